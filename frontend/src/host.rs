@@ -1,0 +1,41 @@
+//! The one way from the front end to the world.
+
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+
+pub struct LibraryFile {
+    pub path: &'static str,
+    pub text: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OpenMode {
+    Read,
+    Write,
+    Append,
+}
+
+pub trait OpenFile: Read + Write + Seek {}
+
+impl<T: Read + Write + Seek> OpenFile for T {}
+
+pub trait Host {
+    /// The files of the standard library that define a public name or extend the type of that name, the defining one
+    /// first.
+    fn library_files(&self, name: &str) -> Vec<LibraryFile>;
+    /// The names that `library_files` knows.
+    fn library_names(&self) -> Vec<&'static str>;
+    fn read_source(&mut self, path: &Path) -> io::Result<String>;
+
+    fn standard_input(&mut self) -> &mut dyn Read;
+    fn standard_output(&mut self) -> &mut dyn Write;
+    fn standard_error(&mut self) -> &mut dyn Write;
+    /// A host that only checks code refuses to open a file for writing, or to remove one.
+    fn open(&mut self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn OpenFile>>;
+    fn remove(&mut self, path: &Path) -> io::Result<()>;
+    /// The program's name, then its arguments.
+    fn arguments(&self) -> Vec<Vec<u8>>;
+    fn environment_variable(&self, name: &str) -> Option<Vec<u8>>;
+    /// Since the start of 1970.
+    fn microseconds(&self) -> i64;
+}

@@ -1,0 +1,16 @@
+//! From source text to a traced [`smelt_tast::Program`].
+//!
+//! Internal to Smelt: nothing here is a stable interface.
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod diagnostic;
+pub mod eval;
+mod host;
+pub mod image;
+pub mod syntax;
+
+pub use analysis::{Compiler, Halt};
+pub use diagnostic::*;
+pub use host::*;

@@ -1,0 +1,29 @@
+//! The typed tree (TAST): all that crosses from the front end to a back end, and every pass that back ends share.
+//!
+//! Internal to Smelt: nothing here is a stable interface.
+
+#![forbid(unsafe_code)]
+
+mod constant;
+mod expr;
+pub mod layout;
+pub mod passes;
+mod primitive;
+mod program;
+mod source;
+mod table;
+mod target;
+mod types;
+mod walk;
+
+pub use constant::*;
+pub use expr::*;
+pub use primitive::*;
+pub use program::*;
+pub use source::*;
+pub use table::*;
+pub use target::*;
+pub use types::*;
+
+/// A name as its author wrote it: any text. Only the last pass makes names fit C.
+pub type Name = std::sync::Arc<str>;
