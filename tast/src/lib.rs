@@ -6,6 +6,7 @@
 
 mod constant;
 mod expr;
+pub mod fold;
 pub mod layout;
 pub mod passes;
 mod primitive;
