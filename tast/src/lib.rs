@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod constant;
+pub mod effects;
 mod expr;
 pub mod fold;
 pub mod layout;

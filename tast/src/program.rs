@@ -59,6 +59,8 @@ pub struct Program {
     pub check_failed: Option<FunctionId>,
     /// The library's chain of running handlers, if it is reachable. It is nil during a call of C that may call back.
     pub handlers: Option<GlobalId>,
+    /// From `Stage::Ordered`, if anything unwinds: the flag that is set while functions return only to unwind.
+    pub unwinding: Option<GlobalId>,
 }
 
 impl Program {
@@ -77,6 +79,7 @@ impl Program {
             entry: None,
             check_failed: None,
             handlers: None,
+            unwinding: None,
         }
     }
 
@@ -123,6 +126,10 @@ pub struct Function {
     pub result: TypeId,
     /// See `Signature::variadic`.
     pub variadic: bool,
+    /// From `Stage::Ordered`: it had a `Try`, so it may go on after a call that unwound.
+    pub lands: bool,
+    /// From `Stage::Ordered`: its result was `Never`, and it now returns only to unwind.
+    pub only_unwinds: bool,
     pub locals: Table<LocalId, Local>,
     pub label_count: u32,
     /// Its value is the result. `None` if C defines it, or while it awaits analysis.
@@ -142,6 +149,8 @@ impl Function {
             captures: Vec::new(),
             result,
             variadic: false,
+            lands: false,
+            only_unwinds: false,
             locals: Table::default(),
             label_count: 0,
             body: None,

@@ -1,6 +1,6 @@
 //! Visits the parts of an expression, in the order in which they are written.
 
-use crate::{Case, Expr, ExprKind, Loop};
+use crate::{Case, Constant, Expr, ExprKind, Loop, ObjectBody};
 
 macro_rules! each_child {
     ($kind:expr, $visit:ident, $($mutable:tt)?) => {
@@ -98,5 +98,27 @@ impl Expr {
         let mut found = test(self);
         self.each_child(|child| found = found || child.any(test));
         found
+    }
+}
+
+impl Constant {
+    /// Visits `self`, then every constant inside it. It does not follow objects or addresses.
+    pub fn walk(&self, visit: &mut impl FnMut(&Constant)) {
+        visit(self);
+        match self {
+            Constant::Aggregate(parts) => parts.iter().for_each(|part| part.walk(visit)),
+            Constant::Member(_, part) | Constant::Boxed(_, part) => part.walk(visit),
+            _ => {}
+        }
+    }
+}
+
+impl ObjectBody {
+    pub fn each_constant(&self, mut visit: impl FnMut(&Constant)) {
+        match self {
+            ObjectBody::Instance { fields, elements, .. } => fields.iter().chain([elements]).for_each(visit),
+            ObjectBody::Closure { captures, .. } => captures.iter().for_each(visit),
+            ObjectBody::Cell { value, .. } => visit(value),
+        }
     }
 }

@@ -1,0 +1,150 @@
+//! What one node of an expression does, leaving out its operands and what it calls.
+
+use super::Effects;
+use crate::{
+    Effect, Expr, ExprKind, Function, FunctionId, LocalId, Primitive, Program, Table, TypeId, TypeKind, Types,
+};
+
+/// Who can reach a local, besides the code that names it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exposure {
+    /// Nobody, or nobody who could change it.
+    #[default]
+    Private,
+    /// A ref, a pointer or verbatim C.
+    Aliased,
+    /// A closure.
+    Shared,
+    /// The hardware.
+    Volatile,
+}
+
+pub fn exposures(types: &Types, function: &Function) -> Table<LocalId, Exposure> {
+    let locals = &function.locals;
+    let mut exposures: Table<LocalId, Exposure> = locals
+        .rows()
+        .iter()
+        .map(|local| if local.qualifiers.volatile { Exposure::Volatile } else { Exposure::Private })
+        .collect();
+    let mut expose = |local: LocalId, exposure: Exposure| {
+        if locals[local].mutable {
+            exposures[local] = exposures[local].max(exposure);
+        }
+    };
+    function.captures.iter().for_each(|&capture| expose(capture, Exposure::Shared));
+    if let Some(body) = &function.body {
+        body.walk(&mut |expr| match &expr.kind {
+            ExprKind::Closure { captures, .. } => captures.iter().for_each(|&local| expose(local, Exposure::Shared)),
+            ExprKind::Verbatim { pinned, .. } => pinned.iter().for_each(|&local| expose(local, Exposure::Aliased)),
+            ExprKind::RefOf(place) | ExprKind::AddressOf(place) => {
+                if let ExprKind::Local(local) = place_root(types, place).kind {
+                    expose(local, Exposure::Aliased);
+                }
+            }
+            _ => {}
+        });
+    }
+    exposures
+}
+
+/// The variable, `Deref`, part of an object or mere value that this place is a part of.
+pub fn place_root<'a>(types: &Types, place: &'a Expr) -> &'a Expr {
+    match &place.kind {
+        ExprKind::Field { base, .. } | ExprKind::Element { base, .. } if types.is_aggregate(base.ty) => {
+            place_root(types, base)
+        }
+        _ => place,
+    }
+}
+
+/// Whether the node itself may ask the collector for room. So does the `Let` of an `Exposure::Shared` local.
+pub fn allocates(program: &Program, expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::New { .. } | ExprKind::Closure { .. } => true,
+        ExprKind::Box(value) => boxing_allocates(program, value.ty),
+        ExprKind::Primitive { primitive, .. } => {
+            primitive.info().effect >= Effect::Collects && *primitive != Primitive::Unwind
+        }
+        _ => false,
+    }
+}
+
+fn boxing_allocates(program: &Program, ty: TypeId) -> bool {
+    !matches!(program.types[ty].kind, TypeKind::Void | TypeKind::Never | TypeKind::Boolean)
+}
+
+pub(super) fn may_fail_check(program: &Program, expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Fail(..) | ExprKind::Narrow(_) => true,
+        ExprKind::Element { checked, .. } => *checked,
+        ExprKind::Field { base: object, checked, .. } | ExprKind::Apply { callee: object, checked, .. } => {
+            *checked && program.types.is_managed(object.ty)
+        }
+        _ => false,
+    }
+}
+
+/// What a failed check does.
+pub(super) fn failure(program: &Program) -> Effects {
+    match program.check_failed {
+        Some(_) => Effects::FAILS | Effects::UNWINDS | Effects::COLLECTS_AT_ALL,
+        None => Effects::FAILS,
+    }
+}
+
+/// Whether the node reads or writes a variable that is gone when the function returns.
+pub(super) fn touches_only_own_variable(program: &Program, within: FunctionId, expr: &Expr) -> bool {
+    let place = if let ExprKind::Assign { place, .. } = &expr.kind { place_root(&program.types, place) } else { expr };
+    matches!(place.kind, ExprKind::Local(local) if !program.functions[within].captures.contains(&local))
+}
+
+pub(super) fn direct(program: &Program, exposures: &Table<LocalId, Exposure>, expr: &Expr) -> Effects {
+    let effects = match &expr.kind {
+        ExprKind::Assign { place, .. } => {
+            let read = reading(program, exposures, place_root(&program.types, place));
+            Effects::from_bits_retain((read & Effects::READS).bits() << 4)
+        }
+        ExprKind::Let { local, .. } if exposures.get(*local) == Some(&Exposure::Shared) => Effects::ALLOCATES,
+        ExprKind::Loop(_) | ExprKind::Goto(_) => Effects::LOOPS,
+        ExprKind::Primitive { primitive: Primitive::Unwind, .. } => Effects::FAILS | Effects::UNWINDS,
+        ExprKind::Primitive { primitive: Primitive::Abort, .. } => Effects::FAILS,
+        ExprKind::Primitive { primitive, .. } => match primitive.info().effect {
+            Effect::Pure => Effects::empty(),
+            Effect::Reads => Effects::READS,
+            _ => Effects::MEMORY,
+        },
+        _ => reading(program, exposures, expr),
+    };
+    if allocates(program, expr) { effects | Effects::ALLOCATES } else { effects }
+}
+
+/// What it takes to read a place. To read a volatile one is as bad as to write anything.
+fn reading(program: &Program, exposures: &Table<LocalId, Exposure>, place: &Expr) -> Effects {
+    let types = &program.types;
+    match &place.kind {
+        ExprKind::Local(local) => match exposures.get(*local) {
+            None | Some(Exposure::Private) => Effects::empty(),
+            Some(Exposure::Aliased | Exposure::Shared) => Effects::READS_VARIABLES,
+            Some(Exposure::Volatile) => Effects::MEMORY,
+        },
+        ExprKind::Global(global) => match program.globals[*global].qualifiers {
+            qualifiers if qualifiers.volatile => Effects::MEMORY,
+            qualifiers if qualifiers.constant => Effects::empty(),
+            _ => Effects::READS_GLOBALS,
+        },
+        ExprKind::Field { base, index, .. } => match types.fields(base.ty).get(*index as usize) {
+            Some(field) if field.qualifiers.volatile => Effects::MEMORY,
+            _ if types.is_managed(base.ty) => Effects::READS_FIELDS,
+            _ => Effects::empty(),
+        },
+        ExprKind::Element { base, .. } if types.is_managed(base.ty) => Effects::READS_ELEMENTS,
+        ExprKind::Unbox(_) if types.is_aggregate(place.ty) => Effects::READS_FIELDS,
+        ExprKind::Deref(pointer) => match types[pointer.ty].kind {
+            TypeKind::Pointer { qualifiers, .. } if qualifiers.volatile => Effects::MEMORY,
+            _ => Effects::READS,
+        },
+        // C's macros may stand for variables.
+        ExprKind::Constant(crate::Constant::Named(_)) => Effects::READS_GLOBALS,
+        _ => Effects::empty(),
+    }
+}
