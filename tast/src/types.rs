@@ -92,6 +92,8 @@ pub struct Struct {
     pub packed: bool,
     /// Declared with no body: it exists only behind pointers.
     pub incomplete: bool,
+    /// Smelt's own C declares it, as a `typedef` of this very name with these very fields.
+    pub runtime: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
