@@ -1,0 +1,62 @@
+//! The committed parser is the one that `grammar.js` gives, and the highlight queries fit it.
+
+use goldenfile::Mint;
+use smelt_grammar::{SYSMEL, SYSMEL_HIGHLIGHTS};
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use tree_sitter::{Parser, Query, QueryCursor, StreamingIterator};
+use tree_sitter_generate::{ABI_VERSION_MIN, OptLevel, generate_parser_in_directory};
+
+#[test]
+fn the_generated_parser_has_not_drifted() {
+    let scratch = tempfile::tempdir().unwrap();
+    fs::copy("sysmel/grammar.js", scratch.path().join("grammar.js")).unwrap();
+    let mut warnings = Vec::new();
+    generate_parser_in_directory(
+        scratch.path(),
+        None::<&Path>,
+        None::<&Path>,
+        ABI_VERSION_MIN,
+        None,
+        Some("native"),
+        true,
+        OptLevel::default(),
+        &mut warnings,
+    )
+    .unwrap();
+    assert_eq!(warnings, []);
+
+    let mut mint = Mint::new("sysmel/src");
+    for name in ["parser.c", "grammar.json", "node-types.json", "tree_sitter/parser.h"] {
+        let generated = fs::read(scratch.path().join("src").join(name)).unwrap();
+        mint.new_goldenfile(name).unwrap().write_all(&generated).unwrap();
+    }
+}
+
+#[test]
+fn highlights() {
+    let text = include_str!("highlights.sysmel");
+    let mut parser = Parser::new();
+    parser.set_language(&SYSMEL.into()).unwrap();
+    let tree = parser.parse(text, None).unwrap();
+    let query = Query::new(&SYSMEL.into(), SYSMEL_HIGHLIGHTS).unwrap();
+
+    let mut captured = BTreeMap::new();
+    let mut cursor = QueryCursor::new();
+    let mut matches = cursor.matches(&query, tree.root_node(), text.as_bytes());
+    while let Some(found) = matches.next() {
+        for capture in found.captures() {
+            let name = query.capture_names()[capture.index as usize];
+            captured.insert((capture.node.start_byte(), found.pattern_index), (&text[capture.node.byte_range()], name));
+        }
+    }
+    let winners: BTreeMap<_, _> = captured.into_iter().map(|((start, _), capture)| (start, capture)).collect();
+
+    let mut mint = Mint::new("tests");
+    let mut golden = mint.new_goldenfile("highlights.out").unwrap();
+    for (token, name) in winners.values() {
+        writeln!(golden, "{token:16}{name}").unwrap();
+    }
+}
