@@ -1,0 +1,64 @@
+//! Embeds every file under `c/` and `library/`, and indexes the library by the names that its files define or extend.
+//!
+//! Invariant: a file is loaded for a name only if a line that starts in column 0 declares or extends that name.
+
+use regex::Regex;
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+use walkdir::WalkDir;
+
+const DEFINITION: &str = r"(?mx)
+    ^public (?:\ +\w+)*? \ +(?:class|struct|union|enum|function|template|global|threadLocal|namespace) \ +(\w+(?:::\w+)*)
+  | ^public: \ +\#(\S+) \ +with:";
+const EXTENSION: &str = r"(?m)^(\w+(?:::\w+)*) +extend:";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let library = files_under("library")?;
+    let mut out = String::new();
+    write_table(&mut out, "C_FILES", "", &files_under("c")?)?;
+    write_table(&mut out, "LIBRARY_FILES", "<library>/", &library)?;
+
+    let mut index: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for pattern in [Regex::new(DEFINITION)?, Regex::new(EXTENSION)?] {
+        for (number, (_, path)) in library.iter().enumerate() {
+            for (_, [name]) in pattern.captures_iter(&fs::read_to_string(path)?).map(|found| found.extract()) {
+                let files = index.entry(name.to_owned()).or_default();
+                if !files.contains(&number) {
+                    files.push(number);
+                }
+            }
+        }
+    }
+    writeln!(out, "static INDEX: &[(&str, &[usize])] = &[")?;
+    for (name, files) in index {
+        writeln!(out, "    ({name:?}, &{files:?}),")?;
+    }
+    writeln!(out, "];")?;
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("embedded.rs"), out)?)
+}
+
+/// Each file's name within the folder, and its full path. Editors' hidden files and backups are left out.
+fn files_under(folder: &str) -> Result<Vec<(String, PathBuf)>, Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={folder}");
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(folder);
+    let mut files = Vec::new();
+    for entry in WalkDir::new(&root).sort_by_file_name() {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy();
+        if entry.file_type().is_file() && !name.starts_with('.') && !name.ends_with('~') {
+            files.push((entry.path().strip_prefix(&root)?.to_string_lossy().replace('\\', "/"), entry.into_path()));
+        }
+    }
+    Ok(files)
+}
+
+fn write_table(out: &mut String, table: &str, prefix: &str, files: &[(String, PathBuf)]) -> std::fmt::Result {
+    writeln!(out, "pub static {table}: &[File] = &[")?;
+    for (name, path) in files {
+        writeln!(out, "    File {{ path: {:?}, text: include_str!({path:?}) }},", format!("{prefix}{name}"))?;
+    }
+    writeln!(out, "];")
+}

@@ -1,0 +1,206 @@
+//! The command line. The comments here are its help.
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use smelt_frontend::eval::Limits;
+use smelt_tast::Target;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// The triple of the machine that Smelt itself runs on.
+pub const HOST: &str = env!("SMELT_HOST");
+
+/// Compiles Sysmel to fast executables through readable C.
+#[derive(Parser)]
+#[command(version, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Evaluate the inputs in order, then call `main` if there is one
+    Run(Run),
+    /// Write what `main` and the exports reach, as a program, a library or C
+    Build(Build),
+    /// Report every error, and write nothing
+    Check(Check),
+    /// Print one stage of compilation (the format is unstable)
+    Dump(Dump),
+}
+
+impl Command {
+    pub fn message_format(&self) -> MessageFormat {
+        match self {
+            Command::Check(check) => check.message_format,
+            _ => MessageFormat::Human,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// What runs `main`
+    #[arg(long, value_enum, default_value = "c")]
+    pub backend: RunBackend,
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub script: Script,
+    #[command(flatten)]
+    pub code: Code,
+    #[command(flatten)]
+    pub c: CFlags,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// Where to write [default: named after the last input, in the current folder]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value = "exe", value_name = "KIND")]
+    pub emit: Emit,
+    /// What makes the machine code
+    #[arg(long, value_enum, default_value = "c")]
+    pub backend: BuildBackend,
+    #[command(flatten)]
+    pub script: Script,
+    #[command(flatten)]
+    pub code: Code,
+    #[command(flatten)]
+    pub c: CFlags,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Only parse the inputs, and run none of their code
+    #[arg(long)]
+    pub syntax_only: bool,
+    /// How to report errors
+    #[arg(long, value_enum, default_value = "human", value_name = "FORMAT")]
+    pub message_format: MessageFormat,
+    #[command(flatten)]
+    pub script: Script,
+}
+
+#[derive(Args)]
+pub struct Dump {
+    pub stage: Stage,
+    #[command(flatten)]
+    pub script: Script,
+    #[command(flatten)]
+    pub code: Code,
+}
+
+// What is evaluated at compile time, and within which limits.
+#[derive(Args)]
+pub struct Script {
+    /// Sysmel source files
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// The machine to compile for, as a Rust or gcc triple
+    #[arg(long, value_name = "TRIPLE", default_value = HOST, value_parser = target)]
+    pub target: Target,
+    /// The calls and turns of loops that one piece of compile-time code may take
+    #[arg(long, value_name = "N", default_value_t = Limits::default().steps, help_heading = EVALUATOR)]
+    max_steps: u64,
+    /// How deeply calls may nest
+    #[arg(long, value_name = "N", default_value_t = Limits::default().depth, help_heading = EVALUATOR)]
+    max_depth: usize,
+    /// The megabytes of objects and raw memory that may be in use
+    #[arg(long, value_name = "MB", default_value_t = Limits::default().memory >> 20, help_heading = EVALUATOR)]
+    max_memory: u64,
+}
+
+const EVALUATOR: &str = "Limits of the evaluator";
+const C_COMPILER: &str = "C compiler";
+
+impl Script {
+    pub fn limits(&self) -> Limits {
+        Limits { steps: self.max_steps, depth: self.max_depth, memory: self.max_memory.saturating_mul(1 << 20) }
+    }
+}
+
+fn target(triple: &str) -> Result<Target, &'static str> {
+    Target::from_triple(triple).ok_or("expected a triple with a known processor, such as aarch64-linux-gnu")
+}
+
+// What shapes the generated code.
+#[derive(Args)]
+pub struct Code {
+    /// Optimise: -O0 does not, and -O2 does
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = value_parser!(u8).range(0..=3))]
+    pub level: u8,
+    /// Add debugging information that refers to the Sysmel source
+    #[arg(short = 'g')]
+    pub debug: bool,
+    /// Leave out the guard against stack overflow
+    #[arg(long)]
+    pub no_stack_guard: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = C_COMPILER)]
+pub struct CFlags {
+    /// The command that compiles C [default: $CC, or the target's usual one]
+    #[arg(long, value_name = "CMD")]
+    pub cc: Option<String>,
+    /// Link with a library
+    #[arg(short = 'l', value_name = "NAME")]
+    pub libraries: Vec<OsString>,
+    /// Look for libraries in a folder
+    #[arg(short = 'L', value_name = "DIR")]
+    pub library_folders: Vec<PathBuf>,
+    /// Look for C headers in a folder
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_folders: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum RunBackend {
+    /// Compile through C
+    C,
+    /// The evaluator, which needs no C compiler and checks every pointer
+    Eval,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum BuildBackend {
+    C,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// An executable
+    Exe,
+    /// One object file
+    Obj,
+    /// A static library
+    Staticlib,
+    /// A shared library
+    Sharedlib,
+    /// A folder of C that `cc OUT/*.c -lm` builds
+    C,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum MessageFormat {
+    /// With the source shown, on standard error
+    Human,
+    /// One object a line, on standard output
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Stage {
+    /// The syntax tree
+    Ast,
+    /// The source, with macros expanded
+    Expanded,
+    /// The typed tree
+    Tast,
+    /// The C
+    Cast,
+}

@@ -1,0 +1,118 @@
+//! What each command does.
+
+use crate::cli::{Build, Check, Command, Dump, Emit, MessageFormat, Run, RunBackend, Stage};
+use crate::failure::{Failure, Result};
+use crate::host::Access;
+use crate::link::{self, Workshop};
+use crate::session::{self, Session};
+use crate::toolchain::Toolchain;
+use crate::{console, output};
+use smelt_frontend::{Compiler, syntax};
+use smelt_tast::{Linkage, Program};
+use std::process::{self, ExitStatus};
+
+pub fn execute(command: &Command) -> Result {
+    match command {
+        Command::Run(options) => run(options),
+        Command::Build(options) => build(options),
+        Command::Check(options) => check(options),
+        Command::Dump(options) => dump(options),
+    }
+}
+
+fn run(options: &Run) -> Result {
+    let mut session = Session::load(&options.script, Access::Full, &options.arguments, MessageFormat::Human)?;
+    let status = match options.backend {
+        _ if !session.compiler.has_main() => 0,
+        RunBackend::Eval => session.step(Compiler::run_main)?,
+        RunBackend::C => run_compiled(&session.lower(&options.code)?, options)?,
+    };
+    if status == 0 { Ok(()) } else { Err(Failure::Status(status)) }
+}
+
+fn run_compiled(program: &Program, options: &Run) -> Result<i32> {
+    console::flush()?;
+    let toolchain = Toolchain::find(&program.target, &options.c)?;
+    let workshop = Workshop::new(&toolchain, &options.code, &options.c, Emit::Exe)?;
+    let mut command = process::Command::new(workshop.make(&link::c_folder(program, &options.code, Emit::Exe)?)?);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::arg0(&mut command, session::program_name(&options.script));
+    let unable = |error| Failure::io(format!("cannot run a program for {}", program.target.triple), error);
+    let mut child = command.args(&options.arguments).spawn().map_err(unable)?;
+    // Where a running program's file can be removed, an interrupt then leaves nothing behind.
+    if cfg!(unix) {
+        drop(workshop);
+    }
+    exit_status(child.wait().map_err(unable)?)
+}
+
+fn exit_status(status: ExitStatus) -> Result<i32> {
+    #[cfg(unix)]
+    {
+        const SIGPIPE: i32 = 13;
+        if std::os::unix::process::ExitStatusExt::signal(&status) == Some(SIGPIPE) {
+            return Ok(1);
+        }
+    }
+    status.code().ok_or_else(|| {
+        let help = "`--backend eval` checks every use of a pointer, and shows where one goes wrong";
+        Failure::with_help(format!("the program was ended by {status}"), help)
+    })
+}
+
+fn build(options: &Build) -> Result {
+    let script = &options.script;
+    let path = options.output.clone().unwrap_or_else(|| output::default_path(script, options.emit));
+    let mut session = match Session::load(script, Access::Full, &[], MessageFormat::Human) {
+        Err(Failure::Status(0)) => Err(Failure::new("nothing was built, since top-level code called `exit`")),
+        loaded => loaded,
+    }?;
+    if options.emit == Emit::Exe && !session.compiler.has_main() {
+        let help = "define `public function main() => Int32`, or build a library with `--emit`";
+        return Err(Failure::with_help("an executable needs a `main`, and the inputs define none", help));
+    }
+    let program = session.lower(&options.code)?;
+    if !has_roots(&program, options.emit) {
+        let help = "a `public externC function` with a body is exported";
+        return Err(Failure::with_help("there is nothing to build, since the inputs export nothing", help));
+    }
+    output::refuse_to_overwrite_source(&path, &session.compiler.program().sources)?;
+    let files = link::c_folder(&program, &options.code, options.emit)?;
+    if options.emit == Emit::C {
+        return output::write_folder(&path, &files);
+    }
+    console::flush()?;
+    let toolchain = Toolchain::find(&program.target, &options.c)?;
+    let workshop = Workshop::new(&toolchain, &options.code, &options.c, options.emit)?;
+    output::install(&workshop.make(&files)?, &path)
+}
+
+fn has_roots(program: &Program, emit: Emit) -> bool {
+    let functions = program.functions.rows().iter().map(|function| function.linkage);
+    let mut linkages = functions.chain(program.globals.rows().iter().map(|global| global.linkage));
+    (program.entry.is_some() && emit != Emit::Sharedlib) || linkages.any(|linkage| linkage == Linkage::Export)
+}
+
+fn check(options: &Check) -> Result {
+    let format = options.message_format;
+    if options.syntax_only {
+        return session::parse_only(&options.script.inputs, format, |_, _| Ok(()));
+    }
+    let access = if format == MessageFormat::Json { Access::Aside } else { Access::ReadOnly };
+    Session::load(&options.script, access, &[], format).map(drop)
+}
+
+fn dump(options: &Dump) -> Result {
+    let load = || Session::load(&options.script, Access::Aside, &[], MessageFormat::Human);
+    match options.stage {
+        Stage::Ast => session::parse_only(&options.script.inputs, MessageFormat::Human, |ast, root| {
+            console::print(&syntax::tree_text(ast, root))
+        }),
+        Stage::Expanded => console::print(&load()?.compiler.expanded_source()),
+        Stage::Tast => {
+            let compiler = load()?.compiler;
+            console::print(&crate::session::functions_text(compiler.program(), &compiler.user_functions()))
+        }
+        Stage::Cast => console::print(&smelt_cast::dump(&load()?.lower(&options.code)?)),
+    }
+}

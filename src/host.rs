@@ -1,0 +1,101 @@
+//! The world as compile-time code and the evaluator see it.
+
+use crate::console::{StandardError, StandardInput, StandardOutput};
+use crate::failure::reason;
+use smelt_frontend::{Host, LibraryFile, OpenFile, OpenMode};
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+/// What a command lets the user's code do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Full,
+    /// It may not change a file.
+    ReadOnly,
+    /// Nor use standard output, which carries the command's own result. What it prints goes to standard error.
+    Aside,
+}
+
+pub struct SystemHost {
+    access: Access,
+    arguments: Vec<OsString>,
+    streams: (StandardInput, StandardOutput, StandardError),
+}
+
+impl SystemHost {
+    pub fn new(access: Access, arguments: Vec<OsString>) -> SystemHost {
+        SystemHost { access, arguments, streams: (StandardInput, StandardOutput, StandardError) }
+    }
+
+    fn may_write(&self) -> io::Result<()> {
+        match self.access {
+            Access::Full => Ok(()),
+            _ => Err(io::Error::new(ErrorKind::PermissionDenied, "`smelt check` and `smelt dump` change no file")),
+        }
+    }
+}
+
+/// A source file's text, without the byte order mark that would count as a column.
+pub fn read_source(path: &Path) -> io::Result<String> {
+    let bytes = fs::read(path).map_err(|error| io::Error::new(error.kind(), reason(&error)))?;
+    let text = str::from_utf8(&bytes).map_err(|error| {
+        let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+        io::Error::new(ErrorKind::InvalidData, format!("line {line} is not UTF-8 text; save the file as UTF-8"))
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+impl Host for SystemHost {
+    fn library_files(&self, name: &str) -> Vec<LibraryFile> {
+        smelt_runtime::library_files(name).map(|file| LibraryFile { path: file.path, text: file.text }).collect()
+    }
+
+    fn library_names(&self) -> Vec<&'static str> {
+        smelt_runtime::library_names().collect()
+    }
+
+    fn read_source(&mut self, path: &Path) -> io::Result<String> {
+        read_source(path)
+    }
+
+    fn standard_input(&mut self) -> &mut dyn Read {
+        &mut self.streams.0
+    }
+
+    fn standard_output(&mut self) -> &mut dyn Write {
+        if self.access == Access::Aside { &mut self.streams.2 } else { &mut self.streams.1 }
+    }
+
+    fn standard_error(&mut self) -> &mut dyn Write {
+        &mut self.streams.2
+    }
+
+    fn open(&mut self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn OpenFile>> {
+        Ok(Box::new(match mode {
+            OpenMode::Read => File::open(path),
+            OpenMode::Write => self.may_write().and_then(|()| File::create(path)),
+            OpenMode::Append => self.may_write().and_then(|()| File::options().append(true).create(true).open(path)),
+        }?))
+    }
+
+    fn remove(&mut self, path: &Path) -> io::Result<()> {
+        self.may_write()?;
+        // As C's `remove` does.
+        if fs::symlink_metadata(path)?.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }
+    }
+
+    fn arguments(&self) -> Vec<Vec<u8>> {
+        self.arguments.iter().cloned().map(OsString::into_encoded_bytes).collect()
+    }
+
+    fn environment_variable(&self, name: &str) -> Option<Vec<u8>> {
+        std::env::var_os(name).map(OsString::into_encoded_bytes)
+    }
+
+    fn microseconds(&self) -> i64 {
+        SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as i64)
+    }
+}

@@ -1,0 +1,168 @@
+//! From a lowered program to a folder of C, and from that to machine code.
+//!
+//! Invariant: the work is done in a temporary folder whose path never reaches the product.
+
+use crate::cache;
+use crate::cli::{CFlags, Code, Emit};
+use crate::failure::{Failure, Result};
+use crate::toolchain::{self, Platform, Toolchain};
+use smelt_cast::File;
+use smelt_tast::Program;
+use std::path::{Path, PathBuf};
+use std::{env, fs, thread};
+use tempfile::TempDir;
+
+/// All the C of a program: its own file first, then headers and the runtime.
+pub fn c_folder(program: &Program, code: &Code, emit: Emit) -> Result<Vec<File>> {
+    let options = smelt_cast::Options {
+        line_directives: code.debug,
+        stack_guard: !code.no_stack_guard,
+        main: emit != Emit::Sharedlib,
+    };
+    let smelt_cast::Translation { mut files, runtime } = smelt_cast::translate(program, &options);
+    for name in runtime {
+        let file = smelt_runtime::c_file(name).ok_or_else(|| Failure::internal(format!("{name} is not built in")))?;
+        files.push(File { name: name.into(), text: file.text.into() });
+    }
+    Ok(files)
+}
+
+/// Makes one product, which lasts as long as it does.
+pub struct Workshop<'a> {
+    toolchain: &'a Toolchain,
+    code: &'a Code,
+    flags: &'a CFlags,
+    emit: Emit,
+    folder: TempDir,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(toolchain: &'a Toolchain, code: &'a Code, flags: &'a CFlags, emit: Emit) -> Result<Workshop<'a>> {
+        let folder = TempDir::with_prefix("smelt-")
+            .map_err(|error| Failure::io(format!("cannot make a folder in `{}`", env::temp_dir().display()), error))?;
+        Ok(Workshop { toolchain, code, flags, emit, folder })
+    }
+
+    /// Compiles and links a [`c_folder`], and answers the product's path.
+    pub fn make(&self, files: &[File]) -> Result<PathBuf> {
+        for file in files {
+            let path = self.folder.path().join(&*file.name);
+            fs::write(&path, &file.text).map_err(|error| Failure::io(format!("cannot write {path:?}"), error))?;
+        }
+        let (sources, headers): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| file.name.ends_with(".c"));
+        let headers = &headers;
+        let objects = thread::scope(|scope| {
+            let start = |&source| scope.spawn(move || self.runtime_object(source, headers));
+            let runtime: Vec<_> = sources[1..].iter().map(start).collect();
+            let program = self.program_object(sources[0]);
+            let runtime = runtime.into_iter().map(|job| job.join().unwrap_or(Err(Failure::Status(1))));
+            [program].into_iter().chain(runtime).collect::<Result<Vec<_>>>()
+        })?;
+        self.link(&objects)
+    }
+
+    fn program_object(&self, source: &File) -> Result<PathBuf> {
+        let mut flags = self.common_flags();
+        flags.push(format!("-O{}", self.code.level));
+        flags.extend(self.flags.include_folders.iter().map(|folder| format!("-I{}", folder.display())));
+        self.compile(source, &flags)
+    }
+
+    fn runtime_object(&self, source: &File, headers: &[&File]) -> Result<PathBuf> {
+        let mut flags = self.common_flags();
+        flags.push("-O2".to_owned());
+        let identity = self.toolchain.identity();
+        let texts = headers.iter().chain([&source]).flat_map(|file| [&*file.name, &*file.text]);
+        let entry = cache::Entry::new([&*identity].into_iter().chain(flags.iter().map(String::as_str)).chain(texts));
+        let object = self.object_path(source);
+        if !entry.fetch(&object) {
+            entry.store(&self.compile(source, &flags)?);
+        }
+        Ok(object)
+    }
+
+    fn common_flags(&self) -> Vec<String> {
+        let target = &self.toolchain.target;
+        let gcc_like = !self.toolchain.is_tcc();
+        let relocatable = self.emit != Emit::Exe && matches!(Platform::of(target), Platform::Elf | Platform::Apple);
+        let choices: [(bool, &[&str]); 6] = [
+            (self.code.debug, &["-g"]),
+            (self.toolchain.is_cpp(), &["-x", "c++"]),
+            // No Sysmel code reads `errno` after arithmetic, and without it `sqrt` is one instruction.
+            (gcc_like, &["-ffp-contract=off", "-fno-math-errno"]),
+            (gcc_like, &["-ffunction-sections", "-fdata-sections"]),
+            (gcc_like && relocatable, &["-fPIC"]),
+            // The x87's registers are wider than a float.
+            (gcc_like && target.triple.starts_with("i686"), &["-msse2", "-mfpmath=sse"]),
+        ];
+        choices.iter().filter(|(wanted, _)| *wanted).flat_map(|(_, flags)| *flags).map(|&flag| flag.into()).collect()
+    }
+
+    fn object_path(&self, source: &File) -> PathBuf {
+        self.folder.path().join(&*source.name).with_extension("o")
+    }
+
+    fn compile(&self, source: &File, flags: &[String]) -> Result<PathBuf> {
+        let object = self.object_path(source);
+        let mut command = self.toolchain.command();
+        command.args(flags);
+        if !self.toolchain.is_tcc() {
+            let here = env::current_dir().ok().filter(|here| self.code.debug && here.parent().is_some());
+            for folder in here.as_deref().into_iter().chain([self.folder.path()]) {
+                command.arg(format!("-ffile-prefix-map={}=.", folder.display()));
+            }
+        }
+        command.args(&self.toolchain.user_flags).arg("-c").arg(self.folder.path().join(&*source.name));
+        let help = "`smelt build --emit c` writes the C to a folder";
+        toolchain::run(command.arg("-o").arg(&object), &format!("compile {}", source.name), help)?;
+        Ok(object)
+    }
+
+    fn link(&self, objects: &[PathBuf]) -> Result<PathBuf> {
+        let platform = Platform::of(&self.toolchain.target);
+        // Windows' linkers add `.exe` to a name with no extension.
+        let product = self.folder.path().join(if platform == Platform::Windows { "program.exe" } else { "program" });
+        if self.emit == Emit::Staticlib {
+            let help = "`$AR` names the archiver";
+            toolchain::run(self.toolchain.archiver()?.arg(&product).args(objects), "make the library", help)?;
+            return Ok(product);
+        }
+        let mut command = self.toolchain.command();
+        command.args(self.link_flags(platform)).args(self.code.debug.then_some("-g"));
+        command.args(&self.toolchain.user_flags);
+        if !self.toolchain.is_tcc() {
+            // Undoes a `-x c++` of the user's.
+            command.args(["-x", "none"]);
+        }
+        command.args(objects).arg("-o").arg(&product);
+        if self.emit != Emit::Obj {
+            for folder in &self.flags.library_folders {
+                command.arg("-L").arg(folder);
+            }
+            for library in self.flags.libraries.iter().map(Path::new).chain([Path::new("m")]) {
+                command.arg(format!("-l{}", library.display()));
+            }
+        }
+        let help =
+            "an `externC` name with no body must come from a library: name it with `-l`, and its folder with `-L`";
+        toolchain::run(&mut command, "link the program", help)?;
+        Ok(product)
+    }
+
+    fn link_flags(&self, platform: Platform) -> &'static [&'static str] {
+        match (self.emit, platform) {
+            (Emit::Obj, _) => &["-r", "-nostdlib"],
+            // Each library keeps to its own copy of the runtime.
+            (Emit::Sharedlib, _) if self.toolchain.is_tcc() => &["-shared", "-Wl,-Bsymbolic"],
+            (Emit::Sharedlib, Platform::Elf) => &["-shared", "-Wl,-Bsymbolic", "-Wl,--gc-sections"],
+            (Emit::Sharedlib, Platform::Windows) => &["-shared", "-Wl,--no-insert-timestamp"],
+            (Emit::Sharedlib, _) => &["-shared"],
+            _ if self.toolchain.is_tcc() => &[],
+            (_, Platform::Elf) => &["-Wl,--gc-sections"],
+            (_, Platform::Windows) => &["-Wl,--gc-sections", "-Wl,--no-insert-timestamp"],
+            (_, Platform::Apple) => &["-Wl,-dead_strip"],
+            // The default stack is 64 KB, and overflows into the globals.
+            (_, Platform::Wasm) => &["-Wl,--stack-first", "-Wl,-z,stack-size=8388608"],
+        }
+    }
+}
