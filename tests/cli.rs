@@ -1,0 +1,371 @@
+//! The command line: what each command writes, what it leaves alone, and how it fails.
+
+#![cfg(target_os = "linux")]
+
+mod common;
+
+use common::Outcome;
+use serde_json::{Value, json};
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::thread;
+use tempfile::TempDir;
+
+const HELLO: &str = r#"public function main() => Int32 := { printLine("hello"). 0 }."#;
+const MANAGED: &str = r#"public function main() => Int32 := { printLine(OrderedCollection new add: 7; yourself). 0 }."#;
+const MANAGED_OUTPUT: &str = "OrderedCollection(7)\n";
+const PLAIN_EXPORT: &str = "public externC function twice(n: Int32) => Int32 := n * 2.";
+const MANAGED_EXPORT: &str =
+    "public externC function digits(n: Int32) => Int32 := n asInteger factorial printString size asInt32.";
+const CALLER: &str = r#"#include <stdio.h>
+int twice(int), digits(int);
+int main(void) { printf("%d %d\n", twice(21), digits(30)); return 0; }
+"#;
+
+/// A user's folder.
+struct Project(TempDir);
+
+impl Project {
+    fn with(files: &[(&str, &str)]) -> Project {
+        let project = Project(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// `smelt` with the words of `line`. As in a shell, the first words may set variables.
+    fn command(&self, line: &str) -> Command {
+        let words = shlex::split(line).unwrap();
+        let settings: Vec<_> = words.iter().map_while(|word| word.split_once('=')).collect();
+        let mut command = common::smelt(self.0.path());
+        command.args(&words[settings.len()..]).envs(settings);
+        command
+    }
+
+    fn smelt(&self, line: &str) -> Outcome {
+        common::run(&mut self.command(line), b"")
+    }
+
+    fn shell(&self, line: &str) -> Outcome {
+        common::run(Command::new("sh").args(["-c", line]).current_dir(self.0.path()), b"")
+    }
+
+    /// A C compiler that logs its arguments.
+    fn add_logging_compiler(&self) {
+        self.write("logged-cc", "#!/bin/sh\necho \"$@\" >> cc.log\nexec cc \"$@\"\n");
+        fs::set_permissions(self.path("logged-cc"), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    fn take_compilations(&self) -> Vec<String> {
+        let log = String::from_utf8(self.read("cc.log")).unwrap();
+        self.write("cc.log", "");
+        log.lines().filter(|line| line.contains(" -c ")).map(String::from).collect()
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    fn prints(&self, stdout: &str) {
+        assert_eq!((self.status, &*self.stdout, &*self.stderr), (Some(0), stdout, ""));
+    }
+
+    #[track_caller]
+    fn fails(&self, status: i32, message: &str) {
+        assert!(self.status == Some(status) && self.stderr.contains(message), "wanted `{message}`: {self:#?}");
+    }
+}
+
+#[test]
+fn run_passes_on_arguments_and_status_after_what_top_level_code_prints() {
+    let main = r#"public function main(words: Array) => Int32 := { printLine(greeting, words last). 3 }."#;
+    let project = Project::with(&[
+        ("first.sysmel", r#"printLine("top"). public global greeting := "hi "."#),
+        ("main.sysmel", main),
+    ]);
+    for backend in ["", "--backend c -O0", "--backend eval"] {
+        let outcome = project.smelt(&format!("run first.sysmel main.sysmel {backend} -- -x '--a b'"));
+        assert_eq!((outcome.status, &*outcome.stdout, &*outcome.stderr), (Some(3), "top\nhi --a b\n", ""));
+    }
+    project.smelt("run first.sysmel --cc absent").prints("top\n");
+    assert_eq!(project.list("."), ["first.sysmel", "main.sysmel"]);
+}
+
+#[test]
+fn hello_world_is_small() {
+    let project = Project::with(&[("hello.sysmel", HELLO)]);
+    project.smelt("CFLAGS=-s build hello.sysmel").prints("");
+    project.shell("./hello").prints("hello\n");
+    assert!(project.read("hello").len() < 50_000);
+}
+
+#[test]
+fn each_compiler_builds_each_kind_of_product() {
+    let project = Project::with(&[
+        ("main.sysmel", MANAGED),
+        ("plain.sysmel", PLAIN_EXPORT),
+        ("both.sysmel", MANAGED_EXPORT),
+        ("caller.c", CALLER),
+    ]);
+    for cc in ["gcc", "clang", "tcc", "g++", "g++ -x c++"] {
+        let program = cc.split(' ').next().unwrap();
+        if which::which(program).is_err() {
+            eprintln!("skipped {program}, which is not installed");
+            continue;
+        }
+        project.smelt(&format!("run main.sysmel --cc '{cc}'")).prints(MANAGED_OUTPUT);
+        let linker = if cc == "tcc" { "tcc" } else { "cc" };
+        for (kind, link) in [("obj", "both.o"), ("staticlib", "libboth.a"), ("sharedlib", "-L. -lboth")] {
+            project.smelt(&format!("CC='{cc}' build plain.sysmel both.sysmel --emit {kind}")).prints("");
+            project.shell(&format!("{linker} caller.c {link} -lm && LD_LIBRARY_PATH=. ./a.out")).prints("42 33\n");
+        }
+    }
+}
+
+#[test]
+fn objects_link_with_plain_cc_alone_and_together() {
+    let project = Project::with(&[
+        ("hello.sysmel", HELLO),
+        ("main.sysmel", MANAGED),
+        ("plain.sysmel", PLAIN_EXPORT),
+        ("managed.sysmel", MANAGED_EXPORT),
+        ("caller.c", CALLER),
+    ]);
+    for name in ["hello", "main", "plain", "managed"] {
+        project.smelt(&format!("build {name}.sysmel --emit obj")).prints("");
+    }
+    project.shell("cc hello.o && ./a.out").prints("hello\n");
+    project.shell("cc main.o -lm && ./a.out").prints(MANAGED_OUTPUT);
+    project.shell("cc caller.c plain.o managed.o -lm && ./a.out").prints("42 33\n");
+}
+
+#[test]
+fn a_folder_of_c_needs_nothing_else_and_keeps_what_smelt_did_not_write() {
+    let project = Project::with(&[("hello.sysmel", HELLO), ("main.sysmel", MANAGED), ("out/notes.txt", "mine")]);
+    project.smelt("build main.sysmel --emit c -o out --cc absent").prints("");
+    project.shell("cc out/*.c -lm && ./a.out").prints(MANAGED_OUTPUT);
+
+    project.smelt("build hello.sysmel --emit c -o out").prints("");
+    project.smelt("build hello.sysmel --emit c").prints("");
+    project.shell("diff -r hello-c out; true").prints("Only in out: notes.txt\n");
+
+    project.write("own/program.c", "mine");
+    project.smelt("build hello.sysmel --emit c -o own").fails(1, "`own/program.c`, which Smelt did not write");
+    assert_eq!((project.list("own").len(), project.read("own/program.c")), (1, b"mine".into()));
+}
+
+#[test]
+fn libraries_are_found_by_the_flags_of_c() {
+    let main =
+        "public externC function answer() => Int32. public function main() => Int32 := { printLine(answer()). 0 }.";
+    let project = Project::with(&[("main.sysmel", main), ("lib/answer.c", "int answer(void) { return 42; }\n")]);
+    project.shell("cd lib && cc -c answer.c && ar crs libanswer.a answer.o").prints("");
+    project.smelt("run main.sysmel -Llib -lanswer -I lib").prints("42\n");
+    project.smelt("run main.sysmel").fails(1, "name it with `-l`");
+}
+
+#[test]
+fn parallel_builds_share_a_cache_that_later_builds_use() {
+    let project = Project::with(&[("main.sysmel", MANAGED)]);
+    project.add_logging_compiler();
+    let build = |rest: &str| project.smelt(&format!("SMELT_CACHE_DIR=cache {rest} main.sysmel --cc ./logged-cc -O0"));
+    thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| build("build").prints(""));
+        }
+    });
+    project.shell("./main").prints(MANAGED_OUTPUT);
+    assert!(project.list("cache").iter().all(|name| name.ends_with(".o")));
+    project.take_compilations();
+
+    build("run").prints(MANAGED_OUTPUT);
+    assert_eq!(project.take_compilations().len(), 1);
+    build("CFLAGS='-O0 -DOTHER' run").prints(MANAGED_OUTPUT);
+    let with_other_flags = project.take_compilations();
+    assert!(with_other_flags.len() > 1 && with_other_flags.iter().all(|line| line.contains("-DOTHER")));
+}
+
+#[test]
+fn a_cache_that_cannot_be_written_is_done_without() {
+    let project = Project::with(&[("hello.sysmel", HELLO)]);
+    project.smelt("SMELT_CACHE_DIR=hello.sysmel/cache run hello.sysmel").prints("hello\n");
+}
+
+#[test]
+fn outputs_are_the_same_from_any_directory() {
+    let here = Project::with(&[("main.sysmel", MANAGED), ("plain.sysmel", PLAIN_EXPORT)]);
+    let there = Project::with(&[]);
+    let [plain, main] = ["plain.sysmel", "main.sysmel"].map(|name| here.path(name).display().to_string());
+    for (index, flags) in ["exe", "obj", "staticlib", "sharedlib", "c", "exe -g"].iter().enumerate() {
+        here.smelt(&format!("build plain.sysmel main.sysmel --emit {flags} -o out{index}")).prints("");
+        there.smelt(&format!("build {plain} {main} --emit {flags} -o out{index}")).prints("");
+        here.shell(&format!("diff -r out{index} {}", there.path(&format!("out{index}")).display())).prints("");
+    }
+}
+
+#[test]
+fn a_failed_build_leaves_the_earlier_output() {
+    let unlinkable = "public externC function nowhere() => Int32. public function main() => Int32 := nowhere().";
+    let project = Project::with(&[("a.sysmel", "missing."), ("b.sysmel", unlinkable), ("out", "earlier")]);
+    project.smelt("build a.sysmel -o out").fails(1, "a.sysmel:1:1");
+    project.smelt("build b.sysmel -o out").fails(1, "nowhere");
+    project.smelt("build b.sysmel -o out --cc false").fails(1, "`false` could not compile program.c");
+    assert_eq!(project.read("out"), b"earlier");
+    assert_eq!(project.list("."), ["a.sysmel", "b.sysmel", "out"]);
+}
+
+#[test]
+fn no_output_replaces_a_source_or_a_folder() {
+    let project = Project::with(&[("hello", HELLO), ("main.sysmel", r#"loadSourceNamed: "hello"."#), ("dir/x", "")]);
+    symlink("hello", project.path("link")).unwrap();
+    for line in
+        ["hello", "main.sysmel -o ./main.sysmel", "main.sysmel -o hello", "hello -o link", "hello -o main.sysmel"]
+    {
+        project.smelt(&format!("build {line}")).fails(1, "would replace the source file");
+    }
+    project.smelt("build hello -o dir").fails(1, "cannot write `dir`: Is a directory");
+    project.smelt("build hello -o absent/out").fails(1, "cannot write `absent/out`: No such file or directory\n");
+    assert_eq!(project.read("hello"), HELLO.as_bytes());
+}
+
+#[test]
+fn an_output_that_is_a_pipe_stays_one() {
+    let project = Project::with(&[("plain.sysmel", PLAIN_EXPORT)]);
+    project.shell("mkfifo pipe").prints("");
+    thread::scope(|scope| {
+        scope.spawn(|| project.smelt("build plain.sysmel --emit obj -o pipe").prints(""));
+        project.shell("cat pipe > copy && test -p pipe").prints("");
+    });
+    assert!(project.read("copy").starts_with(b"\x7fELF"));
+}
+
+#[test]
+fn there_must_be_something_to_build() {
+    let project = Project::with(&[("empty.sysmel", ""), ("hello.sysmel", HELLO), ("exit.sysmel", "exit(0).")]);
+    project.smelt("build empty.sysmel").fails(1, "an executable needs a `main`");
+    project.smelt("build empty.sysmel --emit obj").fails(1, "nothing to build");
+    project.smelt("build hello.sysmel --emit sharedlib").fails(1, "nothing to build");
+    project.smelt("build exit.sysmel").fails(1, "top-level code called `exit`");
+}
+
+#[test]
+fn a_missing_compiler_says_what_to_install() {
+    let project = Project::with(&[("hello.sysmel", HELLO)]);
+    project.smelt("PATH=. run hello.sysmel").fails(1, "apt install gcc libc6-dev");
+    project.smelt("CC=absent run hello.sysmel").fails(1, "cannot find the C compiler `absent`");
+    project
+        .smelt("PATH=. build hello.sysmel --target m68k-unknown-linux-gnu")
+        .fails(1, "apt install gcc-m68k-linux-gnu");
+    project.smelt("PATH=. run hello.sysmel --backend eval").prints("hello\n");
+}
+
+#[test]
+fn wrong_usage_has_status_2() {
+    let project = Project::with(&[]);
+    for (line, message) in [
+        ("", "Usage"),
+        ("compile a", "unrecognized subcommand"),
+        ("run", "<INPUT>"),
+        ("run a --backend jit", "possible values: c, eval"),
+        ("build a --backend eval", "possible values: c"),
+        ("build a --emit wav", "possible values: exe"),
+        ("build a -O9", "-O <LEVEL>"),
+        ("build a --target vax-dec-ultrix", "known processor"),
+        ("dump bytes a", "possible values: ast"),
+    ] {
+        project.smelt(line).fails(2, message);
+    }
+}
+
+#[test]
+fn an_unreadable_input_is_named() {
+    let project = Project::with(&[("folder/x", "")]);
+    project.write("latin.sysmel", b"1.\n\"caf\xe9\".\n");
+    for command in ["run", "build", "check", "check --syntax-only", "dump ast"] {
+        for (input, reason) in
+            [("absent.sysmel", "No such file"), ("folder", "directory"), ("latin.sysmel", "line 2 is not UTF-8")]
+        {
+            let outcome = project.smelt(&format!("{command} {input}"));
+            outcome.fails(1, input);
+            outcome.fails(1, reason);
+        }
+    }
+}
+
+#[test]
+fn json_has_an_object_for_each_diagnostic() {
+    let project = Project::with(&[("a.sysmel", "\u{feff}\"é\" (1.\r\n"), ("b.sysmel", "printLine(1).\nmissing.")]);
+    let objects = |line: &str| {
+        let outcome = project.smelt(&format!("check --message-format json {line}"));
+        assert_eq!(outcome.status, Some(1));
+        outcome.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>()
+    };
+    let unclosed = json!({
+        "severity": "error", "message": "this `(` is never closed", "help": "end it with `)`", "notes": [],
+        "file": "a.sysmel", "line": 1, "column": 5, "end_line": 1, "end_column": 6,
+    });
+    let found = objects("--syntax-only a.sysmel absent.sysmel");
+    assert_eq!((found.len(), &found[0], &found[1]["file"]), (2, &unclosed, &Value::Null));
+    assert_eq!(objects("b.sysmel")[0]["line"], 2);
+}
+
+#[test]
+fn a_report_is_bounded() {
+    let long = "x".repeat(200_000);
+    let many: String = (0..500).map(|index| format!("function f{index}() := missing{index}.\n")).collect();
+    let project = Project::with(&[("long.sysmel", &format!("\"{long}\". {long}.")), ("many.sysmel", &many)]);
+    for (input, message) in [("long.sysmel", "long.sysmel:1:200005"), ("many.sysmel", "missing0")] {
+        let outcome = project.smelt(&format!("check {input}"));
+        outcome.fails(1, message);
+        assert!(outcome.stderr.len() < 50_000 && !outcome.stderr.contains('\x1b'));
+    }
+}
+
+#[test]
+fn flags_raise_the_limits_of_the_evaluator() {
+    let source = "function down(n: Int32) => Int32 := if: n = 0 then: 0 else: down(n - 1) + 1. printLine(down(50000)).";
+    let project = Project::with(&[("a.sysmel", source)]);
+    for limit in ["--max-steps", "--max-depth"] {
+        project.smelt(&format!("check a.sysmel {limit} 10000")).fails(1, limit);
+        project.smelt(&format!("check a.sysmel {limit} 1000000")).prints("50000\n");
+    }
+}
+
+#[test]
+fn a_signal_is_reported_with_status_1() {
+    let source = "public externC function abort() => Void. public function main() => Int32 := { abort(). 0 }.";
+    Project::with(&[("a.sysmel", source)]).smelt("run a.sysmel").fails(1, "SIGABRT");
+}
+
+#[test]
+fn a_closed_pipe_ends_a_program_quietly() {
+    let source = r#"public function main() => Int32 := { while: true do: printLine("y"). 0 }."#;
+    let project = Project::with(&[("yes.sysmel", source)]);
+    for backend in ["c", "eval"] {
+        let mut command = project.command(&format!("run yes.sysmel --backend {backend}"));
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        drop(child.stdout.take());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(1), &b""[..]));
+    }
+}

@@ -1,0 +1,125 @@
+//! Holds one program to the same behaviour on every back end.
+
+use crate::c::{self, Use};
+use crate::common::{self, Outcome};
+use crate::directives::Case;
+use libtest_mimic::Failed;
+use std::env;
+use std::path::Path;
+use std::process::Command;
+use tempfile::TempDir;
+
+pub fn check(case: &Case) -> Result<(), Failed> {
+    let mut judge = Judge { case, scratch: tempfile::tempdir()?, expected: None };
+    let chosen = [case.only.clone(), env::var("SMELT_TEST_BACKEND").ok()];
+    let is_wanted = |backend| chosen.iter().flatten().all(|only| only == backend);
+    if is_wanted("eval") {
+        judge.evaluate()?;
+    }
+    if is_wanted("c") {
+        judge.compile("-O0")?;
+        judge.compile("-O2")?;
+    }
+    Ok(())
+}
+
+struct Judge<'a> {
+    case: &'a Case,
+    scratch: TempDir,
+    /// The first output, which has been held to the golden file.
+    expected: Option<String>,
+}
+
+impl Judge<'_> {
+    fn evaluate(&mut self) -> Result<(), Failed> {
+        let mut command = self.smelt(&["run", "--backend", "eval"]);
+        let outcome = self.run(command.arg("--"));
+        if self.is_refused("eval", &outcome)? { Ok(()) } else { self.judge("eval", outcome) }
+    }
+
+    /// One run of the front end serves every C compiler, and one executable serves both settings of the collector.
+    fn compile(&mut self, level: &str) -> Result<(), Failed> {
+        let folder = self.scratch.path().join(level.trim_start_matches('-'));
+        let built = common::run(self.smelt(&["build", "--emit", "c", level]).arg("-o").arg(&folder), b"");
+        if self.is_refused("c", &built)? {
+            return Ok(());
+        }
+        if built.status != Some(0) {
+            return Err(format!("smelt build {level} failed:\n{}", built.stderr).into());
+        }
+        for way in c::ways(level).filter(|way| !(way.is_sanitized() && self.case.no_sanitizers)) {
+            let name = format!("c {level}, {}", way.command);
+            let Some(executable) = way.build(&folder).map_err(|messages| format!("{name}:\n{messages}"))? else {
+                continue;
+            };
+            self.execute(&name, &executable, "0", &built)?;
+            if way.purpose == Use::RunAndStress && !self.case.no_stress {
+                self.execute(&format!("{name}, SMELT_GC_STRESS=1"), &executable, "1", &built)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, name: &str, executable: &Path, stress: &str, built: &Outcome) -> Result<(), Failed> {
+        let mut command = Command::new(executable);
+        // A program ends without freeing its heap, and may ask for more memory than there is.
+        command.env("SMELT_GC_STRESS", stress).env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
+        let mut outcome = self.run(&mut command);
+        outcome.stdout.insert_str(0, &built.stdout);
+        outcome.stderr.insert_str(0, &built.stderr);
+        self.judge(name, outcome)
+    }
+
+    fn smelt(&self, command: &[&str]) -> Command {
+        let mut smelt = common::smelt(self.case.folder());
+        smelt.args(command).args(&self.case.flags).arg(self.case.file_name()).env("TMPDIR", self.scratch.path());
+        smelt
+    }
+
+    fn run(&self, command: &mut Command) -> Outcome {
+        command.current_dir(self.case.folder()).env("TMPDIR", self.scratch.path()).args(&self.case.arguments);
+        common::run(command, &self.case.stdin)
+    }
+
+    fn is_refused(&self, backend: &str, outcome: &Outcome) -> Result<bool, Failed> {
+        match &self.case.refusal {
+            Some((refuser, text)) if *refuser == backend => {
+                let refused = outcome.status == Some(1) && outcome.stderr.contains(text);
+                if refused {
+                    Ok(true)
+                } else {
+                    Err(format!("{backend} must refuse with `{text}`: {outcome:#?}").into())
+                }
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn judge(&mut self, name: &str, Outcome { status, stdout, stderr }: Outcome) -> Result<(), Failed> {
+        let fail = |what: String| Err(format!("{name}: {what}\n--- stderr\n{stderr}").into());
+        if status != Some(self.case.status.unwrap_or(0)) {
+            let ending = status.map_or("a signal or the time limit".to_owned(), |status| format!("status {status}"));
+            return fail(format!(
+                "ended with {ending}, after the line {:?}",
+                stdout.lines().last().unwrap_or_default()
+            ));
+        }
+        if let Some(absent) = self.case.stderr.iter().find(|text| !stderr.contains(*text)) {
+            return fail(format!("standard error lacks `{absent}`"));
+        }
+        let is_fault = ["internal error", "runtime error:", "Sanitizer"].iter().any(|sign| stderr.contains(sign));
+        let is_stray = |line: &str| line.starts_with("error");
+        if is_fault || (self.case.stderr.is_empty() && status == Some(0) && stderr.lines().any(is_stray)) {
+            return fail("an unexpected error".to_owned());
+        }
+        match &self.expected {
+            None => crate::compare_with_golden(self.case, "out", self.expected.insert(stdout)),
+            Some(expected) if *expected == stdout => Ok(()),
+            Some(expected) => {
+                let same = expected.lines().zip(stdout.lines()).take_while(|(wanted, got)| wanted == got).count();
+                let [wanted, got] = [expected, &stdout].map(|text| text.lines().nth(same));
+                fail(format!("line {} of the output is {got:?}, not {wanted:?}", same + 1))
+            }
+        }
+    }
+}
