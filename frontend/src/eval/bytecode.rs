@@ -1,0 +1,585 @@
+//! The register bytecode, and the tables that say what is true at each instruction.
+//!
+//! All functions share one run of instructions. A frame's register 0 holds its closure, and its arguments follow; a
+//! caller builds them at the top of its own registers, which then become the bottom of the callee's.
+
+use super::collect::Holds;
+use super::stack::{Fault, Frame};
+use super::word::{Format, Word};
+use smelt_tast::{FunctionId, Id, MessageId, Name, Primitive, Scalar, Span, TypeId};
+
+pub type Register = u16;
+/// The index of an instruction; while a function is being compiled, that of a label.
+pub type Pc = u32;
+
+/// An integer type, as the number of high bits of a word that it does not use.
+#[derive(Clone, Copy, Debug)]
+pub struct Width {
+    pub unused: u8,
+    pub signed: bool,
+}
+
+impl Width {
+    #[inline(always)]
+    pub fn wrap(self, word: Word) -> Word {
+        let high = word.wrapping_shl(self.unused.into());
+        if self.signed {
+            (high as i64).wrapping_shr(self.unused.into()) as u64
+        } else {
+            high.wrapping_shr(self.unused.into())
+        }
+    }
+}
+
+/// Where a call's registers start, how many arguments it has, and where its result goes.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    pub to: Register,
+    pub window: Register,
+    pub count: u16,
+}
+
+/// `to` is the register that gets the result.
+#[derive(Clone, Copy, Debug)]
+pub enum Op {
+    Constant {
+        to: Register,
+        word: Word,
+    },
+    Move {
+        to: Register,
+        from: Register,
+    },
+
+    // The commonest cases of what `fold` defines.
+    Add {
+        to: Register,
+        left: Register,
+        right: Register,
+        width: Width,
+    },
+    AddConstant {
+        to: Register,
+        left: Register,
+        right: Word,
+        width: Width,
+    },
+    Subtract {
+        to: Register,
+        left: Register,
+        right: Register,
+        width: Width,
+    },
+    Multiply {
+        to: Register,
+        left: Register,
+        right: Register,
+        width: Width,
+    },
+    MultiplyConstant {
+        to: Register,
+        left: Register,
+        right: Word,
+        width: Width,
+    },
+    And {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    AndConstant {
+        to: Register,
+        left: Register,
+        right: Word,
+    },
+    Or {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    Xor {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    ShiftLeftBy {
+        to: Register,
+        from: Register,
+        count: u8,
+        width: Width,
+    },
+    ShiftRightBy {
+        to: Register,
+        from: Register,
+        count: u8,
+        signed: bool,
+    },
+    Wrap {
+        to: Register,
+        from: Register,
+        width: Width,
+    },
+    AddFloat {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    SubtractFloat {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    MultiplyFloat {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    DivideFloat {
+        to: Register,
+        left: Register,
+        right: Register,
+    },
+    // All the others.
+    Unary {
+        to: Register,
+        from: Register,
+        primitive: Primitive,
+        scalar: Scalar,
+    },
+    Binary {
+        to: Register,
+        left: Register,
+        right: Register,
+        primitive: Primitive,
+        scalar: Scalar,
+    },
+    Convert {
+        to: Register,
+        from: Register,
+        source: Scalar,
+        result: Scalar,
+    },
+    BitCast {
+        to: Register,
+        from: Register,
+        source: Scalar,
+        result: Scalar,
+    },
+
+    // A jump backwards takes a step.
+    Jump {
+        target: Pc,
+    },
+    JumpIfEqual {
+        left: Register,
+        right: Register,
+        target: Pc,
+    },
+    JumpIfNotEqual {
+        left: Register,
+        right: Register,
+        target: Pc,
+    },
+    JumpIfLess {
+        left: Register,
+        right: Register,
+        target: Pc,
+    },
+    JumpIfNotLess {
+        left: Register,
+        right: Register,
+        target: Pc,
+    },
+    /// Unsigned.
+    JumpIfBelow {
+        left: Register,
+        right: Register,
+        target: Pc,
+    },
+    JumpIfNotBelow {
+        left: Register,
+        right: Register,
+        target: Pc,
+    },
+    JumpIfIs {
+        left: Register,
+        right: Word,
+        target: Pc,
+    },
+    JumpIfIsNot {
+        left: Register,
+        right: Word,
+        target: Pc,
+    },
+    JumpIfUnder {
+        left: Register,
+        right: i64,
+        target: Pc,
+    },
+    JumpIfAtLeast {
+        left: Register,
+        right: i64,
+        target: Pc,
+    },
+    /// These jump if their test answers `sense`.
+    JumpIfLessFloat {
+        left: Register,
+        right: Register,
+        or_equal: bool,
+        sense: bool,
+        target: Pc,
+    },
+    JumpIfSmall {
+        value: Register,
+        sense: bool,
+        target: Pc,
+    },
+    JumpIfKindOf {
+        value: Register,
+        ty: TypeId,
+        sense: bool,
+        target: Pc,
+    },
+    Switch {
+        value: Register,
+        table: u32,
+    },
+
+    // Through a ref or an object.
+    LoadWord {
+        to: Register,
+        base: Register,
+        offset: u32,
+    },
+    StoreWord {
+        from: Register,
+        base: Register,
+        offset: u32,
+    },
+    Load {
+        to: Register,
+        base: Register,
+        offset: u32,
+        format: Format,
+    },
+    Store {
+        from: Register,
+        base: Register,
+        offset: u32,
+        format: Format,
+    },
+    LoadElement {
+        to: Register,
+        object: Register,
+        index: Register,
+        start: u32,
+        format: Format,
+        checked: bool,
+    },
+    StoreElement {
+        from: Register,
+        object: Register,
+        index: Register,
+        start: u32,
+        format: Format,
+        checked: bool,
+    },
+    /// Moves a ref by so many elements.
+    Index {
+        to: Register,
+        base: Register,
+        index: Register,
+        stride: u32,
+    },
+    Copy {
+        destination: Register,
+        source: Register,
+        size: u32,
+    },
+    AddressOf {
+        to: Register,
+        from: Register,
+        alignment: u32,
+    },
+    Length {
+        to: Register,
+        object: Register,
+    },
+    /// Takes back the addresses of the locals that have been declared since these roots.
+    EndScope {
+        roots: u32,
+    },
+
+    // Through a pointer.
+    LoadRaw {
+        to: Register,
+        base: Register,
+        offset: u32,
+        format: Format,
+    },
+    StoreRaw {
+        from: Register,
+        base: Register,
+        offset: u32,
+        format: Format,
+    },
+    Offset {
+        to: Register,
+        base: Register,
+        index: Register,
+        stride: u32,
+        width: Width,
+    },
+    /// Makes a ref of a pointer.
+    Locate {
+        to: Register,
+        base: Register,
+        offset: u32,
+    },
+
+    CheckNil {
+        value: Register,
+    },
+    CheckIndex {
+        index: Register,
+        length: u64,
+    },
+    CheckElement {
+        object: Register,
+        index: Register,
+    },
+    /// For an unmanaged `ty`, which takes neither subtypes nor nil.
+    CheckBox {
+        value: Register,
+        ty: TypeId,
+    },
+    CheckKindOf {
+        value: Register,
+        ty: TypeId,
+    },
+
+    NewVariable {
+        to: Register,
+        ty: TypeId,
+        size: u32,
+    },
+    /// A new variable with the value that a ref leads to.
+    Duplicate {
+        to: Register,
+        from: Register,
+        ty: TypeId,
+        size: u32,
+    },
+    New {
+        to: Register,
+        class: TypeId,
+        size: u32,
+    },
+    NewWithElements {
+        to: Register,
+        class: TypeId,
+        length: Register,
+    },
+    /// Its captures are the arguments of `call`.
+    NewClosure {
+        call: Call,
+        ty: TypeId,
+        function: FunctionId,
+    },
+    Box {
+        to: Register,
+        from: Register,
+        ty: TypeId,
+        format: Format,
+    },
+    /// Turns a block that nothing else holds into a box.
+    BoxAggregate {
+        to: Register,
+        from: Register,
+    },
+    Unbox {
+        to: Register,
+        from: Register,
+        format: Format,
+    },
+    SmallInteger {
+        to: Register,
+        from: Register,
+    },
+
+    Call {
+        call: Call,
+        function: FunctionId,
+    },
+    ApplyClosure {
+        call: Call,
+    },
+    ApplyPointer {
+        call: Call,
+    },
+    Send {
+        call: Call,
+        message: MessageId,
+    },
+    Return {
+        from: Register,
+    },
+    /// Counts calls, until the function is worth compiling again.
+    Warm {
+        function: FunctionId,
+    },
+
+    // The interpreter leaves these to `traps`.
+    Primitive {
+        call: Call,
+        primitive: Primitive,
+    },
+    Reveal {
+        object: Register,
+        field: u32,
+    },
+    Fail {
+        fault: u32,
+    },
+    /// Where the outermost function of a call from Rust returns to.
+    Finish,
+}
+
+const _: () = assert!(size_of::<Op>() == 16);
+
+impl Op {
+    pub fn target_mut(&mut self) -> Option<&mut Pc> {
+        match self {
+            Op::Jump { target }
+            | Op::JumpIfEqual { target, .. }
+            | Op::JumpIfNotEqual { target, .. }
+            | Op::JumpIfLess { target, .. }
+            | Op::JumpIfNotLess { target, .. }
+            | Op::JumpIfBelow { target, .. }
+            | Op::JumpIfNotBelow { target, .. }
+            | Op::JumpIfIs { target, .. }
+            | Op::JumpIfIsNot { target, .. }
+            | Op::JumpIfUnder { target, .. }
+            | Op::JumpIfAtLeast { target, .. }
+            | Op::JumpIfLessFloat { target, .. }
+            | Op::JumpIfSmall { target, .. }
+            | Op::JumpIfKindOf { target, .. } => Some(target),
+            _ => None,
+        }
+    }
+}
+
+/// What is true at one instruction. In each table that it names, row 0 stands for none.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub span: Span,
+    pub context: u32,
+    /// The last of a chain of the registers that lead to blocks.
+    pub roots: u32,
+    /// That of the function's innermost `Try`.
+    pub landing: u32,
+    /// The first register that is not in use.
+    pub top: Register,
+}
+
+#[derive(Clone, Copy)]
+pub struct Root {
+    pub register: Register,
+    pub holds: Holds,
+    pub previous: u32,
+}
+
+/// A function whose code this is, and the call that it replaces if it is inlined.
+pub struct Context {
+    pub name: Name,
+    pub caller: u32,
+    pub call: Span,
+}
+
+#[derive(Clone, Copy)]
+pub struct Landing {
+    pub target: Pc,
+    pub roots: u32,
+}
+
+pub struct SwitchTable {
+    /// In order. If they are `dense`, each key is one more than the last.
+    pub cases: Vec<(i64, Pc)>,
+    pub dense: bool,
+    pub otherwise: Pc,
+}
+
+impl SwitchTable {
+    #[inline]
+    pub fn target(&self, key: i64) -> Pc {
+        let index = match self.cases.first() {
+            Some(&(first, _)) if self.dense => key.wrapping_sub(first) as usize,
+            _ => self.cases.binary_search_by_key(&key, |case| case.0).unwrap_or(usize::MAX),
+        };
+        self.cases.get(index).map_or(self.otherwise, |case| case.1)
+    }
+}
+
+pub struct Code {
+    pub ops: Vec<Op>,
+    pub sites: Vec<Site>,
+    pub roots: Vec<Root>,
+    pub contexts: Vec<Context>,
+    pub landings: Vec<Landing>,
+    pub switches: Vec<SwitchTable>,
+    pub faults: Vec<Fault>,
+    /// Where each function starts, or 0.
+    pub entries: Vec<Pc>,
+}
+
+/// The length of each table at some moment.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Extent([usize; 6]);
+
+impl Code {
+    pub const FINISH: Pc = 1;
+
+    pub fn new() -> Code {
+        Code {
+            ops: vec![Op::Finish; 2],
+            sites: vec![Site { span: Span::NONE, context: 0, roots: 0, landing: 0, top: 1 }; 2],
+            roots: vec![Root { register: 0, holds: Holds::Bits, previous: 0 }],
+            contexts: vec![Context { name: "".into(), caller: 0, call: Span::NONE }],
+            landings: vec![Landing { target: 0, roots: 0 }],
+            switches: Vec::new(),
+            faults: Vec::new(),
+            entries: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn entry(&self, function: FunctionId) -> Option<Pc> {
+        self.entries.get(function.index()).copied().filter(|&entry| entry != 0)
+    }
+
+    /// That of the instruction which a suspended frame is in the middle of.
+    pub fn site(&self, frame: &Frame) -> &Site {
+        &self.sites[frame.pc as usize - 1]
+    }
+
+    /// A chain of roots, back to an earlier link of it.
+    pub fn roots(&self, last: u32, until: u32) -> impl Iterator<Item = &Root> {
+        let links = std::iter::successors(Some(last), |&link| Some(self.roots[link as usize].previous));
+        links.take_while(move |&link| link > until).map(|link| &self.roots[link as usize])
+    }
+
+    pub fn extent(&self) -> Extent {
+        let Code { ops, roots, contexts, landings, switches, faults, .. } = self;
+        Extent([ops.len(), roots.len(), contexts.len(), landings.len(), switches.len(), faults.len()])
+    }
+
+    pub fn truncate(&mut self, Extent([ops, roots, contexts, landings, switches, faults]): Extent) {
+        self.ops.truncate(ops);
+        self.sites.truncate(ops);
+        self.roots.truncate(roots);
+        self.contexts.truncate(contexts);
+        self.landings.truncate(landings);
+        self.switches.truncate(switches);
+        self.faults.truncate(faults);
+    }
+}
