@@ -11,11 +11,13 @@ pub mod fold;
 pub mod layout;
 pub mod passes;
 mod primitive;
+pub mod print;
 mod program;
 mod source;
 mod table;
 mod target;
 mod types;
+mod verify;
 mod walk;
 
 pub use constant::*;
@@ -26,6 +28,7 @@ pub use source::*;
 pub use table::*;
 pub use target::*;
 pub use types::*;
+pub use verify::verify;
 
 /// A name as its author wrote it: any text. Only the last pass makes names fit C.
 pub type Name = std::sync::Arc<str>;

@@ -99,3 +99,12 @@ impl<I: Id, T> IndexMut<I> for Table<I, T> {
         &mut self.rows[id.index()]
     }
 }
+
+impl<I, T> IntoIterator for Table<I, T> {
+    type Item = T;
+    type IntoIter = std::vec::IntoIter<T>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.rows.into_iter()
+    }
+}

@@ -78,7 +78,7 @@ impl Expr {
         each_child!(&self.kind, visit,)
     }
 
-    pub fn each_child_mut(&mut self, mut visit: impl FnMut(&mut Expr)) {
+    pub fn each_child_mut<'a>(&'a mut self, mut visit: impl FnMut(&'a mut Expr)) {
         each_child!(&mut self.kind, visit, mut)
     }
 

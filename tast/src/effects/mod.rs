@@ -230,7 +230,10 @@ impl Scan<'_> {
         match &expr.kind {
             ExprKind::Block(parts) => parts.iter().rev().fold(doomed, |doomed, part| self.backwards(part, doomed)),
             // The test after a call that may have unwound.
-            ExprKind::If { condition, .. } if self.is_unwinding_flag(condition) => doomed,
+            ExprKind::If { condition, then, otherwise } if self.is_unwinding_flag(condition) => {
+                self.backwards(then, false);
+                self.backwards(otherwise, doomed)
+            }
             ExprKind::If { condition, then, otherwise } => {
                 let arms = self.backwards(then, doomed) & self.backwards(otherwise, doomed);
                 self.backwards(condition, arms)

@@ -2,7 +2,11 @@
 //!
 //! Invariant: between any two passes the program is one that the verifier accepts for its stage.
 
-use crate::Program;
+mod control;
+mod edit;
+mod optimize;
+
+use crate::{Program, verify};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -34,7 +38,17 @@ impl Pass {
 /// A pass that reaches a new stage sets `Program::stage` itself.
 pub const PASSES: &[Pass] = &[
     // From `Stage::Traced` to `Stage::Ordered`.
-
+    // First, so that the optimiser sees checks as it sees any other condition.
+    Pass::required("check-accesses", |program, _| control::checks::accesses(program)),
+    Pass::required("inline", |program, options| optimize::run(program, options.optimize)),
+    Pass::required("prune", |program, _| control::prune::run(program)),
+    Pass::required("check-narrowings", |program, _| control::checks::narrowings(program)),
+    Pass::required("simplify", |program, options| optimize::run(program, options.optimize)),
+    Pass::required("order", |program, _| control::order::run(program)),
+    Pass::required("forward", |program, _| control::forward::run(program)),
+    Pass::required("unwind", |program, _| control::unwind::run(program)),
+    // Only now is it known whether any check raises an exception.
+    Pass::required("prune-again", |program, _| control::prune::run(program)),
     // From `Stage::Ordered` to `Stage::Lowered`.
 ];
 
@@ -49,9 +63,15 @@ pub fn lower_observed(
     options: &Options,
     observer: &mut dyn FnMut(&'static str, &mut Program),
 ) -> Result<(), String> {
+    let check = |program: &Program, culprit: &str| {
+        if options.verify { verify(program).map_err(|fault| format!("after `{culprit}`: {fault}")) } else { Ok(()) }
+    };
+    observer("trace", program);
+    check(program, "trace")?;
     for pass in PASSES.iter().filter(|pass| (pass.wanted)(options)) {
         (pass.run)(program, options);
         observer(pass.name, program);
+        check(program, pass.name)?;
     }
     Ok(())
 }

@@ -1,0 +1,9 @@
+//! The passes that every program needs between `Stage::Traced` and `Stage::Ordered`.
+
+pub mod checks;
+pub mod forward;
+pub mod order;
+pub mod prune;
+pub mod sites;
+mod structure;
+pub mod unwind;

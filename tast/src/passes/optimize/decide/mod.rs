@@ -1,0 +1,325 @@
+//! Decides the conditions that earlier code has settled: checks that cannot fail, above all.
+//!
+//! Invariant: at each point `facts` holds only what is true on every path to it. It follows private variables, fields
+//! and globals through assignments and branches; where paths meet, it forgets whatever any of them wrote.
+
+mod arithmetic;
+mod facts;
+
+use super::reduce::{direct_call, made_type, only_target};
+use super::simplify::instead_of;
+use super::usage::Usage;
+use crate::effects::{Analysis, Effects};
+use crate::passes::edit::{self, Editor, as_boolean, as_local, assigned_local, coerce, has_label, is_empty};
+use crate::{Constant, Expr, ExprKind, Id, LocalId, Loop, Primitive, TypeId};
+use facts::{Facts, Key, Range, Value};
+use std::collections::BTreeMap;
+
+// The first slots. Those of the locals follow.
+const FIELDS: usize = 0;
+const GLOBALS: usize = 1;
+
+fn slot(local: LocalId) -> usize {
+    local.index() + 2
+}
+
+pub fn run(editor: &mut Editor, analysis: &Analysis, body: &mut Expr) -> bool {
+    if has_label(body) {
+        return false;
+    }
+    let (usage, facts) = (Usage::of(editor, body), Facts::new(slot(editor.function().locals.next_id())));
+    let mut decider = Decider { editor, analysis, usage, facts, changed: false };
+    decider.eval(body);
+    decider.changed
+}
+
+struct Decider<'a, 'b> {
+    editor: &'a Editor<'b>,
+    analysis: &'a Analysis,
+    usage: Usage,
+    facts: Facts,
+    changed: bool,
+}
+
+/// Which way a loop moves a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trend {
+    Rises,
+    Falls,
+    Wanders,
+}
+
+impl Decider<'_, '_> {
+    /// The value of `expr`, or `None` if it does not complete.
+    fn eval(&mut self, expr: &mut Expr) -> Option<Value> {
+        let ty = expr.ty;
+        let value = match &mut expr.kind {
+            ExprKind::Block(parts) => parts.iter_mut().try_fold(self.facts.slot(FIELDS), |_, part| self.eval(part))?,
+            ExprKind::If { condition, then, otherwise } => self.branch(condition, then, otherwise, ty)?,
+            ExprKind::Loop(_) => self.repeat(expr),
+            ExprKind::Switch { value, cases, otherwise } => {
+                self.eval(value)?;
+                self.alternatives(cases.iter_mut().map(|case| &mut case.body).chain([&mut **otherwise]))
+            }
+            ExprKind::Escape { body, .. } => self.alternatives([&mut **body]),
+            ExprKind::Preprocessed { then, otherwise, .. } => self.alternatives([&mut **then, otherwise]),
+            ExprKind::Try { body, landing } => {
+                self.alternatives([&mut **body]);
+                self.clobber(Effects::WRITES);
+                self.alternatives([&mut **landing])
+            }
+            _ => self.strict(expr)?,
+        };
+        let types = self.editor.types();
+        match Range::of(types, ty) {
+            Some(whole) => self.facts.narrow(value, whole),
+            None if types.is_managed(ty) => self.facts.narrow_kind(types, value, ty),
+            None => {}
+        }
+        (ty != TypeId::NEVER).then_some(value)
+    }
+
+    fn alternatives<'e>(&mut self, paths: impl IntoIterator<Item = &'e mut Expr>) -> Value {
+        let mark = self.facts.mark();
+        for path in paths {
+            self.facts.undo(mark);
+            self.eval(path);
+        }
+        self.facts.join(mark);
+        self.facts.fresh()
+    }
+
+    fn clobber(&mut self, effects: Effects) {
+        for (slot, written) in [(FIELDS, Effects::WRITES_FIELDS), (GLOBALS, Effects::WRITES_GLOBALS)] {
+            if effects.contains(written) {
+                let state = self.facts.fresh();
+                self.facts.write(slot, state);
+            }
+        }
+    }
+
+    fn is_followed(&self, local: LocalId) -> bool {
+        let declared = self.editor.local(local);
+        self.usage[local].is_private() || !declared.mutable && !declared.qualifiers.volatile
+    }
+
+    /// A node that evaluates its operands in order, and then acts.
+    fn strict(&mut self, expr: &mut Expr) -> Option<Value> {
+        let (program, ty) = (&*self.editor.program, expr.ty);
+        let types = &program.types;
+        let operands = edit::operands(types, expr).into_iter().map(|operand| self.eval(operand));
+        let operands: Vec<Value> = operands.collect::<Option<_>>()?;
+        let effects = self.analysis.own(program, self.editor.id, expr);
+        self.clobber(effects);
+        let made = types.is_managed(ty).then(|| made_type(program, expr)).flatten();
+        let value = match &mut expr.kind {
+            ExprKind::Constant(Constant::Integer(number)) => match Range::of(types, ty) {
+                Some(Range { low: 0, .. }) => self.facts.value(Key::Integer((*number as u64).into())),
+                Some(_) => self.facts.value(Key::Integer((*number).into())),
+                None => self.facts.fresh(),
+            },
+            ExprKind::Constant(constant) if made.is_some() => self.facts.value(Key::Managed(constant.clone())),
+            ExprKind::Local(local) if self.is_followed(*local) => self.facts.slot(slot(*local)),
+            ExprKind::Global(global) => self.facts.value(Key::Global(*global, self.facts.slot(GLOBALS))),
+            ExprKind::Field { base, index, .. } if types.is_managed(base.ty) => {
+                self.facts.value(Key::Field(operands[0], *index, self.facts.slot(FIELDS)))
+            }
+            ExprKind::Let { local, .. } => {
+                self.facts.declare(slot(*local), operands[0]);
+                self.facts.fresh()
+            }
+            ExprKind::Assign { place, .. } => {
+                as_local(place).into_iter().for_each(|local| self.facts.write(slot(local), operands[0]));
+                self.facts.fresh()
+            }
+            ExprKind::Cast(_) => operands[0],
+            ExprKind::Narrow(_) => self.narrowing(expr, operands[0]),
+            ExprKind::IsKindOf { ty, .. } => self.facts.value(Key::KindOf(operands[0], *ty)),
+            ExprKind::Primitive { primitive, arguments } if !arguments.is_empty() => {
+                self.operation(primitive, &operands, arguments[0].ty, ty)
+            }
+            ExprKind::New { length: Some(length), .. } => {
+                let object = self.facts.fresh();
+                let known = self.facts.value(Key::Operation(Primitive::Length, length.ty, object, None));
+                self.facts.narrow(known, self.facts.range(operands[operands.len() - 1]));
+                object
+            }
+            ExprKind::Send { message, arguments } => {
+                let (kind, is_nil) = (self.facts.kind(operands[0]), self.facts.is_nil(operands[0]));
+                let may_be_nil = self.facts.truth(types, is_nil) != Some(false);
+                let can_be = |ty| if ty == TypeId::NIL { may_be_nil } else { types.is_subtype(ty, kind) };
+                if let Some(function) = only_target(program, *message, can_be) {
+                    *expr = direct_call(program, function, std::mem::take(arguments), ty, expr.span);
+                    self.changed = true;
+                }
+                self.facts.fresh()
+            }
+            _ => self.facts.fresh(),
+        };
+        if let Some(made) = made {
+            let is_made = self.facts.value(Key::KindOf(value, made));
+            self.facts.assume(types, is_made, true);
+        }
+        Some(value)
+    }
+
+    fn narrowing(&mut self, expr: &mut Expr, operand: Value) -> Value {
+        let (types, ty) = (self.editor.types(), expr.ty);
+        let ExprKind::Narrow(value) = &mut expr.kind else { return operand };
+        if types.is_managed(ty) {
+            let kind = self.facts.kind(operand);
+            if kind == TypeId::NIL || types.is_subtype(kind, ty) {
+                *expr = coerce(value.take(), ty);
+                self.changed = true;
+            }
+            return operand;
+        }
+        let fits = self.facts.value(Key::KindOf(operand, ty));
+        if !types.is_aggregate(ty) && self.facts.truth(types, fits) == Some(true) {
+            expr.kind = ExprKind::Unbox(Box::new(value.take()));
+            self.changed = true;
+        }
+        self.facts.assume(types, fits, true);
+        self.facts.fresh()
+    }
+
+    fn branch(&mut self, condition: &mut Expr, then: &mut Expr, otherwise: &mut Expr, ty: TypeId) -> Option<Value> {
+        let types = self.editor.types();
+        let test = self.eval(condition)?;
+        if let Some(truth) = self.facts.truth(types, test) {
+            if as_boolean(condition).is_none() {
+                *condition = instead_of(vec![condition.take()], Expr::boolean(truth, condition.span));
+                self.changed = true;
+            }
+            return self.eval(if truth { then } else { otherwise });
+        }
+        let mark = self.facts.mark();
+        let mut outcome = |truth: bool, arm: &mut Expr| {
+            self.facts.undo(mark);
+            self.facts.assume(types, test, truth);
+            let value = self.eval(arm)?;
+            let settled = if ty == TypeId::BOOLEAN { self.facts.truth(types, value) } else { None };
+            // The arm of an `&&` or an `||` is a condition too.
+            if let Some(settled) = settled.filter(|_| !matches!(arm.kind, ExprKind::Constant(_) | ExprKind::Block(_))) {
+                *arm = instead_of(vec![arm.take()], Expr::boolean(settled, arm.span));
+                self.changed = true;
+            }
+            Some((value, self.facts.range(value), settled))
+        };
+        let (yes, no) = (outcome(true, then), outcome(false, otherwise));
+        let Some((yes, yes_range, yes_settled)) = yes else { return no.map(|(value, ..)| value) };
+        self.facts.join(mark);
+        let Some((no, no_range, no_settled)) = no else {
+            self.facts.assume(types, test, true);
+            return Some(yes);
+        };
+        let value = match (yes_settled, no_settled) {
+            (_, Some(false)) => self.facts.value(Key::Both(test, yes)),
+            (Some(true), _) => {
+                let [test, no] = [test, no].map(|value| self.facts.value(Key::Not(value)));
+                let neither = self.facts.value(Key::Both(test, no));
+                self.facts.value(Key::Not(neither))
+            }
+            _ => self.facts.fresh(),
+        };
+        self.facts.narrow(value, yes_range.hull(no_range));
+        Some(value)
+    }
+
+    fn repeat(&mut self, expr: &mut Expr) -> Value {
+        self.forget_what_changes(expr);
+        let ExprKind::Loop(whole) = &mut expr.kind else { unreachable!("only a loop is repeated") };
+        let types = self.editor.types();
+        let head = self.facts.mark();
+        if whole.tests_first
+            && let Some(test) = self.eval(&mut whole.condition)
+        {
+            self.facts.assume(types, test, true);
+            self.drop_overflow_guard(whole);
+        }
+        self.alternatives([&mut whole.body]);
+        self.alternatives([&mut whole.step]);
+        if !whole.tests_first {
+            self.eval(&mut whole.condition);
+        }
+        self.facts.join(head);
+        self.facts.fresh()
+    }
+
+    /// Makes the facts hold at the start of every turn. A counter keeps the bound that it moves away from.
+    fn forget_what_changes(&mut self, whole: &Expr) {
+        let mut trends = BTreeMap::new();
+        let mut effects = Effects::empty();
+        whole.walk(&mut |part| {
+            effects |= self.editor.own_effects(self.analysis, part);
+            if let Some(local) = assigned_local(self.editor.types(), part) {
+                let trend = trend(part, local);
+                trends
+                    .entry(local)
+                    .and_modify(|known| *known = if *known == trend { trend } else { Trend::Wanders })
+                    .or_insert(trend);
+            }
+        });
+        self.clobber(effects);
+        for (local, trend) in trends {
+            let (before, now) = (self.facts.range(self.facts.slot(slot(local))), self.facts.fresh());
+            match trend {
+                Trend::Rises => self.facts.narrow(now, Range { low: before.low, ..Range::ALL }),
+                Trend::Falls => self.facts.narrow(now, Range { high: before.high, ..Range::ALL }),
+                Trend::Wanders => {}
+            }
+            self.facts.write(slot(local), now);
+        }
+    }
+
+    /// A loop that counts up to and with its limit breaks out there, lest the counter wrap. If the limit is not the
+    /// last value of its type, the loop's own condition will do.
+    fn drop_overflow_guard(&mut self, whole: &mut Loop) {
+        let ExprKind::Primitive { primitive: comparison, arguments: compared } = &whole.condition.kind else { return };
+        let ExprKind::Block(step) = &mut whole.step.kind else { return };
+        let ([guard, advance, ..], [counter, limit]) = (&step[..], &compared[..]) else { return };
+        let ExprKind::If { condition, then, otherwise } = &guard.kind else { return };
+        let ExprKind::Primitive { primitive: Primitive::Equal, arguments: guarded } = &condition.kind else { return };
+        let (Some(counter), Some(limit)) = (as_local(counter), as_local(limit)) else { return };
+        let Some(all) = Range::of(self.editor.types(), self.editor.local(limit).ty) else { return };
+        let range = self.facts.range(self.facts.slot(slot(limit)));
+        let has_room = match (comparison, stride(advance, counter)) {
+            (Primitive::LessOrEqual, Some(1)) => range.high < all.high,
+            (Primitive::GreaterOrEqual, Some(-1)) => range.low > all.low,
+            _ => false,
+        };
+        let breaks = edit::is_within(then, 2)
+            && then.any(&mut |part| matches!(part.kind, ExprKind::Break(label) if label == whole.label));
+        if has_room
+            && breaks
+            && is_empty(otherwise)
+            && step[2..].iter().all(is_empty)
+            && guarded.iter().map(as_local).eq([Some(counter), Some(limit)])
+            && !self.editor.local(limit).mutable
+        {
+            step.remove(0);
+        }
+    }
+}
+
+/// How far this statement moves the local, if it adds a constant to it and cannot wrap.
+fn stride(statement: &Expr, local: LocalId) -> Option<i64> {
+    let ExprKind::Assign { place, value } = &statement.kind else { return None };
+    let ExprKind::Primitive { primitive, arguments } = &value.kind else { return None };
+    let [counter, step] = &arguments[..] else { return None };
+    let step = match step.as_constant()? {
+        // A vast unsigned step looks negative, and is of no interest.
+        &Constant::Integer(step) if step >= 0 || counter.ty != TypeId::UINT64 => step,
+        _ => return None,
+    };
+    match primitive {
+        _ if as_local(place) != Some(local) || as_local(counter) != Some(local) => None,
+        Primitive::AddExact => Some(step),
+        Primitive::SubtractExact => step.checked_neg(),
+        _ => None,
+    }
+}
+
+fn trend(assignment: &Expr, local: LocalId) -> Trend {
+    stride(assignment, local).map_or(Trend::Wanders, |stride| if stride >= 0 { Trend::Rises } else { Trend::Falls })
+}

@@ -1,0 +1,221 @@
+//! Inlines what is no function in its author's eyes: closures, what they are handed to, adapters and accessors.
+//!
+//! Invariant: an inlined body has locals and labels of its own, and library code in it has the position of the user's
+//! call. Other functions stay as they were written, for the reader's sake; a C compiler inlines those well.
+
+use super::Optimizer;
+use super::usage::Usage;
+use crate::passes::edit::{self, Editor, after, as_local, coerce, is_empty, is_within, size, uncast};
+use crate::{Expr, ExprKind, Function, FunctionId, Inlining, LabelId, Linkage, LocalId, Program, Span, Table, TypeId};
+use rustc_hash::FxHashMap;
+
+// Limits, in nodes.
+const ACCESSOR: usize = 60;
+const SMALL_IN_LIBRARY: usize = 48;
+const TAKES_CLOSURE: usize = 600;
+/// For all the copies of a closure that is applied in several places.
+const CLOSURE_COPIES: usize = 400;
+
+pub(super) fn run(optimizer: &mut Optimizer, editor: &mut Editor, body: &mut Expr) -> bool {
+    let usage = Usage::of(editor, body);
+    let mut inliner = Inliner { optimizer, editor, usage, closures: FxHashMap::default(), changed: false };
+    body.rewrite(&mut |expr| inliner.visit(expr));
+    inliner.changed
+}
+
+struct Inliner<'a, 'b> {
+    optimizer: &'a mut Optimizer,
+    editor: &'a mut Editor<'b>,
+    usage: Usage,
+    /// The immutable locals that hold a closure literal.
+    closures: FxHashMap<LocalId, (FunctionId, Vec<LocalId>)>,
+    changed: bool,
+}
+
+impl Inliner<'_, '_> {
+    fn closure<'e>(&'e self, value: &'e Expr) -> Option<(FunctionId, &'e [LocalId])> {
+        match &uncast(value).kind {
+            ExprKind::Closure { function, captures } => Some((*function, captures)),
+            ExprKind::Local(local) => self.closures.get(local).map(|(function, captures)| (*function, &captures[..])),
+            _ => None,
+        }
+    }
+
+    fn visit(&mut self, expr: &mut Expr) {
+        let (function, captures, arguments) = match &mut expr.kind {
+            ExprKind::Let { local, value } if !self.editor.local(*local).mutable => {
+                let closure = self.closure(value).map(|(function, captures)| (function, captures.to_vec()));
+                return self.closures.extend(closure.map(|closure| (*local, closure)));
+            }
+            ExprKind::Call { function, arguments } if self.wants_call(*function, arguments) => {
+                (*function, None, arguments)
+            }
+            ExprKind::Apply { callee, arguments, .. } if self.optimizer.eager => {
+                let Some((function, captures)) = self.closure(callee) else { return };
+                let captures = captures.to_vec();
+                let uses =
+                    as_local(uncast(callee)).map_or(1, |local| self.usage[local].reads + self.usage[local].holds);
+                let fits = |body: &Expr| uses <= 1 || is_within(body, CLOSURE_COPIES / uses.min(8) as usize);
+                if !self.body_of(function).is_some_and(fits) {
+                    return;
+                }
+                (function, Some(captures), arguments)
+            }
+            _ => return,
+        };
+        let callee = self.editor.program.functions[function].clone();
+        let inlined = expand(self.editor, callee, captures, std::mem::take(arguments), expr.span);
+        *expr = coerce(inlined, expr.ty);
+        self.changed = true;
+    }
+
+    /// The finished body of a function that can be inlined.
+    fn body_of(&mut self, id: FunctionId) -> Option<&Expr> {
+        let function = &self.editor.program.functions[id];
+        let allowed = function.inlining != Inlining::Never && !function.variadic;
+        let ready = allowed && self.optimizer.finish(self.editor.program, id);
+        self.editor.program.functions[id].body.as_ref().filter(|_| ready)
+    }
+
+    fn wants_call(&mut self, id: FunctionId, arguments: &[Expr]) -> bool {
+        let function = &self.editor.program.functions[id];
+        let always = function.inlining == Inlining::Always;
+        if !always && (!self.optimizer.eager || function.linkage != Linkage::Internal) || self.body_of(id).is_none() {
+            return false;
+        }
+        let program = &*self.editor.program;
+        let function = &program.functions[id];
+        let Some(body) = &function.body else { return false };
+        let takes_closure = arguments.iter().any(|argument| self.closure(argument).is_some());
+        let worth_it = always
+            || function.result != TypeId::NEVER
+                && (takes_closure && is_within(body, TAKES_CLOSURE) || is_slight(program, function, body));
+        worth_it && !body.any(&mut |part| matches!(part.kind, ExprKind::Verbatim { .. }))
+    }
+}
+
+/// Whether it is an accessor, an adapter or a small piece of the library.
+fn is_slight(program: &Program, function: &Function, body: &Expr) -> bool {
+    if !is_within(body, ACCESSOR) {
+        return false;
+    }
+    let (mut calls, mut conversions, mut computations, mut loops) = (0, 0, 0, 0);
+    count_outside_checks(body, &mut |part| match part.kind {
+        ExprKind::Call { .. } | ExprKind::Send { .. } | ExprKind::Apply { .. } => calls += 1,
+        ExprKind::Box(_) | ExprKind::Unbox(_) | ExprKind::Narrow(_) => conversions += 1,
+        ExprKind::Primitive { .. } | ExprKind::If { .. } | ExprKind::Switch { .. } => computations += 1,
+        ExprKind::COperator { .. } | ExprKind::CallUndeclared { .. } => computations += 1,
+        ExprKind::Loop(_) | ExprKind::Try { .. } | ExprKind::Label(_) => loops += 1,
+        _ => {}
+    });
+    let is_accessor = function.owner.is_some() && calls + computations == 0;
+    let is_adapter = calls == 1 && conversions > 0 && computations == 0;
+    let is_small = program.sources.is_library(function.span) && calls <= 1 && size(body) <= SMALL_IN_LIBRARY;
+    loops == 0 && (is_accessor || is_adapter || is_small)
+}
+
+fn count_outside_checks(expr: &Expr, count: &mut impl FnMut(&Expr)) {
+    let fails = |arm: &Expr| arm.any(&mut |part| matches!(part.kind, ExprKind::Fail(..))) && is_within(arm, 2);
+    if !matches!(&expr.kind, ExprKind::If { then, otherwise, .. } if fails(then) && is_empty(otherwise)) {
+        count(expr);
+        expr.each_child(|part| count_outside_checks(part, count));
+    }
+}
+
+/// The callee's body, for a call at `site`. A closure comes with the locals that it captured.
+fn expand(
+    editor: &mut Editor,
+    callee: Function,
+    captured: Option<Vec<LocalId>>,
+    arguments: Vec<Expr>,
+    site: Span,
+) -> Expr {
+    let Function { parameters, captures, locals, label_count, result, body, .. } = callee;
+    let mut body = body.expect("only a function with a body is inlined");
+    let is_closure = captured.is_some();
+    let mut renamed: Table<LocalId, Option<LocalId>> = locals.ids().map(|_| None).collect();
+    captures.iter().zip(captured.into_iter().flatten()).for_each(|(&own, outer)| renamed[own] = Some(outer));
+    let first_label = editor.function().label_count;
+    editor.function_mut().label_count += label_count;
+    let exit = editor.new_label();
+    let mut rename = |editor: &mut Editor, local: &mut LocalId| {
+        *local = *renamed[*local].get_or_insert_with(|| editor.function_mut().locals.push(locals[*local].clone()));
+    };
+    let mut bindings = Vec::with_capacity(arguments.len());
+    for (mut parameter, argument) in parameters.into_iter().zip(arguments) {
+        // A parameter's name is worth a variable only for a value that has none, and is needed twice.
+        let mut mentions = 0;
+        body.walk(&mut |part| mentions += usize::from(as_local(part) == Some(parameter)));
+        let is_plain = matches!(uncast(&argument).kind, ExprKind::Local(_) | ExprKind::Constant(_));
+        rename(editor, &mut parameter);
+        if !is_closure && (is_plain || mentions < 2) {
+            editor.local_mut(parameter).name = "".into();
+        }
+        bindings.push(Expr::declare(parameter, argument));
+    }
+    let from_user = !editor.program.sources.is_library(site);
+    drop_last_returns(&mut body, result, 0);
+    body.rewrite(&mut |expr| {
+        if from_user && editor.program.sources.is_library(expr.span) {
+            expr.span = site;
+        }
+        let relabel = |label: &mut LabelId| label.0 += first_label;
+        match &mut expr.kind {
+            ExprKind::Local(local) => {
+                rename(editor, local);
+                // A closure may know its capture by a wider type.
+                *expr = coerce(editor.read(*local, expr.span), expr.ty);
+            }
+            ExprKind::Let { local, .. } => rename(editor, local),
+            ExprKind::Closure { captures: locals, .. } | ExprKind::Verbatim { pinned: locals, .. } => {
+                locals.iter_mut().for_each(|local| rename(editor, local));
+            }
+            ExprKind::Loop(whole) => relabel(&mut whole.label),
+            ExprKind::Break(label)
+            | ExprKind::Continue(label)
+            | ExprKind::Label(label)
+            | ExprKind::Goto(label)
+            | ExprKind::Escape { label, .. }
+            | ExprKind::Leave { label, .. } => relabel(label),
+            ExprKind::Return(value) => expr.kind = ExprKind::Leave { label: exit, value: Box::new(value.take()) },
+            _ => {}
+        }
+    });
+    after(bindings, Expr::new(ExprKind::Escape { label: exit, body: Box::new(body) }, result, site))
+}
+
+fn ends_by_return(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Block(parts) => parts.last().is_some_and(ends_by_return),
+        kind => matches!(kind, ExprKind::Return(_)),
+    }
+}
+
+/// Makes a body answer its result as its value, with an `else` for each early `Return`, so that values can flow out.
+fn drop_last_returns(tail: &mut Expr, result: TypeId, depth: usize) {
+    const DEEPEST: usize = 6;
+    let span = tail.span;
+    match &mut tail.kind {
+        ExprKind::Return(value) => return *tail = value.take(),
+        ExprKind::If { then, otherwise, .. } => {
+            drop_last_returns(then, result, depth);
+            drop_last_returns(otherwise, result, depth);
+        }
+        ExprKind::Block(parts) => {
+            let is_guard = |part: &Expr| matches!(&part.kind, ExprKind::If { then, otherwise, .. } if ends_by_return(then) && is_empty(otherwise));
+            if let Some(guard) = parts.iter().position(is_guard)
+                && guard + 1 < parts.len()
+                && depth < DEEPEST
+                && !parts.iter().any(edit::has_label)
+            {
+                let rest = Expr::block(parts.split_off(guard + 1), span);
+                if let ExprKind::If { otherwise, .. } = &mut parts[guard].kind {
+                    **otherwise = rest;
+                }
+            }
+            parts.last_mut().into_iter().for_each(|last| drop_last_returns(last, result, depth + 1));
+        }
+        _ => return,
+    }
+    tail.ty = result;
+}

@@ -1,0 +1,78 @@
+//! Makes each function as plain as its author would have written it, callees first.
+//!
+//! Invariant: a function's meaning does not change, and it gains no effect. The steps feed each other: a send to a
+//! known receiver becomes a call, the call is inlined, its boxes cancel, and the closure that it applies comes in view.
+
+mod decide;
+mod inline;
+mod objects;
+mod reduce;
+mod simplify;
+mod sweep;
+pub mod usage;
+
+use super::edit::{Editor, edit_body};
+use crate::effects::Analysis;
+use crate::{Expr, FunctionId, Program, Table};
+
+/// Each round uncovers one more level of closures handed down.
+const ROUNDS: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Progress {
+    Waiting,
+    Running,
+    /// Running, and something that it calls has called it.
+    Reentered,
+    Done {
+        recursive: bool,
+    },
+}
+
+struct Optimizer {
+    analysis: Analysis,
+    progress: Table<FunctionId, Progress>,
+    /// Otherwise only what asks for it is inlined.
+    eager: bool,
+}
+
+pub fn run(program: &mut Program, eager: bool) {
+    let progress = program.functions.ids().map(|_| Progress::Waiting).collect();
+    let mut optimizer = Optimizer { analysis: Analysis::of(program), progress, eager };
+    // In this order `finish` seldom has to call itself.
+    for node in optimizer.analysis.graph.bottom_up() {
+        if let Some(function) = optimizer.analysis.graph.nodes.as_function(node) {
+            optimizer.finish(program, function);
+        }
+    }
+}
+
+impl Optimizer {
+    /// Optimises the function unless that has begun, and answers whether it may be inlined.
+    fn finish(&mut self, program: &mut Program, id: FunctionId) -> bool {
+        match self.progress[id] {
+            Progress::Waiting => {
+                self.progress[id] = Progress::Running;
+                edit_body(program, id, |editor, body| self.improve(editor, body));
+                self.progress[id] = Progress::Done { recursive: self.progress[id] == Progress::Reentered };
+            }
+            Progress::Running => self.progress[id] = Progress::Reentered,
+            Progress::Reentered | Progress::Done { .. } => {}
+        }
+        self.progress[id] == Progress::Done { recursive: false }
+    }
+
+    fn improve(&mut self, editor: &mut Editor, body: &mut Expr) {
+        for _ in 0..ROUNDS {
+            let mut changed = simplify::run(editor, body);
+            sweep::run(editor, &self.analysis, body);
+            changed |= inline::run(self, editor, body) || decide::run(editor, &self.analysis, body);
+            changed |= !changed && self.eager && objects::run(editor, body);
+            if !changed {
+                return;
+            }
+        }
+        simplify::run(editor, body);
+        sweep::run(editor, &self.analysis, body);
+    }
+}

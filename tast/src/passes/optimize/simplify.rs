@@ -1,0 +1,275 @@
+//! Propagates copies, constants and refs, and flattens blocks.
+//!
+//! Invariant: what replaces a read has the read's value and its very type. The `Let` stays, for the sweep to drop.
+//! Statements float out of operands where nothing runs before them, so that what a `Let` binds is in plain view.
+
+use super::reduce;
+use super::usage::Usage;
+use crate::passes::edit::{self, Editor, after, as_local, assigned_local, coerce, has_label, is_place, uncast};
+use crate::{Constant, Expr, ExprKind, LocalId, Primitive, TypeId};
+use rustc_hash::FxHashMap;
+
+enum Known {
+    /// It equals this constant, immutable local or ref, always.
+    Same(Expr),
+    /// It equals a mutable local, until that is assigned.
+    Copy { of: LocalId, version: u32 },
+    /// It is the box, closure or new object that this made. Only a box's operand is kept.
+    Made(Expr),
+}
+
+pub struct Simplifier<'a, 'b> {
+    pub editor: &'a mut Editor<'b>,
+    usage: Usage,
+    known: FxHashMap<LocalId, Known>,
+    versions: FxHashMap<LocalId, u32>,
+    /// With the author's own `Goto`s, code does not run in the order in which it is written.
+    pub has_labels: bool,
+    /// Whether it has done something that another round may build on.
+    pub changed: bool,
+}
+
+pub fn run(editor: &mut Editor, body: &mut Expr) -> bool {
+    let usage = Usage::of(editor, body);
+    for local in editor.function().locals.ids().filter(|&local| usage[local].is_only_read()) {
+        editor.local_mut(local).mutable = false;
+    }
+    let (known, versions) = Default::default();
+    let mut simplifier = Simplifier { editor, usage, known, versions, has_labels: has_label(body), changed: false };
+    simplifier.expr(body);
+    simplifier.changed
+}
+
+impl Simplifier<'_, '_> {
+    /// What made this managed value, as far as is known.
+    pub fn origin<'e>(&'e self, value: &'e Expr) -> &'e Expr {
+        let value = uncast(value);
+        match as_local(value).and_then(|local| self.known.get(&local)) {
+            Some(Known::Made(origin)) => origin,
+            _ => value,
+        }
+    }
+
+    fn expr(&mut self, expr: &mut Expr) {
+        match &mut expr.kind {
+            ExprKind::Local(local) => {
+                if let Some(same) = self.equal_to(*local) {
+                    *expr = coerce(Expr { span: expr.span, ..same }, expr.ty);
+                    self.expr(expr);
+                }
+                return;
+            }
+            ExprKind::Block(_) => return self.block(expr),
+            ExprKind::Closure { captures, .. } => captures.iter_mut().for_each(|local| self.capture(local)),
+            ExprKind::Loop(_) => {
+                expr.walk(&mut |part| self.note_write(part));
+                expr.each_child_mut(|part| self.expr(part));
+            }
+            ExprKind::RefOf(place) | ExprKind::AddressOf(place) => self.place(place),
+            ExprKind::Assign { place, value } => {
+                self.place(place);
+                self.expr(value);
+                self.note_write(expr);
+            }
+            _ => expr.each_child_mut(|part| self.expr(part)),
+        }
+        self.finish(expr);
+    }
+
+    /// Simplifies a node whose parts are done.
+    pub fn finish(&mut self, expr: &mut Expr) {
+        let mut before = Vec::new();
+        self.float_operands(expr, &mut before);
+        match &mut expr.kind {
+            ExprKind::Let { local, value } => self.bind(*local, value, &mut before),
+            _ => reduce::node(self, expr),
+        }
+        if !before.is_empty() {
+            let (ty, span) = (expr.ty, expr.span);
+            splice(expr.take(), &mut before);
+            *expr = Expr::new(ExprKind::Block(before), ty, span);
+        }
+    }
+
+    /// A place stays the same place: its variable is not replaced by an equal one.
+    fn place(&mut self, place: &mut Expr) {
+        match &mut place.kind {
+            ExprKind::Local(_) | ExprKind::Global(_) => {}
+            ExprKind::Field { .. } | ExprKind::Element { .. } => place.each_child_mut(|part| {
+                if self.editor.types().is_aggregate(part.ty) { self.place(part) } else { self.expr(part) }
+            }),
+            ExprKind::Deref(source) => {
+                self.expr(source);
+                reduce::node(self, place);
+            }
+            ExprKind::Unbox(source) => self.expr(source),
+            _ => self.expr(place),
+        }
+    }
+
+    fn note_write(&mut self, expr: &Expr) {
+        if let Some(local) = assigned_local(self.editor.types(), expr) {
+            *self.versions.entry(local).or_default() += 1;
+        }
+    }
+
+    fn version(&self, local: LocalId) -> u32 {
+        self.versions.get(&local).copied().unwrap_or_default()
+    }
+
+    fn equal_to(&self, local: LocalId) -> Option<Expr> {
+        match self.known.get(&local)? {
+            Known::Same(value) => Some(value.clone()),
+            &Known::Copy { of, version } if version == self.version(of) => {
+                Some(self.editor.read(of, crate::Span::NONE))
+            }
+            _ => None,
+        }
+    }
+
+    fn capture(&self, local: &mut LocalId) {
+        if let Some(Known::Same(value)) = self.known.get(local) {
+            *local = as_local(value).unwrap_or(*local);
+        }
+    }
+
+    fn block(&mut self, block: &mut Expr) {
+        let ExprKind::Block(parts) = &mut block.kind else { return };
+        for mut part in std::mem::take(parts) {
+            self.expr(&mut part);
+            parts.pop_if(|previous| previous.as_constant().is_some());
+            splice(part, parts);
+            if !self.has_labels && parts.last().is_some_and(|last| last.ty == TypeId::NEVER) {
+                break;
+            }
+        }
+        match &mut parts[..] {
+            [] => *block = Expr::void(block.span),
+            [only] if !matches!(only.kind, ExprKind::Let { .. }) => *block = coerce(only.take(), block.ty),
+            [.., last] if last.ty == TypeId::NEVER => block.ty = TypeId::NEVER,
+            _ => {}
+        }
+    }
+
+    /// Moves the statements of the leading operands to `before`.
+    fn float_operands(&mut self, expr: &mut Expr, before: &mut Vec<Expr>) {
+        let takes_place = matches!(expr.kind, ExprKind::RefOf(_) | ExprKind::AddressOf(_));
+        let operands = match expr.kind {
+            ExprKind::If { condition: ref mut first, .. } | ExprKind::Switch { value: ref mut first, .. } => {
+                vec![&mut **first]
+            }
+            ExprKind::Loop(_) | ExprKind::Escape { .. } | ExprKind::Try { .. } | ExprKind::Preprocessed { .. } => {
+                return;
+            }
+            _ => edit::operands(self.editor.types(), expr),
+        };
+        for operand in operands {
+            // A ref to a copy must not become one to the original.
+            let ty = operand.ty;
+            if let ExprKind::Block(parts) = &mut operand.kind
+                && ![TypeId::VOID, TypeId::NEVER].contains(&ty)
+                && !(takes_place && self.editor.types().is_aggregate(ty))
+                && let Some(last) = parts.pop()
+            {
+                if before.is_empty() {
+                    std::mem::swap(before, parts)
+                } else {
+                    before.append(parts)
+                }
+                *operand = coerce(last, ty);
+                self.changed = true;
+            }
+            if !self.editor.is_fixed(operand) {
+                break;
+            }
+        }
+    }
+
+    fn bind(&mut self, local: LocalId, value: &mut Expr, before: &mut Vec<Expr>) {
+        let declared = self.editor.local(local);
+        let (named, ty) = (!declared.name.is_empty(), declared.ty);
+        if declared.mutable || declared.qualifiers.volatile || value.ty == TypeId::NEVER {
+            return;
+        }
+        let types = self.editor.types();
+        let (managed, aggregate) = (types.is_managed(ty), types.is_aggregate(ty));
+        let fixed = self.editor.is_fixed(value);
+        let source = as_local(uncast(value));
+        let known = match &mut value.kind {
+            // The author's name for a number says more than the number.
+            ExprKind::Constant(_) if aggregate || named && !managed && ty != TypeId::VOID => return,
+            _ if fixed => {
+                if let Some(source) = source.filter(|&source| self.editor.local(source).name.is_empty()) {
+                    self.editor.local_mut(source).name = self.editor.local(local).name.clone();
+                }
+                Known::Same(coerce(value.clone(), ty))
+            }
+            _ if source.is_some() => match source.filter(|&of| self.usage[of].is_private()) {
+                Some(of) if !named && !aggregate && !self.has_labels => Known::Copy { of, version: self.version(of) },
+                _ => return,
+            },
+            ExprKind::RefOf(place) if is_place(types, place) => {
+                let mut operands = Vec::new();
+                edit::place_operands(types, place, &mut operands);
+                operands.into_iter().for_each(|operand| self.fix(operand, before));
+                Known::Same(value.clone())
+            }
+            _ if managed => return self.bind_managed(local, value, before),
+            _ => return,
+        };
+        self.known.insert(local, known);
+    }
+
+    fn bind_managed(&mut self, local: LocalId, value: &mut Expr, before: &mut Vec<Expr>) {
+        let origin = match &mut value.kind {
+            ExprKind::Cast(inner) => return self.bind_managed(local, inner, before),
+            ExprKind::Box(operand) if !self.editor.types().is_aggregate(operand.ty) => {
+                self.fix(operand, before);
+                value.clone()
+            }
+            ExprKind::Primitive { primitive: Primitive::SmallInteger, arguments } => {
+                self.fix(&mut arguments[0], before);
+                value.clone()
+            }
+            ExprKind::Closure { .. } => value.clone(),
+            ExprKind::New { .. } => Expr::new(ExprKind::New { fields: Vec::new(), length: None }, value.ty, value.span),
+            _ => return,
+        };
+        self.known.insert(local, Known::Made(origin));
+    }
+
+    /// Gives an operand a temporary of its own, unless it has one value for good.
+    fn fix(&mut self, operand: &mut Expr, before: &mut Vec<Expr>) {
+        if !self.editor.is_fixed(operand) && !matches!(operand.kind, ExprKind::Constant(Constant::Named(_))) {
+            let mut declaration = self.editor.spill(operand);
+            self.finish(&mut declaration);
+            splice(declaration, before);
+        }
+    }
+
+    /// The operand of the box that `value` is known to be.
+    pub fn unwrapped(&mut self, operand: &Expr) -> Expr {
+        let mut operand = operand.clone();
+        self.expr(&mut operand);
+        operand
+    }
+}
+
+/// Appends an expression, or the parts of a block.
+pub fn splice(mut expr: Expr, parts: &mut Vec<Expr>) {
+    match &mut expr.kind {
+        ExprKind::Block(inner) => {
+            let drops_value = expr.ty == TypeId::VOID && inner.last().is_none_or(|last| last.ty != TypeId::NEVER);
+            parts.append(inner);
+            if drops_value {
+                parts.push(Expr::void(expr.span));
+            }
+        }
+        _ => parts.push(expr),
+    }
+}
+
+/// `value`, once `dropped` has had its effects.
+pub fn instead_of(dropped: Vec<Expr>, value: Expr) -> Expr {
+    after(dropped.into_iter().filter(|each| !matches!(each.kind, ExprKind::Constant(_))).collect(), value)
+}

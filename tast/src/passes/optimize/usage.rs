@@ -1,0 +1,82 @@
+//! Counts how a body uses each of its locals.
+
+use crate::effects::place_root;
+use crate::passes::edit::{Editor, as_local};
+use crate::{Expr, ExprKind, LocalId, Table, Types};
+use std::ops::Index;
+
+#[derive(Clone, Copy, Default)]
+pub struct Uses {
+    /// Every mention but as the whole place of an `Assign`.
+    pub reads: i32,
+    /// Assignments to it or to a part of it.
+    pub writes: i32,
+    /// Refs and pointers to it.
+    pub addresses: i32,
+    /// Closures that capture it, and whatever else needs this very variable.
+    pub holds: i32,
+}
+
+impl Uses {
+    /// Whether only code that names it can see or change it.
+    pub fn is_private(self) -> bool {
+        self.addresses == 0 && self.holds == 0
+    }
+
+    pub fn is_only_read(self) -> bool {
+        self.is_private() && self.writes == 0
+    }
+
+    pub fn is_unread(self) -> bool {
+        self.is_private() && self.reads == 0
+    }
+}
+
+pub struct Usage(Table<LocalId, Uses>);
+
+impl Index<LocalId> for Usage {
+    type Output = Uses;
+
+    fn index(&self, local: LocalId) -> &Uses {
+        /// Whoever made a local after the count only reads it.
+        const NEW: Uses = Uses { reads: i32::MAX, writes: 0, addresses: 0, holds: 0 };
+        self.0.get(local).unwrap_or(&NEW)
+    }
+}
+
+impl Usage {
+    pub fn of(editor: &Editor, body: &Expr) -> Usage {
+        let function = editor.function();
+        let volatile = function.locals.rows().iter().map(|local| local.qualifiers.volatile);
+        let mut usage = Usage(volatile.map(|volatile| Uses { holds: volatile.into(), ..Uses::default() }).collect());
+        function.captures.iter().for_each(|&capture| usage.0[capture].holds += 1);
+        body.walk(&mut |expr| usage.count(editor.types(), expr, 1));
+        usage
+    }
+
+    /// Takes one node, but not its operands, out of the counts.
+    pub fn forget(&mut self, types: &Types, expr: &Expr) {
+        self.count(types, expr, -1);
+    }
+
+    fn count(&mut self, types: &Types, expr: &Expr, step: i32) {
+        match &expr.kind {
+            ExprKind::Local(local) => self.0[*local].reads += step,
+            ExprKind::Assign { place, .. } => {
+                if let Some(local) = as_local(place_root(types, place)) {
+                    self.0[local].writes += step;
+                    self.0[local].reads -= step * i32::from(as_local(place).is_some());
+                }
+            }
+            ExprKind::RefOf(place) | ExprKind::AddressOf(place) => {
+                if let Some(local) = as_local(place_root(types, place)) {
+                    self.0[local].addresses += step;
+                }
+            }
+            ExprKind::Closure { captures: locals, .. } | ExprKind::Verbatim { pinned: locals, .. } => {
+                locals.iter().for_each(|&local| self.0[local].holds += step);
+            }
+            _ => {}
+        }
+    }
+}
