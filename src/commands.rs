@@ -111,7 +111,7 @@ fn dump(options: &Dump) -> Result {
         Stage::Expanded => console::print(&load()?.compiler.expanded_source()),
         Stage::Tast => {
             let compiler = load()?.compiler;
-            console::print(&crate::session::functions_text(compiler.program(), &compiler.user_functions()))
+            console::print(&smelt_tast::print::functions(compiler.program(), &compiler.user_functions()))
         }
         Stage::Cast => console::print(&smelt_cast::dump(&load()?.lower(&options.code)?)),
     }

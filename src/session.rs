@@ -56,7 +56,7 @@ impl Session {
         let mut observe = |pass: &str, program: &mut Program| {
             if watched.as_deref() == Some(pass) {
                 let functions: Vec<_> = program.functions.ids().collect();
-                console::print_error(&crate::session::functions_text(program, &functions));
+                console::print_error(&smelt_tast::print::functions(program, &functions));
             }
         };
         passes::lower_observed(&mut program, &options, &mut observe).map_err(Failure::internal)?;
@@ -88,8 +88,4 @@ pub fn parse_only(inputs: &[PathBuf], format: MessageFormat, mut visit: impl FnM
     }
     report::show(&diagnostics, &sources, format);
     if diagnostics.is_empty() { Ok(()) } else { Err(Failure::Status(1)) }
-}
-
-pub fn functions_text(program: &Program, functions: &[smelt_tast::FunctionId]) -> String {
-    functions.iter().map(|&function| format!("{:#?}\n", program.functions[function])).collect()
 }
