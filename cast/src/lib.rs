@@ -4,7 +4,14 @@
 
 #![forbid(unsafe_code)]
 
-use smelt_tast::Program;
+mod aliasing;
+mod print;
+mod recursion;
+mod subobjects;
+mod syntax;
+mod translate;
+
+use smelt_tast::{Program};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -31,11 +38,15 @@ pub struct Translation {
     pub runtime: Vec<&'static str>,
 }
 
-pub fn translate(_program: &Program, _options: &Options) -> Translation {
-    Translation { files: Vec::new(), runtime: Vec::new() }
+pub fn translate(program: &Program, options: &Options) -> Translation {
+    let unit = translate::program_file(program, *options);
+    let files = vec![File { name: "program.c".into(), text: print::print(&unit.groups) }];
+    let mut runtime = unit.support;
+    runtime.extend(["smelt.h", "smelt_program.h"]);
+    Translation { files, runtime: runtime.into_iter().collect() }
 }
 
 /// The C of the user's own functions.
-pub fn dump(_program: &Program) -> String {
-    String::new()
+pub fn dump(program: &Program) -> String {
+    print::print(&[translate::user_functions(program)])
 }

@@ -5,6 +5,7 @@
 mod control;
 mod edit;
 mod optimize;
+pub mod rename;
 
 use crate::{Program, verify};
 
@@ -50,6 +51,9 @@ pub const PASSES: &[Pass] = &[
     // Only now is it known whether any check raises an exception.
     Pass::required("prune-again", |program, _| control::prune::run(program)),
     // From `Stage::Ordered` to `Stage::Lowered`.
+
+    // Last, so that it names all that the others made.
+    Pass::required("rename", |program, _| rename::run(program)),
 ];
 
 /// Lowers a traced program. An error is a fault in Smelt, and names the pass.

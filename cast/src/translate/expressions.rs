@@ -1,0 +1,302 @@
+//! Places, calls and conditionals.
+//!
+//! Invariant: what `value` answers has, after C's promotions, the type that the TAST expression has. `converted` and
+//! `operand` may answer a narrower one with the same value, where C is sure to convert it.
+
+use super::Translator;
+use super::constants::{Typing, is_zero};
+use super::types::{char_pointer, qualify, void};
+use crate::syntax::{self as c, Type};
+use smelt_tast::{Constant, Expr, ExprKind, Qualifiers, Scalar, TypeId, TypeKind};
+
+pub fn has_effects(expr: &Expr) -> bool {
+    expr.any(&mut |part| match &part.kind {
+        ExprKind::Primitive { primitive, .. } => primitive.info().effect > smelt_tast::Effect::Reads,
+        ExprKind::Call { .. }
+        | ExprKind::Apply { .. }
+        | ExprKind::CallUndeclared { .. }
+        | ExprKind::Verbatim { .. } => true,
+        _ => false,
+    })
+}
+
+fn as_boolean(expr: &Expr) -> Option<bool> {
+    match expr.as_constant() {
+        Some(Constant::Integer(value)) if expr.ty == TypeId::BOOLEAN => Some(*value != 0),
+        _ => None,
+    }
+}
+
+impl Translator<'_> {
+    pub fn value(&mut self, expr: &Expr) -> c::Expr {
+        match &expr.kind {
+            ExprKind::Constant(value) => self.constant(value, expr.ty, Typing::Exact),
+            ExprKind::Local(_)
+            | ExprKind::Global(_)
+            | ExprKind::Field { .. }
+            | ExprKind::Element { .. }
+            | ExprKind::Deref(_) => {
+                let place = self.place(expr);
+                if self.is_volatile_record(expr) { self.load_volatile(place.address(), expr.ty) } else { place }
+            }
+            ExprKind::AddressOf(place) => {
+                let translated = self.place(place);
+                self.address_as(translated, place.ty, self.qualifiers(place), expr.ty)
+            }
+            ExprKind::If { condition, then, otherwise } => {
+                self.choice(condition, then, otherwise, expr.ty, Typing::Exact)
+            }
+            ExprKind::Call { function, arguments } => {
+                let callee = self.callee(*function);
+                self.call(callee, &self.program.functions[*function].signature().parameters, arguments)
+            }
+            ExprKind::Apply { callee, arguments, .. } => {
+                let parameters = self.program.types.signature(callee.ty).map_or(&[][..], |known| &known.parameters);
+                let callee = self.value(callee);
+                self.call(callee, parameters, arguments)
+            }
+            ExprKind::CallUndeclared { name, arguments } => self.call(c::Expr::Atom(name.clone()), &[], arguments),
+            ExprKind::Primitive { primitive, arguments } => self.primitive(*primitive, arguments, expr.ty),
+            ExprKind::COperator { primitive, arguments } => self.c_operator(*primitive, arguments),
+            ExprKind::Cast(operand) => self.bit_cast(operand, expr.ty),
+            ExprKind::Verbatim { text, .. } => c::Expr::Verbatim(text.clone()),
+            other => unreachable!("lowering leaves no such expression: {other:?}"),
+        }
+    }
+
+    /// An initialiser, an argument, a result or the right side of an assignment, of type `ty`.
+    pub fn converted(&mut self, expr: &Expr, ty: TypeId) -> c::Expr {
+        match &expr.kind {
+            _ if expr.ty == TypeId::NEVER => self.never_as(expr, ty),
+            ExprKind::If { condition, then, otherwise } => {
+                self.choice(condition, then, otherwise, ty, Typing::Converted)
+            }
+            _ => self.operand(self.without_implicit_conversion(expr)),
+        }
+    }
+
+    /// One side of an operator whose other side has the right type.
+    pub fn operand(&mut self, expr: &Expr) -> c::Expr {
+        self.typed(expr, Typing::Converted)
+    }
+
+    pub fn typed(&mut self, expr: &Expr, typing: Typing) -> c::Expr {
+        match expr.as_constant() {
+            Some(value) => self.constant(value, expr.ty, typing),
+            None => self.value(expr),
+        }
+    }
+
+    fn never_as(&mut self, expr: &Expr, ty: TypeId) -> c::Expr {
+        let zero = match self.program.types.scalar(ty) {
+            Some(Scalar::Float { .. }) => Constant::Float(0),
+            Some(_) => Constant::Integer(0),
+            None => Constant::Zero,
+        };
+        self.effect(expr).binary(",", self.constant(&zero, ty, Typing::Exact))
+    }
+
+    /// An expression or an assignment whose value is dropped.
+    pub fn effect(&mut self, expr: &Expr) -> c::Expr {
+        match &expr.kind {
+            ExprKind::Constant(_) => c::Expr::number(0).cast(void()),
+            ExprKind::Assign { place, value } => self.assignment(place, value),
+            ExprKind::Block(_) => self.effects(expr).unwrap_or_else(|| c::Expr::number(0).cast(void())),
+            ExprKind::If { condition, then, otherwise } if matches!(expr.ty, TypeId::VOID | TypeId::NEVER) => {
+                let condition = Box::new(self.value(condition));
+                let [then, otherwise] = [then, otherwise].map(|arm| Box::new(self.effect(arm).cast(void())));
+                c::Expr::Conditional(condition, then, otherwise)
+            }
+            ExprKind::Call { .. } | ExprKind::Apply { .. } | ExprKind::CallUndeclared { .. } => self.value(expr),
+            _ if matches!(expr.ty, TypeId::VOID | TypeId::NEVER) => self.value(expr),
+            _ => self.value(expr).cast(void()),
+        }
+    }
+
+    /// The parts of a block joined by commas, if it has any.
+    pub fn effects(&mut self, expr: &Expr) -> Option<c::Expr> {
+        match &expr.kind {
+            ExprKind::Constant(_) => None,
+            ExprKind::Block(parts) => {
+                parts.iter().filter_map(|part| self.effects(part)).reduce(|first, next| first.binary(",", next))
+            }
+            _ => Some(self.effect(expr)),
+        }
+    }
+
+    fn call(&mut self, callee: c::Expr, parameters: &[TypeId], arguments: &[Expr]) -> c::Expr {
+        let arguments = arguments.iter().enumerate().map(|(index, argument)| match parameters.get(index) {
+            Some(&ty) => self.converted(argument, ty),
+            None => self.number(argument, Typing::Exact),
+        });
+        c::Expr::Call(Box::new(callee), arguments.collect())
+    }
+
+    fn choice(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr, ty: TypeId, typing: Typing) -> c::Expr {
+        match (as_boolean(then), as_boolean(otherwise)) {
+            (Some(true), Some(false)) => self.value(condition),
+            (Some(false), Some(true)) => self.negated(condition),
+            (_, Some(false)) => self.value(condition).binary("&&", self.converted(then, ty)),
+            (Some(true), _) => self.value(condition).binary("||", self.converted(otherwise, ty)),
+            (Some(false), _) => self.negated(condition).binary("&&", self.converted(otherwise, ty)),
+            (_, Some(true)) => self.negated(condition).binary("||", self.converted(then, ty)),
+            (None, None) => {
+                let is_scalar = self.program.types.scalar(ty).is_some();
+                let are_constants = then.as_constant().is_some() && otherwise.as_constant().is_some();
+                let first = if are_constants && !(is_scalar && typing == Typing::Converted) {
+                    Typing::Exact
+                } else {
+                    Typing::Converted
+                };
+                let condition = Box::new(self.value(condition));
+                let (then, otherwise) = (self.arm(then, ty, first), self.arm(otherwise, ty, Typing::Converted));
+                c::Expr::Conditional(condition, Box::new(then), Box::new(otherwise))
+            }
+        }
+    }
+
+    fn arm(&mut self, arm: &Expr, ty: TypeId, typing: Typing) -> c::Expr {
+        match self.kind(arm.ty) {
+            TypeKind::Never => self.never_as(arm, ty),
+            // g++ warns of an enumerator beside a number.
+            TypeKind::Enum { .. } if arm.as_constant().is_some() => self.operand(arm).cast(self.ty(ty)),
+            _ => self.typed(arm, typing),
+        }
+    }
+
+    pub fn place(&mut self, expr: &Expr) -> c::Expr {
+        match &expr.kind {
+            ExprKind::Local(local) => c::Expr::Atom(self.body.local(*local).name.clone()),
+            ExprKind::Global(global) => self.global(*global),
+            ExprKind::Deref(pointer) => {
+                let mut translated = self.value(pointer);
+                if self.aliasing.unaligned.contains(&expr.ty) && self.subobjects.layout(expr.ty).alignment > 1 {
+                    translated = translated.cast(qualify(self.unaligned(expr.ty), self.qualifiers(expr)).pointer());
+                }
+                translated.target()
+            }
+            ExprKind::Field { base, index, .. } => self.field(base, *index as usize, expr),
+            ExprKind::Element { base, index, .. } => {
+                let array = match &base.kind {
+                    ExprKind::Field { base: whole, index, .. } if self.tail(whole.ty) == Some(*index as usize) => {
+                        self.place(whole).member(self.program.types.fields(whole.ty)[*index as usize].name.clone())
+                    }
+                    _ if self.subobjects.size(base.ty) == 0 => {
+                        let element = qualify(self.ty(expr.ty), self.qualifiers(base));
+                        self.place(base).address().cast(element.pointer())
+                    }
+                    _ => {
+                        let array = self.place(base);
+                        self.items(array, base.ty)
+                    }
+                };
+                array.index(self.subscript(index))
+            }
+            _ => self.value(expr),
+        }
+    }
+
+    /// What C can subscript.
+    pub fn items(&self, array: c::Expr, ty: TypeId) -> c::Expr {
+        if self.is_wrapped(ty) { array.member("items") } else { array }
+    }
+
+    fn field(&mut self, base: &Expr, index: usize, expr: &Expr) -> c::Expr {
+        let field = &self.program.types.fields(base.ty)[index];
+        // Naming the type is what has it defined.
+        self.ty(base.ty);
+        let whole = self.place(base);
+        let address = if self.subobjects.size(field.ty) == 0 {
+            let offset = c::Expr::number(self.subobjects.record(base.ty).offsets[index]);
+            whole.address().cast(char_pointer()).binary("+", offset)
+        } else if field.qualifiers.volatile && self.program.types.is_aggregate(field.ty) {
+            whole.member(field.name.clone()).address()
+        } else {
+            return whole.member(field.name.clone());
+        };
+        address.cast(qualify(self.ty(field.ty), self.qualifiers(expr)).pointer()).target()
+    }
+
+    /// The qualifiers that C sees on a place.
+    pub fn qualifiers(&self, place: &Expr) -> Qualifiers {
+        match &place.kind {
+            ExprKind::Local(local) => Qualifiers { constant: false, ..self.body.local(*local).qualifiers },
+            ExprKind::Global(global) => self.program.globals[*global].qualifiers,
+            ExprKind::Deref(pointer) => match self.kind(pointer.ty) {
+                TypeKind::Pointer { qualifiers, .. } => *qualifiers,
+                _ => Qualifiers::default(),
+            },
+            ExprKind::Field { base, index, .. } => {
+                let outer = self.qualifiers(base);
+                let own = self.program.types.fields(base.ty)[*index as usize].qualifiers;
+                Qualifiers { volatile: outer.volatile || own.volatile, ..outer }
+            }
+            ExprKind::Element { base, .. } => self.qualifiers(base),
+            ExprKind::Constant(_) => Qualifiers { constant: true, ..Qualifiers::default() },
+            _ => Qualifiers::default(),
+        }
+    }
+
+    /// C++ cannot copy one of these.
+    fn is_volatile_record(&self, place: &Expr) -> bool {
+        self.program.types.is_aggregate(place.ty) && self.qualifiers(place).volatile
+    }
+
+    /// The address of a place of type `ty`, as a `pointer`.
+    pub fn address_as(&mut self, place: c::Expr, ty: TypeId, qualifiers: Qualifiers, pointer: TypeId) -> c::Expr {
+        let is_exact = matches!(*self.kind(pointer), TypeKind::Pointer { to, qualifiers: kept }
+            if to == ty && kept.constant >= qualifiers.constant && kept.volatile >= qualifiers.volatile);
+        if is_exact { place.address() } else { place.address().cast(self.ty(pointer)) }
+    }
+
+    fn assignment(&mut self, place: &Expr, value: &Expr) -> c::Expr {
+        let target = self.place(place);
+        let ty = place.ty;
+        if let Some(constant) = value.as_constant().filter(|_| self.program.types.is_aggregate(ty))
+            && (self.is_bare_array(ty) || (is_zero(constant) && !self.qualifiers(place).volatile))
+        {
+            return self.fill(target, constant, ty, self.qualifiers(place));
+        }
+        let source = self.converted(value, ty);
+        if self.program.types.is_aggregate(ty) && self.subobjects.size(ty) == 0 {
+            target.address().cast(void()).binary(",", source.cast(void()))
+        } else if self.is_volatile_record(place) {
+            self.store_volatile(target.address(), source, ty)
+        } else if self.qualifiers(place).volatile || has_effects(place) {
+            target.binary("=", source)
+        } else {
+            compound_assignment(target, &self.ty(ty), source)
+        }
+    }
+
+    /// Stores every byte of a constant aggregate.
+    pub fn fill(&mut self, target: c::Expr, value: &Constant, ty: TypeId, qualifiers: Qualifiers) -> c::Expr {
+        let size = if self.subobjects.size(ty) == 0 { c::Expr::number(0) } else { c::Expr::SizeOf(self.ty(ty)) };
+        let target = if qualifiers.volatile { target.address().cast(void().pointer()) } else { target.address() };
+        if is_zero(value) {
+            c::Expr::call("smelt_memset", vec![target, c::Expr::number(0), size])
+        } else {
+            c::Expr::call("smelt_memcpy", vec![target, self.constant(value, ty, Typing::Exact).address(), size])
+        }
+    }
+}
+
+/// `x += y` or `x++`, where that means the same.
+fn compound_assignment(target: c::Expr, ty: &Type, source: c::Expr) -> c::Expr {
+    const COMPOUNDS: &[&str] = &["+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+    let operation = match &source {
+        c::Expr::Cast(to, operation) if to == ty && matches!(ty, Type::Named(_)) => operation,
+        other => other,
+    };
+    if let c::Expr::Binary(operator, left, right) = operation
+        && **left == target
+        && let Some(&compound) = COMPOUNDS.iter().find(|compound| compound.strip_suffix('=') == Some(operator))
+    {
+        return match compound {
+            "+=" if **right == c::Expr::number(1) => c::Expr::Postfix("++", Box::new(target)),
+            "-=" if **right == c::Expr::number(1) => c::Expr::Postfix("--", Box::new(target)),
+            _ => target.binary(compound, (**right).clone()),
+        };
+    }
+    target.binary("=", source)
+}

@@ -1,0 +1,199 @@
+//! Puts the file together.
+//!
+//! Invariant: everything is declared before it is used, and ahead of its definition only if it must be. The
+//! library's functions come first, and then the user's, in the order of their source.
+
+use super::Translator;
+use super::symbols::Symbol;
+use crate::Options;
+use crate::syntax::{self as c, Declaration, Item, Statement, StatementKind, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smelt_tast::passes::rename;
+use smelt_tast::{FunctionId, GlobalId, Linkage, Program, TypeId};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct Unit {
+    pub groups: Vec<Vec<Item>>,
+    /// The runtime's sources that define what it calls, the collector apart.
+    pub support: BTreeSet<&'static str>,
+}
+
+/// A definition, and the symbols that it names.
+type Defined<T> = (T, Vec<Symbol>);
+
+#[derive(Default)]
+struct Definitions {
+    functions: BTreeMap<FunctionId, Defined<c::Function>>,
+    globals: BTreeMap<GlobalId, Defined<Declaration>>,
+}
+
+fn in_source_order(program: &Program, functions: impl Iterator<Item = FunctionId>) -> Vec<FunctionId> {
+    let mut functions: Vec<FunctionId> = functions.collect();
+    functions.sort_by_key(|&id| {
+        let span = program.functions[id].span;
+        (Some(id) == program.entry, !program.sources.is_library(span), span.file, span.start)
+    });
+    functions
+}
+
+pub fn user_functions(program: &Program) -> Vec<Item> {
+    let mut translator = Translator::new(program, Options { line_directives: false, stack_guard: false, main: false });
+    let own = program.functions.ids().filter(|&id| !program.sources.is_library(program.functions[id].span));
+    let bodies =
+        in_source_order(program, own).into_iter().filter_map(|id| Some((id, program.functions[id].body.as_ref()?)));
+    bodies.map(|(id, body)| Item::Function(translator.definition(id, body))).collect()
+}
+
+pub fn program_file(program: &Program, options: Options) -> Unit {
+    let mut translator = Translator::new(program, options);
+    let entry = program.entry.filter(|_| options.main);
+    let exports = Symbol::all(program).filter(|symbol| symbol.linkage(program) == Linkage::Export);
+    entry.map(Symbol::Function).into_iter().chain(exports).for_each(|root| _ = translator.mention(root));
+    let Definitions { mut functions, globals } = translator.definitions();
+
+    let named: BTreeSet<Symbol> = translator.symbols.named.iter().copied().collect();
+    let with_linkage = |linkage| named.iter().copied().filter(move |symbol| symbol.linkage(program) == linkage);
+    let runtime: Vec<&str> = with_linkage(Linkage::Runtime).map(|symbol| &**symbol.name(program)).collect();
+    let mut support: BTreeSet<&str> = runtime.iter().filter_map(|name| support_file(name)).collect();
+
+    let mut externals = Vec::new();
+    for symbol in with_linkage(Linkage::Import).chain(with_linkage(Linkage::Export)) {
+        if rename::is_predefined_macro(symbol.name(program)) {
+            externals.push(Item::Text(format!("#undef {}", symbol.name(program))));
+        }
+        externals.push(Item::Declare(translator.external_declaration(symbol)));
+    }
+
+    let order = in_source_order(program, functions.keys().copied());
+    let mut needed_early: FxHashSet<Symbol> = globals.values().flat_map(|(_, mentioned)| mentioned).copied().collect();
+    needed_early.extend(&translator.constants.mentioned);
+    let (mut prototypes, mut bodies) = (Vec::new(), Vec::new());
+    for (id, (function, mentioned)) in order.into_iter().filter_map(|id| functions.remove_entry(&id)) {
+        if needed_early.contains(&Symbol::Function(id)) && program.functions[id].linkage == Linkage::Internal {
+            prototypes.push(Item::Declare(function.head.clone()));
+        }
+        needed_early.extend(mentioned);
+        bodies.push(Item::Function(function));
+    }
+    if let Some(entry) = entry {
+        let wants_arguments = runtime.iter().any(|name| name.starts_with("smelt_os_argument"));
+        bodies.push(Item::Function(translator.main(entry, wants_arguments)));
+        support.extend(options.stack_guard.then_some("smelt_stack.c"));
+    }
+
+    let globals = translator.ordered_globals(globals);
+    let records = translator.records();
+    let preamble = translator.preamble();
+    let Translator { types, helpers, constants, symbols, .. } = translator;
+    let declarations = [preamble, types.typedefs, records, helpers.items, externals, symbols.alias_items, prototypes];
+    let groups = declarations.into_iter().chain([constants.texts, globals, constants.aggregates, bodies]).collect();
+    Unit { groups, support }
+}
+
+fn support_file(function: &str) -> Option<&'static str> {
+    match function {
+        "smelt_fail" | "smelt_abort" => Some("smelt_fail.c"),
+        _ => function.starts_with("smelt_os_").then_some("smelt_os.c"),
+    }
+}
+
+impl Translator<'_> {
+    /// Translates all that has been named, and all that that names.
+    fn definitions(&mut self) -> Definitions {
+        let mut definitions = Definitions::default();
+        while let Some(symbol) = self.symbols.untranslated.pop() {
+            self.symbols.mentioned.clear();
+            match symbol {
+                _ if matches!(symbol.linkage(self.program), Linkage::Import | Linkage::Runtime) => {}
+                Symbol::Function(id) => {
+                    let body = self.program.functions[id].body.as_ref().expect("Smelt's own functions have bodies");
+                    definitions.functions.insert(id, (self.definition(id, body), self.symbols.mentioned.clone()));
+                }
+                Symbol::Global(id) => {
+                    definitions.globals.insert(id, (self.global_definition(id), self.symbols.mentioned.clone()));
+                }
+            }
+        }
+        definitions
+    }
+
+    /// Each global follows those that it points at. One in a cycle is declared ahead.
+    fn ordered_globals(&mut self, mut globals: BTreeMap<GlobalId, Defined<Declaration>>) -> Vec<Item> {
+        let (mut ahead, mut items) = (BTreeSet::new(), Vec::new());
+        let mut open: FxHashMap<GlobalId, Defined<Declaration>> = FxHashMap::default();
+        let mut path = Vec::new();
+        while let Some(id) = path.last().copied().or_else(|| globals.keys().next().copied()) {
+            if let Some(definition) = globals.remove(&id) {
+                path.extend(path.is_empty().then_some(id));
+                open.insert(id, definition);
+            }
+            match open.get_mut(&id).and_then(|(_, mentioned)| mentioned.pop()) {
+                Some(Symbol::Global(other)) if globals.contains_key(&other) => path.push(other),
+                Some(Symbol::Global(other)) if other != id && open.contains_key(&other) => _ = ahead.insert(other),
+                Some(_) => {}
+                None => {
+                    path.pop();
+                    let definition = open.remove(&id).map(|(definition, _)| definition);
+                    items.extend(definition.map(|definition| self.with_linkage(id, definition, ahead.contains(&id))));
+                }
+            }
+        }
+        ahead.retain(|&id| self.program.globals[id].linkage == Linkage::Internal);
+        let ahead = ahead
+            .into_iter()
+            .map(|id| Item::Bracketed(self.global_variable(id, &["SMELT_DECLARE_STATIC"]), "SMELT_END_STATIC"));
+        ahead.chain(items).collect()
+    }
+
+    fn with_linkage(&self, id: GlobalId, mut definition: Declaration, is_declared_ahead: bool) -> Item {
+        if self.program.globals[id].linkage == Linkage::Export {
+            return Item::Declare(definition);
+        }
+        let at = usize::from(definition.specifiers.first().is_some_and(|first| first == "SMELT_EXTENSION"));
+        definition.specifiers.insert(at, if is_declared_ahead { "SMELT_DEFINE_STATIC" } else { "static" }.into());
+        if is_declared_ahead { Item::Bracketed(definition, "SMELT_END_STATIC") } else { Item::Declare(definition) }
+    }
+
+    fn main(&mut self, entry: FunctionId, wants_arguments: bool) -> c::Function {
+        let int = || Type::named("int");
+        let (mut parameters, mut body) = (Vec::new(), Vec::new());
+        if wants_arguments {
+            let [count, values] = ["argc", "argv"].map(|name| self.fresh_name(name));
+            parameters.push(Declaration::new(int(), count.clone()));
+            parameters.push(Declaration::new(Type::named("char").pointer().pointer(), values.clone()));
+            body.push(StatementKind::Expr(c::Expr::call(
+                "smelt_os_start",
+                vec![c::Expr::Atom(count), c::Expr::Atom(values)],
+            )));
+        }
+        if self.options.stack_guard {
+            body.push(StatementKind::Expr(c::Expr::call("smelt_guard_stack", Vec::new())));
+        }
+        let run = c::Expr::call(self.program.functions[entry].name.clone(), Vec::new());
+        let has_status = self.program.functions[entry].result == TypeId::INT32;
+        body.push(if has_status { StatementKind::Return(Some(run)) } else { StatementKind::Expr(run) });
+        let head = Declaration::new(Type::Function { result: Box::new(int()), parameters, variadic: false }, "main");
+        c::Function {
+            comment: None,
+            line: None,
+            head,
+            body: body.into_iter().map(|kind| Statement { kind, line: None }).collect(),
+        }
+    }
+
+    fn preamble(&self) -> Vec<Item> {
+        let target = &self.program.target;
+        let includes = format!("/* Made by Smelt for {}. */\n\n#include \"smelt_program.h\"", target.triple);
+        let assumptions = format!(
+            "SMELT_ASSERT(sizes, sizeof(void *) == {} && sizeof(int) == 4 && sizeof(bool) == 1 && sizeof(double) == 8);\n\
+             SMELT_ASSERT(alignment, sizeof(SmeltAfterByte) == {});\n\
+             SMELT_ASSERT(twos_complement, -2 >> 1 == -1 && (int8_t)0xff == -1);",
+            target.pointer_size,
+            8 + target.max_scalar_alignment.min(8),
+        );
+        let layout =
+            "#ifndef SMELT_ALIGNED\n#error \"define SMELT_ALIGNED and SMELT_PACKED for this compiler\"\n#endif";
+        let texts = [includes, assumptions].into_iter().chain(self.types.uses_layout_macros.then(|| layout.into()));
+        texts.map(Item::Text).collect()
+    }
+}

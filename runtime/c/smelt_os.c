@@ -1,0 +1,131 @@
+/* What the library asks of the operating system, on top of stdio. os.sysmel says what each function does. */
+
+#ifndef _XOPEN_SOURCE
+#define _XOPEN_SOURCE 700
+#endif
+
+#include "smelt.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+
+enum { STANDARD_STREAMS = 3 };
+
+/* Stream `STANDARD_STREAMS + i` is `files[i]`, which is NULL while that number is free. */
+static FILE **files;
+static int32_t file_count;
+static int last_error;
+
+static const char *no_arguments[] = {NULL};
+static const char **arguments = no_arguments;
+static int32_t argument_count;
+
+static bool noting_error(bool succeeded) {
+    if (!succeeded) last_error = errno;
+    return succeeded;
+}
+
+static FILE *file_of(int32_t stream) {
+    if (stream == 0) return stdin;
+    if (stream == 1) return stdout;
+    if (stream == 2) return stderr;
+    if (stream > 0 && stream - STANDARD_STREAMS < file_count && files[stream - STANDARD_STREAMS]) {
+        return files[stream - STANDARD_STREAMS];
+    }
+    last_error = EBADF;
+    return NULL;
+}
+
+/* The index of a free place in `files`, or -1. */
+static int32_t free_place(void) {
+    FILE **grown;
+    for (int32_t i = 0; i < file_count; i++) {
+        if (!files[i]) return i;
+    }
+    grown = (FILE **)realloc(files, ((size_t)file_count + 1) * sizeof *files);
+    if (!noting_error(grown != NULL)) return -1;
+    files = grown;
+    files[file_count] = NULL;
+    return file_count++;
+}
+
+SMELT_WEAK bool smelt_os_write(int32_t stream, const char *bytes, size_t count) {
+    FILE *file = file_of(stream);
+    if (file == stderr) fflush(stdout);
+    return file && (count == 0 || noting_error(fwrite(bytes, 1, count, file) == count));
+}
+
+SMELT_WEAK intptr_t smelt_os_read(int32_t stream, char *bytes, size_t count, bool one_line) {
+    FILE *file = file_of(stream);
+    size_t length = 0;
+    if (!file) return -1;
+    if (count == 0) return 0;
+    if (one_line) {
+        int byte = 0;
+        while (length < count && byte != '\n' && (byte = getc(file)) != EOF) bytes[length++] = (char)byte;
+    } else {
+        length = fread(bytes, 1, count, file);
+    }
+    if (noting_error(length > 0 || !ferror(file))) return (intptr_t)length;
+    clearerr(file);
+    return -1;
+}
+
+SMELT_WEAK bool smelt_os_flush(int32_t stream) {
+    FILE *file = file_of(stream);
+    return file && noting_error(fflush(file) == 0);
+}
+
+SMELT_WEAK int32_t smelt_os_open(const char *path, int32_t mode) {
+    int32_t place = free_place();
+    if (place < 0) return -1;
+    files[place] = fopen(path, mode == 0 ? "rb" : mode == 1 ? "wb" : "ab");
+    return noting_error(files[place] != NULL) ? place + STANDARD_STREAMS : -1;
+}
+
+SMELT_WEAK bool smelt_os_close(int32_t stream) {
+    FILE *file = file_of(stream);
+    if (!file) return false;
+    /* The standard streams stay open, since the report of a failure needs them. */
+    if (stream < STANDARD_STREAMS) return stream == 0 || smelt_os_flush(stream);
+    files[stream - STANDARD_STREAMS] = NULL;
+    return noting_error(fclose(file) == 0);
+}
+
+SMELT_WEAK bool smelt_os_remove(const char *path) {
+    return noting_error(remove(path) == 0);
+}
+
+SMELT_WEAK const char *smelt_os_error(void) {
+    return strerror(last_error);
+}
+
+SMELT_WEAK void smelt_os_start(int count, char **values) {
+    argument_count = count;
+    arguments = (const char **)(void *)values;
+}
+
+SMELT_WEAK int32_t smelt_os_argument_count(void) {
+    return argument_count;
+}
+
+SMELT_WEAK const char **smelt_os_arguments(void) {
+    return arguments;
+}
+
+SMELT_WEAK const char *smelt_os_environment(const char *name) {
+    return getenv(name);
+}
+
+SMELT_WEAK int64_t smelt_os_microseconds(void) {
+    struct timeval now;
+    gettimeofday(&now, NULL);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_usec;
+}
+
+SMELT_WEAK void smelt_os_exit(int32_t status) {
+    exit(status);
+}
