@@ -11,7 +11,7 @@ mod subobjects;
 mod syntax;
 mod translate;
 
-use smelt_tast::{Program};
+use smelt_tast::{Program, heap};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -40,9 +40,13 @@ pub struct Translation {
 
 pub fn translate(program: &Program, options: &Options) -> Translation {
     let unit = translate::program_file(program, *options);
-    let files = vec![File { name: "program.c".into(), text: print::print(&unit.groups) }];
+    let mut files = vec![File { name: "program.c".into(), text: print::print(&unit.groups) }];
     let mut runtime = unit.support;
     runtime.extend(["smelt.h", "smelt_program.h"]);
+    if heap::uses_collector(program) {
+        files.push(File { name: heap::HEADER_NAME.into(), text: heap::header() });
+        runtime.extend(heap::RUNTIME_FILES.iter().chain(&["smelt_fail.c"]));
+    }
     Translation { files, runtime: runtime.into_iter().collect() }
 }
 

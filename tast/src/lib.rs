@@ -8,6 +8,7 @@ mod constant;
 pub mod effects;
 mod expr;
 pub mod fold;
+pub mod heap;
 pub mod layout;
 pub mod passes;
 mod primitive;

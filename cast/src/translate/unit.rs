@@ -9,7 +9,7 @@ use crate::Options;
 use crate::syntax::{self as c, Declaration, Item, Statement, StatementKind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::passes::rename;
-use smelt_tast::{FunctionId, GlobalId, Linkage, Program, TypeId};
+use smelt_tast::{FunctionId, GlobalId, Linkage, Program, TypeId, heap};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Unit {
@@ -183,7 +183,10 @@ impl Translator<'_> {
 
     fn preamble(&self) -> Vec<Item> {
         let target = &self.program.target;
-        let includes = format!("/* Made by Smelt for {}. */\n\n#include \"smelt_program.h\"", target.triple);
+        let mut includes = format!("/* Made by Smelt for {}. */\n\n#include \"smelt_program.h\"", target.triple);
+        if heap::uses_collector(self.program) {
+            includes += &format!("\n#include \"{}\"", heap::HEADER_NAME);
+        }
         let assumptions = format!(
             "SMELT_ASSERT(sizes, sizeof(void *) == {} && sizeof(int) == 4 && sizeof(bool) == 1 && sizeof(double) == 8);\n\
              SMELT_ASSERT(alignment, sizeof(SmeltAfterByte) == {});\n\

@@ -1,9 +1,8 @@
 //! What one node of an expression does, leaving out its operands and what it calls.
 
 use super::Effects;
-use crate::{
-    Effect, Expr, ExprKind, Function, FunctionId, LocalId, Primitive, Program, Table, TypeId, TypeKind, Types,
-};
+use crate::heap::Boxing;
+use crate::{Effect, Expr, ExprKind, Function, FunctionId, LocalId, Primitive, Program, Table, TypeKind, Types};
 
 /// Who can reach a local, besides the code that names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,17 +59,14 @@ pub fn place_root<'a>(types: &Types, place: &'a Expr) -> &'a Expr {
 /// Whether the node itself may ask the collector for room. So does the `Let` of an `Exposure::Shared` local.
 pub fn allocates(program: &Program, expr: &Expr) -> bool {
     match &expr.kind {
-        ExprKind::New { .. } | ExprKind::Closure { .. } => true,
-        ExprKind::Box(value) => boxing_allocates(program, value.ty),
+        ExprKind::New { .. } => true,
+        ExprKind::Closure { captures, .. } => !captures.is_empty(),
+        ExprKind::Box(value) => Boxing::of(&program.types, &program.target, value.ty) != Boxing::Narrow,
         ExprKind::Primitive { primitive, .. } => {
             primitive.info().effect >= Effect::Collects && *primitive != Primitive::Unwind
         }
         _ => false,
     }
-}
-
-fn boxing_allocates(program: &Program, ty: TypeId) -> bool {
-    !matches!(program.types[ty].kind, TypeKind::Void | TypeKind::Never | TypeKind::Boolean)
 }
 
 pub(super) fn may_fail_check(program: &Program, expr: &Expr) -> bool {

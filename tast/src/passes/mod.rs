@@ -3,6 +3,7 @@
 //! Invariant: between any two passes the program is one that the verifier accepts for its stage.
 
 mod control;
+mod data;
 mod edit;
 mod optimize;
 pub mod rename;
@@ -51,7 +52,7 @@ pub const PASSES: &[Pass] = &[
     // Only now is it known whether any check raises an exception.
     Pass::required("prune-again", |program, _| control::prune::run(program)),
     // From `Stage::Ordered` to `Stage::Lowered`.
-
+    Pass::required("lower-data", |program, _| data::lower(program)),
     // Last, so that it names all that the others made.
     Pass::required("rename", |program, _| rename::run(program)),
 ];

@@ -1,0 +1,144 @@
+/* Sets the heap up, allocates where the inline path cannot, and decides when to collect.
+ *
+ * A program starts with a nursery of no bytes, so its first allocation comes here and it needs no start-up call. */
+#include "smelt_gc.h"
+
+#include <stdlib.h>
+
+#define NURSERY_SIZE ((size_t)8 << 20)
+#define SMALLEST_NURSERY ((size_t)4 * SMELT_LARGEST_YOUNG_OBJECT)
+/* No machine grants more for one object, and sizes below it cannot overflow. */
+#define LARGEST_OBJECT ((size_t)1 << (sizeof(size_t) == 8 ? 39 : 31))
+
+/* All the collector's memory comes from these two. */
+SMELT_WEAK void *smelt_gc_take(size_t size, bool zeroed) {
+    return zeroed ? calloc(size, 1) : malloc(size);
+}
+
+SMELT_WEAK void smelt_gc_give_back(void *memory) {
+    free(memory);
+}
+
+SMELT_WEAK void smelt_gc_exhausted(void) {
+    smelt_fail(NULL, "out of memory");
+}
+
+SMELT_WEAK void smelt_gc_grow(SmeltList *list, size_t item_size) {
+    size_t capacity = list->capacity == 0 ? 64 : list->capacity * 2;
+    void *items = capacity > LARGEST_OBJECT / item_size ? NULL : smelt_gc_take(capacity * item_size, false);
+    if (items == NULL) smelt_gc_exhausted();
+    if (list->count > 0) memcpy(items, list->items, list->count * item_size);
+    smelt_gc_give_back(list->items);
+    list->items = items;
+    list->capacity = capacity;
+}
+
+SMELT_WEAK SmeltCollector *smelt_gc_start(SmeltHeap *heap) {
+    if (heap->collector != NULL) return heap->collector;
+    SmeltCollector *gc = (SmeltCollector *)smelt_gc_take(sizeof *gc, true);
+    if (gc == NULL) smelt_gc_exhausted();
+    const char *stress = getenv("SMELT_GC_STRESS");
+    gc->stress_period = stress == NULL ? 0 : strtoul(stress, NULL, 10);
+
+    size_t size = gc->stress_period ? SMALLEST_NURSERY : NURSERY_SIZE;
+    while ((gc->nursery = (char *)smelt_gc_take(size, false)) == NULL) {
+        if (size == SMALLEST_NURSERY) smelt_gc_exhausted();
+        size /= 2;
+    }
+    smelt_gc_start_old(gc);
+    gc->stress_start = gc->stress_next = gc->nursery;
+    heap->collector = gc;
+    heap->young = (uintptr_t)gc->nursery;
+    heap->young_size = size;
+    if (!gc->stress_period) {
+        heap->next = heap->young;
+        heap->limit = heap->young + size;
+    }
+    return gc;
+}
+
+/* Under stress, checks each pointer that a collection follows. */
+SMELT_WEAK void smelt_gc_verify(SmeltHeap *heap, SmeltValue *object) {
+    SmeltCollector *gc = heap->collector;
+    bool young = smelt_gc_is_young(heap, object);
+    if (young && ((char *)object < gc->stress_start || (char *)object >= gc->stress_next)) {
+        smelt_fail(NULL, "the heap is corrupt: a slot still points at an object that has moved");
+    }
+    uint32_t shape = smelt_gc_header(object)->shape;
+    if (shape >= heap->shape_count || (shape == 0 && !young)) {
+        smelt_fail(NULL, "the heap is corrupt: a slot points at free memory");
+    }
+}
+
+SMELT_WEAK void smelt_heap_collect(SmeltHeap *heap) {
+    smelt_gc_start(heap);
+    smelt_gc_minor(heap);
+    smelt_gc_major(heap);
+}
+
+static void stress(SmeltHeap *heap, SmeltCollector *gc) {
+    if (++gc->stress_count % gc->stress_period != 0) return;
+    smelt_gc_minor(heap);
+    if (gc->stress_count / gc->stress_period % 2 == 0) smelt_gc_major(heap);
+}
+
+static char *allocate_young(SmeltHeap *heap, SmeltCollector *gc, size_t size) {
+    if (gc->stress_period) {
+        /* Each object gets a fresh address, so that a stale pointer finds poison and not its successor. */
+        if (size > heap->young_size - (size_t)(gc->stress_next - gc->nursery)) {
+            smelt_gc_minor(heap);
+            gc->stress_start = gc->stress_next = gc->nursery;
+        }
+        gc->stress_next += size;
+        return gc->stress_next - size;
+    }
+    if (size > heap->limit - heap->next) {
+        smelt_gc_minor(heap);
+        if (gc->old_bytes > gc->major_at) smelt_gc_major(heap);
+    }
+    heap->next += size;
+    return (char *)(heap->next - size);
+}
+
+/* Zeroed room, or NULL. */
+static char *try_old(SmeltCollector *gc, size_t size, size_t alignment) {
+    if (size > SMELT_GC_LARGEST_CELL || alignment > SMELT_OBJECT_ALIGNMENT) {
+        return smelt_gc_try_large(gc, size, alignment);
+    }
+    char *cell = smelt_gc_try_old(gc, size);
+    return cell == NULL ? NULL : (char *)memset(cell, 0, size);
+}
+
+static char *allocate_old(SmeltHeap *heap, SmeltCollector *gc, size_t size, size_t alignment) {
+    char *object = gc->old_bytes + size > gc->major_at ? NULL : try_old(gc, size, alignment);
+    if (object == NULL) {
+        smelt_heap_collect(heap);
+        object = try_old(gc, size, alignment);
+    }
+    if (object == NULL) smelt_gc_exhausted();
+    return object;
+}
+
+SMELT_WEAK SmeltValue *smelt_heap_allocate(SmeltHeap *heap, uint32_t shape_index, size_t length) {
+    SmeltCollector *gc = heap->collector != NULL ? heap->collector : smelt_gc_start(heap);
+    const SmeltShape *shape = &heap->shapes[shape_index];
+    /* The first test spares common lengths the division. */
+    bool large = (length | shape->element_size) >> 15 != 0 && shape->element_size != 0;
+    if (shape->size > LARGEST_OBJECT || (large && length > (LARGEST_OBJECT - shape->size) / shape->element_size)) {
+        smelt_fail(NULL, "out of memory: the object is too large");
+    }
+    size_t size = smelt_gc_size(shape, length);
+    if (SMELT_UNLIKELY(gc->stress_period)) stress(heap, gc);
+
+    char *object;
+    if (size > SMELT_LARGEST_YOUNG_OBJECT || shape->alignment > SMELT_OBJECT_ALIGNMENT ||
+        (shape->flags & SMELT_SHAPE_FIXED)) {
+        object = allocate_old(heap, gc, size, shape->alignment);
+        smelt_gc_header(object)->state = gc->mark;
+    } else {
+        object = (char *)memset(allocate_young(heap, gc, size), 0, size);
+    }
+    smelt_gc_header(object)->shape = shape_index;
+    if (shape->flags & SMELT_SHAPE_ELEMENTS) memcpy(object + shape->length_offset, &length, sizeof length);
+    return (SmeltValue *)object;
+}
