@@ -169,12 +169,6 @@ pub fn is_empty(expr: &Expr) -> bool {
     }
 }
 
-pub fn size(expr: &Expr) -> usize {
-    let mut count = 0;
-    expr.walk(&mut |_| count += 1);
-    count
-}
-
 /// Whether it has no more than `limit` nodes. The time does not depend on how many more.
 pub fn is_within(expr: &Expr, limit: usize) -> bool {
     let mut count = 0;

@@ -5,6 +5,7 @@
 mod control;
 mod data;
 mod edit;
+mod flow;
 mod optimize;
 pub mod rename;
 
@@ -44,11 +45,13 @@ pub const PASSES: &[Pass] = &[
     Pass::required("check-accesses", |program, _| control::checks::accesses(program)),
     Pass::required("inline", |program, options| optimize::run(program, options.optimize)),
     Pass::required("prune", |program, _| control::prune::run(program)),
+    Pass::optional("type-flow", |program, _| flow::run(program)),
     Pass::required("check-narrowings", |program, _| control::checks::narrowings(program)),
     Pass::required("simplify", |program, options| optimize::run(program, options.optimize)),
     Pass::required("order", |program, _| control::order::run(program)),
     Pass::required("forward", |program, _| control::forward::run(program)),
     Pass::required("unwind", |program, _| control::unwind::run(program)),
+    Pass::required("shorten-jumps", |program, _| control::jumps::run(program)),
     // Only now is it known whether any check raises an exception.
     Pass::required("prune-again", |program, _| control::prune::run(program)),
     // From `Stage::Ordered` to `Stage::Lowered`.

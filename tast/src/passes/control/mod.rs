@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod forward;
+pub mod jumps;
 pub mod order;
 pub mod prune;
 pub mod sites;

@@ -1,4 +1,4 @@
-//! Turns forward jumps into `else` and `break`, where that takes no flag and no copy of code.
+//! Turns forward jumps into `else` and `break`, where that takes no flag and no copy of more than a line.
 //!
 //! Invariant: all here takes and leaves statement form, in which each arm and each loop's body is a `Block`.
 
@@ -72,8 +72,19 @@ fn absorb(list: &mut Vec<Expr>, label: LabelId, depth: usize) {
     let labelled = list[first..].iter().any(|statement| matches!(statement.kind, ExprKind::Label(_)));
     if first + 1 < list.len() && depth < DEEPEST && !labelled {
         let (head, rest) = list.split_at_mut(first + 1);
-        if let Some(end) = only_end(&mut head[first]) {
-            end.extend(rest.iter_mut().map(Expr::take));
+        let moved = match &mut open_ends(&mut head[first])[..] {
+            [end] => {
+                end.extend(rest.iter_mut().map(Expr::take));
+                true
+            }
+            [one, other] if is_copyable(rest) => {
+                one.extend_from_slice(rest);
+                other.extend_from_slice(rest);
+                true
+            }
+            _ => false,
+        };
+        if moved {
             list.truncate(first + 1);
         }
     }
@@ -95,13 +106,17 @@ fn absorb(list: &mut Vec<Expr>, label: LabelId, depth: usize) {
     }
 }
 
-/// The one list whose end leads past this statement, if there is just one.
-fn only_end(statement: &mut Expr) -> Option<&mut Vec<Expr>> {
+/// Whether this is one short statement that declares nothing, such as the slow path of an operation.
+fn is_copyable(rest: &[Expr]) -> bool {
+    matches!(rest, [only @ Expr { kind: ExprKind::Assign { .. } | ExprKind::Call { .. }, .. }] if edit::is_within(only, 10))
+}
+
+/// The lists whose ends lead past this statement.
+fn open_ends(statement: &mut Expr) -> Vec<&mut Vec<Expr>> {
     if !matches!(statement.kind, ExprKind::If { .. } | ExprKind::Switch { .. } | ExprKind::Block(_)) {
-        return None;
+        return Vec::new();
     }
-    let mut open = nested(statement).into_iter().filter(|arm| completes(arm));
-    open.next().filter(|_| open.next().is_none())
+    nested(statement).into_iter().filter(|arm| completes(arm)).collect()
 }
 
 fn break_instead(list: &mut [Expr], label: LabelId, loop_label: LabelId) -> bool {

@@ -5,7 +5,7 @@
 
 use super::Optimizer;
 use super::usage::Usage;
-use crate::passes::edit::{self, Editor, after, as_local, coerce, is_empty, is_within, size, uncast};
+use crate::passes::edit::{self, Editor, after, as_local, coerce, is_empty, is_within, uncast};
 use crate::{Expr, ExprKind, Function, FunctionId, Inlining, LabelId, Linkage, LocalId, Program, Span, Table, TypeId};
 use rustc_hash::FxHashMap;
 
@@ -87,31 +87,35 @@ impl Inliner<'_, '_> {
         let function = &program.functions[id];
         let Some(body) = &function.body else { return false };
         let takes_closure = arguments.iter().any(|argument| self.closure(argument).is_some());
-        let worth_it = always
+        let worth_it = function.inlining == Inlining::Always
             || function.result != TypeId::NEVER
                 && (takes_closure && is_within(body, TAKES_CLOSURE) || is_slight(program, function, body));
         worth_it && !body.any(&mut |part| matches!(part.kind, ExprKind::Verbatim { .. }))
     }
 }
 
-/// Whether it is an accessor, an adapter or a small piece of the library.
+/// Whether the compiler wrote it, to convert the arguments and the result of a method or a closure.
+pub fn is_adapter(function: &Function, body: &Expr) -> bool {
+    let applies = || body.any(&mut |part| matches!(part.kind, ExprKind::Apply { .. }));
+    function.span == Span::NONE && (function.owner.is_some() || applies())
+}
+
+/// Whether it is an accessor or a small piece of the library.
 fn is_slight(program: &Program, function: &Function, body: &Expr) -> bool {
     if !is_within(body, ACCESSOR) {
         return false;
     }
-    let (mut calls, mut conversions, mut computations, mut loops) = (0, 0, 0, 0);
+    let (mut calls, mut computations, mut loops) = (0, 0, 0);
     count_outside_checks(body, &mut |part| match part.kind {
         ExprKind::Call { .. } | ExprKind::Send { .. } | ExprKind::Apply { .. } => calls += 1,
-        ExprKind::Box(_) | ExprKind::Unbox(_) | ExprKind::Narrow(_) => conversions += 1,
         ExprKind::Primitive { .. } | ExprKind::If { .. } | ExprKind::Switch { .. } => computations += 1,
         ExprKind::COperator { .. } | ExprKind::CallUndeclared { .. } => computations += 1,
         ExprKind::Loop(_) | ExprKind::Try { .. } | ExprKind::Label(_) => loops += 1,
         _ => {}
     });
     let is_accessor = function.owner.is_some() && calls + computations == 0;
-    let is_adapter = calls == 1 && conversions > 0 && computations == 0;
-    let is_small = program.sources.is_library(function.span) && calls <= 1 && size(body) <= SMALL_IN_LIBRARY;
-    loops == 0 && (is_accessor || is_adapter || is_small)
+    let in_library = function.span != Span::NONE && program.sources.is_library(function.span);
+    loops == 0 && (is_accessor || in_library && calls <= 1 && is_within(body, SMALL_IN_LIBRARY))
 }
 
 fn count_outside_checks(expr: &Expr, count: &mut impl FnMut(&Expr)) {

@@ -11,12 +11,17 @@ mod simplify;
 mod sweep;
 pub mod usage;
 
-use super::edit::{Editor, edit_body};
+pub use reduce::{constant_type, direct_call};
+pub use simplify::instead_of;
+
+use super::edit::{Editor, edit_body, is_within};
 use crate::effects::Analysis;
-use crate::{Expr, FunctionId, Program, Table};
+use crate::{Expr, FunctionId, Inlining, Program, Table};
 
 /// Each round uncovers one more level of closures handed down.
 const ROUNDS: usize = 12;
+/// The most nodes that an adapter may have grown to and still be inlined.
+const ADAPTER: usize = 160;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {
@@ -32,13 +37,24 @@ enum Progress {
 struct Optimizer {
     analysis: Analysis,
     progress: Table<FunctionId, Progress>,
+    /// The functions that are worth a look even if none of their calls can be inlined.
+    changed: Vec<bool>,
     /// Otherwise only what asks for it is inlined.
     eager: bool,
 }
 
 pub fn run(program: &mut Program, eager: bool) {
+    optimize(program, eager, &vec![true; program.functions.len()]);
+}
+
+/// Optimises again the functions that have changed.
+pub fn revisit(program: &mut Program, changed: &[bool]) {
+    optimize(program, true, changed);
+}
+
+fn optimize(program: &mut Program, eager: bool, changed: &[bool]) {
     let progress = program.functions.ids().map(|_| Progress::Waiting).collect();
-    let mut optimizer = Optimizer { analysis: Analysis::of(program), progress, eager };
+    let mut optimizer = Optimizer { analysis: Analysis::of(program), progress, changed: changed.to_vec(), eager };
     // In this order `finish` seldom has to call itself.
     for node in optimizer.analysis.graph.bottom_up() {
         if let Some(function) = optimizer.analysis.graph.nodes.as_function(node) {
@@ -63,6 +79,18 @@ impl Optimizer {
     }
 
     fn improve(&mut self, editor: &mut Editor, body: &mut Expr) {
+        if !self.changed[editor.id.0 as usize] && !inline::run(self, editor, body) {
+            return;
+        }
+        let is_adapter = self.eager && inline::is_adapter(editor.function(), body);
+        self.iterate(editor, body);
+        // What it adapts may have been inlined in it, and must still be inlined through it.
+        if is_adapter && is_within(body, ADAPTER) && editor.function().inlining == Inlining::IfWorthIt {
+            editor.function_mut().inlining = Inlining::Always;
+        }
+    }
+
+    fn iterate(&mut self, editor: &mut Editor, body: &mut Expr) {
         for _ in 0..ROUNDS {
             let mut changed = simplify::run(editor, body);
             sweep::run(editor, &self.analysis, body);
