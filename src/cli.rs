@@ -43,11 +43,11 @@ pub struct Run {
     /// What runs `main`
     #[arg(long, value_enum, default_value = "c")]
     pub backend: RunBackend,
+    #[command(flatten)]
+    pub script: Script,
     /// Arguments for the program
     #[arg(last = true, value_name = "ARGS")]
     pub arguments: Vec<OsString>,
-    #[command(flatten)]
-    pub script: Script,
     #[command(flatten)]
     pub code: Code,
     #[command(flatten)]

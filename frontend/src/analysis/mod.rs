@@ -1,10 +1,56 @@
 //! Runs a script: expands macros, checks types and leaves definitions behind.
-#![allow(unused_variables)]
+//!
+//! There is one analyser for all code. In a function it turns syntax into TAST. At the top level it does the same, but
+//! runs each expression as soon as it has it (see `script`), so both have one meaning.
 
-use crate::eval::Limits;
+mod application;
+mod builtin;
+mod classes;
+mod coercion;
+mod constants;
+mod declaration;
+mod dispatch;
+mod environment;
+mod errors;
+mod expression;
+mod frame;
+mod functions;
+mod literals;
+mod loading;
+mod meta;
+mod methods;
+mod places;
+mod script;
+mod send;
+mod templates;
+mod variables;
+
+use crate::eval::{self, Limits, Machine, Stop};
+use crate::image::{self, Roots};
+use crate::syntax::Ast;
 use crate::{Diagnostic, Host};
-use smelt_tast::{FunctionId, Program, Target};
+use smelt_tast::{FunctionId, Linkage, Program, Target};
 use std::path::Path;
+
+/// What the analyser's own files share.
+mod prelude {
+    pub(super) use super::Compiler;
+    pub(super) use super::environment::{Binder, Binding, Env};
+    pub(super) use super::functions::Flags;
+    pub(super) use super::send::Send;
+    pub(super) use crate::Diagnostic;
+    pub(super) use crate::eval::Stop;
+    pub(super) use crate::syntax::{List, Literal, NodeId, NodeKind, Scopes, Symbol};
+    pub(super) use rustc_hash::{FxHashMap, FxHashSet};
+    pub(super) use smelt_tast::{
+        Check, Constant, Expr, ExprKind, Function, FunctionId, LocalId, Name, ObjectId, Primitive, Qualifiers, Scalar,
+        Signature, Span, Table, TypeId, TypeKind, id,
+    };
+
+    pub(super) type Outcome<T> = Result<T, Stop>;
+    /// The type that an expression will be coerced to, if that is known. `Void` marks a statement.
+    pub(super) type Expected = Option<TypeId>;
+}
 
 /// Why the compiler did not finish a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,48 +63,103 @@ pub enum Halt {
 
 /// It recurses deeply: run it on a thread with [`Compiler::STACK_SIZE`] bytes of stack.
 pub struct Compiler {
+    host: Box<dyn Host>,
     program: Program,
+    machine: Machine,
+    ast: Ast,
+    errors: errors::Errors,
+    files: loading::Files,
+    environments: environment::Environments,
+    frames: frame::Frames,
+    classes: classes::Classes,
+    functions: functions::Functions,
+    methods: methods::Methods,
+    messages: dispatch::Messages,
+    templates: templates::Templates,
+    constants: constants::Constants,
+    loans: places::Loans,
+    macros: meta::Macros,
 }
 
 impl Compiler {
     pub const STACK_SIZE: usize = 1 << 30;
 
     pub fn new(host: Box<dyn Host>, target: Target, limits: Limits) -> Compiler {
-        Compiler { program: Program::new(target) }
+        let machine = Machine::new(&target, limits);
+        let mut program = Program::new(target);
+        let classes = classes::Classes::new(&mut program.types);
+        let mut compiler = Compiler {
+            host,
+            program,
+            machine,
+            classes,
+            ast: Ast::default(),
+            errors: Default::default(),
+            files: Default::default(),
+            environments: Default::default(),
+            frames: Default::default(),
+            functions: Default::default(),
+            methods: Default::default(),
+            messages: Default::default(),
+            templates: Default::default(),
+            constants: Default::default(),
+            loans: Default::default(),
+            macros: Default::default(),
+        };
+        compiler.bind_built_ins();
+        compiler
     }
 
     /// Evaluates one input.
     pub fn load(&mut self, path: &Path) -> Result<(), Halt> {
-        todo!()
+        let loaded = self.load_input(path);
+        // Errors wait for `finish`, so that those in the functions' bodies are reported with them.
+        match loaded {
+            Err(Stop::Reported) if !self.errors.is_hopeless() => Ok(()),
+            other => self.conclude(other),
+        }
     }
 
     /// Checks all of the user's code that has not run yet. Call it after the last input.
     pub fn finish(&mut self) -> Result<(), Halt> {
-        todo!()
+        let checked = self.analyze_pending().and_then(|()| self.entry());
+        self.conclude(checked).map(drop)
     }
 
     pub fn has_main(&self) -> bool {
-        todo!()
+        self.program.entry.is_some()
     }
 
     /// Calls `main`, if there is one, on the evaluator, and answers the exit status.
     pub fn run_main(&mut self) -> Result<i32, Halt> {
-        todo!()
+        let Some(entry) = self.program.entry else { return Ok(0) };
+        self.machine.limits.steps = u64::MAX;
+        let status = eval::call(self, entry, None, &[]);
+        match self.conclude(status) {
+            Ok(smelt_tast::Constant::Integer(status)) => Ok(status as i32),
+            Ok(other) => unreachable!("the entry answers an Int32, not {other:?}"),
+            Err(Halt::Exit(status)) => Ok(status),
+            Err(halt) => Err(halt),
+        }
     }
 
     /// What `main` and the exports reach.
     pub fn trace(&mut self) -> Result<Program, Halt> {
-        todo!()
-    }
-
-    /// The user's files as source, with macros expanded.
-    pub fn expanded_source(&self) -> String {
-        todo!()
+        let Program { functions, globals, entry, .. } = &self.program;
+        let roots = Roots {
+            entry: *entry,
+            functions: functions.ids().filter(|&id| functions[id].linkage == Linkage::Export).collect(),
+            globals: globals.ids().filter(|&id| globals[id].linkage == Linkage::Export).collect(),
+        };
+        let traced = image::trace(self, &roots);
+        self.conclude(traced)
     }
 
     /// The user's own functions in the open program, in the order of their definition.
     pub fn user_functions(&self) -> Vec<FunctionId> {
-        todo!()
+        let written = |id: &FunctionId| self.functions.info[*id].definition.is_some();
+        let users = |id: &FunctionId| !self.program.sources.is_library(self.program.functions[*id].span);
+        self.program.functions.ids().filter(written).filter(users).collect()
     }
 
     /// The open program, whose `sources` the diagnostics refer to.
@@ -67,6 +168,14 @@ impl Compiler {
     }
 
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
-        todo!()
+        self.errors.take()
+    }
+
+    fn conclude<T>(&mut self, outcome: Result<T, Stop>) -> Result<T, Halt> {
+        match self.settle(outcome, smelt_tast::Span::NONE) {
+            Err(Stop::Exit(status)) if !self.errors.any() => Err(Halt::Exit(status)),
+            Ok(value) if !self.errors.any() => Ok(value),
+            _ => Err(Halt::Error),
+        }
     }
 }

@@ -1,0 +1,380 @@
+//! Declarations. They have no syntax of their own: `let x => T := v` is a chain of messages to `let`, read here.
+
+mod fields;
+mod types;
+
+use super::environment::Owner;
+use super::functions::{Header, Parameter};
+use super::methods::Source;
+use super::prelude::*;
+use super::variables::Variable;
+use std::rc::Rc;
+
+/// One message of a chain. A call is the message `()`.
+pub(super) struct Step {
+    pub name: Name,
+    pub selector: Binder,
+    pub arguments: Vec<NodeId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Let,
+    Global,
+    Function,
+    Method,
+    Field,
+    Class,
+    Struct,
+    Union,
+    Enum,
+    Namespace,
+}
+
+const KINDS: [(&str, Kind, Flags); 12] = [
+    ("let", Kind::Let, Flags::NONE),
+    ("global", Kind::Global, Flags::NONE),
+    ("threadLocal", Kind::Global, Flags::THREAD_LOCAL),
+    ("function", Kind::Function, Flags::NONE),
+    ("template", Kind::Function, Flags::TEMPLATE),
+    ("method", Kind::Method, Flags::NONE),
+    ("field", Kind::Field, Flags::NONE),
+    ("class", Kind::Class, Flags::NONE),
+    ("struct", Kind::Struct, Flags::NONE),
+    ("union", Kind::Union, Flags::NONE),
+    ("enum", Kind::Enum, Flags::NONE),
+    ("namespace", Kind::Namespace, Flags::NONE),
+];
+
+/// Accepted for the sake of programs written for the reference. They change nothing.
+const IDLE_FLAGS: [&str; 13] = [
+    "static",
+    "nogc",
+    "withoutSourceDebugging",
+    "external",
+    "dllImport",
+    "dllExport",
+    "cdecl",
+    "stdcall",
+    "apicall",
+    "thiscall",
+    "coldcc",
+    "hotcc",
+    "noThrow",
+];
+
+/// The words that can start a declaration.
+pub(super) fn starting_words() -> impl Iterator<Item = &'static str> {
+    let flags =
+        Flags::WORDS.iter().map(|(word, _)| *word).filter(|word| !["mutable", "packed", "fallback"].contains(word));
+    KINDS.iter().map(|(word, ..)| *word).chain(flags).chain(["static"])
+}
+
+fn flag_named(word: &str) -> Option<Flags> {
+    let flag = Flags::WORDS.iter().find(|(each, _)| *each == word).map(|(_, flag)| *flag);
+    flag.or(IDLE_FLAGS.contains(&word).then_some(Flags::NONE))
+}
+
+impl Kind {
+    fn word(self) -> &'static str {
+        KINDS.iter().find(|(_, kind, _)| *kind == self).map_or("", |(word, ..)| word)
+    }
+
+    fn clauses(self) -> &'static [&'static str] {
+        match self {
+            Kind::Let | Kind::Global => &["=>", "type:", "aligned:", ":="],
+            Kind::Field => &["=>", "type:", "aligned:", "bits:", ":="],
+            Kind::Function | Kind::Method => &["=>", ":="],
+            Kind::Class => &["superclass:", "supertype:", "classSlots:", "slots:", "definition:"],
+            Kind::Struct => &["supertype:", "superclass:", "definition:"],
+            Kind::Union | Kind::Namespace => &["definition:"],
+            Kind::Enum => &["valueType:", "values:", "definition:"],
+        }
+    }
+
+    fn flags(self) -> Flags {
+        let visibility = Flags::PUBLIC | Flags::PRIVATE | Flags::PROTECTED;
+        let code =
+            Flags::PURE | Flags::EAGER | Flags::INLINE | Flags::ALWAYS_INLINE | Flags::NEVER_INLINE | Flags::MACRO;
+        let dispatch = Flags::VIRTUAL | Flags::ABSTRACT | Flags::OVERRIDE | Flags::FINAL;
+        visibility
+            | match self {
+                Kind::Let => Flags::MUTABLE,
+                Kind::Global => Flags::MUTABLE | Flags::THREAD_LOCAL | Flags::EXTERN_C,
+                Kind::Field => Flags::MUTABLE | Flags::READ_ONLY | Flags::MIRRORED,
+                Kind::Function => code | Flags::EXTERN_C | Flags::TEMPLATE,
+                Kind::Method => code | dispatch | Flags::GENERIC | Flags::FALLBACK,
+                Kind::Class => Flags::ABSTRACT | Flags::FINAL,
+                Kind::Struct | Kind::Union => Flags::PACKED | Flags::FINAL | Flags::EXTERN_C,
+                Kind::Enum | Kind::Namespace => Flags::NONE,
+            }
+    }
+}
+
+pub(super) struct Declaration {
+    kind: Kind,
+    flags: Flags,
+    /// For a method, its selector. Only a function may have none.
+    name: Option<Binder>,
+    parameters: Vec<NodeId>,
+    clauses: Vec<(Name, NodeId)>,
+    span: Span,
+}
+
+impl Declaration {
+    fn clause(&self, keyword: &str) -> Option<NodeId> {
+        self.clauses.iter().find(|(each, _)| **each == *keyword).map(|(_, argument)| *argument)
+    }
+
+    fn name(&self) -> Binder {
+        self.name.expect("only a function may have no name")
+    }
+
+    fn ty(&self) -> Option<NodeId> {
+        self.clause("=>").or(self.clause("type:"))
+    }
+}
+
+impl Compiler {
+    /// The start of a chain of sends, calls and cascades, and each message after it.
+    pub(super) fn chain_steps(&mut self, mut node: NodeId) -> Outcome<(NodeId, Vec<Step>)> {
+        let mut steps = Vec::new();
+        loop {
+            node = self.nest_operators(node)?;
+            let Some(inner) = self.inner_link(node) else { break };
+            let messages = match self.ast[node].kind {
+                NodeKind::Cascade { messages, .. } => self.nodes(messages),
+                _ => vec![node],
+            };
+            for message in messages.into_iter().rev() {
+                let (selector, arguments) = match self.ast[message].kind {
+                    NodeKind::Send { selector, arguments, .. } | NodeKind::CascadeMessage { selector, arguments } => {
+                        (self.binder(selector)?, arguments)
+                    }
+                    NodeKind::Apply { arguments, .. } => (
+                        Binder { symbol: self.intern("()"), scopes: Scopes::NONE, span: self.ast[message].span },
+                        arguments,
+                    ),
+                    _ => return self.fail(self.ast[message].span, "expected a message of a cascade"),
+                };
+                steps.push(Step { name: self.name(selector.symbol), selector, arguments: self.nodes(arguments) });
+            }
+            node = inner;
+        }
+        steps.reverse();
+        Ok((node, steps))
+    }
+
+    fn read_declaration(&mut self, node: NodeId) -> Outcome<Declaration> {
+        let span = self.ast[node].span;
+        let (head, steps) = self.chain_steps(node)?;
+        let head = self.binder(head)?;
+        let head = Step { name: self.name(head.symbol), selector: head, arguments: Vec::new() };
+        let mut steps = std::iter::once(head).chain(steps).peekable();
+        let mut flags = Flags::NONE;
+        let kind = loop {
+            let Some(step) = steps.next() else {
+                return self.fail(span, "this declares nothing: expected `function`, `class`, `method` or the like");
+            };
+            let is_flag = &*step.name == "threadLocal" && steps.peek().is_some_and(|next| &*next.name == "global");
+            if let Some(&(_, kind, implied)) = KINDS.iter().find(|(word, ..)| **word == *step.name && !is_flag) {
+                flags = flags | implied;
+                break kind;
+            }
+            let Some(flag) = flag_named(&step.name) else {
+                let message =
+                    format!("expected a flag, or `function`, `class`, `method` or the like, not `{}`", step.name);
+                let known = starting_words().map(Name::from).collect();
+                return Err(self.report_missing(Diagnostic::error(step.selector.span, message), &step.name, known));
+            };
+            flags = flags | flag;
+        };
+        let mut declaration =
+            Declaration { kind, flags, name: None, parameters: Vec::new(), clauses: Vec::new(), span };
+        let is_call = |step: &Step| &*step.name == "()";
+        let is_name = |step: &Step| match kind {
+            Kind::Method => !is_call(step),
+            Kind::Function => !is_call(step) && (step.arguments.is_empty() || step.name.ends_with(':')),
+            _ => step.arguments.is_empty() && !is_call(step),
+        };
+        match steps.next_if(is_name) {
+            Some(step) => (declaration.name, declaration.parameters) = (Some(step.selector), step.arguments),
+            None if kind == Kind::Function
+                && steps.peek().is_some_and(is_call)
+                && !flags.any(Flags::TEMPLATE | Flags::EXTERN_C) => {}
+            None => return self.fail(span, format!("expected a name after `{}`", kind.word())),
+        }
+        if let Some(call) =
+            steps.next_if(|step| kind == Kind::Function && is_call(step) && declaration.parameters.is_empty())
+        {
+            declaration.parameters = call.arguments;
+        }
+        for step in steps {
+            self.read_clause(&mut declaration, step)?;
+        }
+        let misplaced = declaration.flags.without(kind.flags());
+        if let Some((word, _)) = Flags::WORDS.iter().find(|(_, flag)| misplaced.any(*flag)) {
+            return self.fail(span, format!("`{word}` does not apply to a `{}`", kind.word()));
+        }
+        Ok(declaration)
+    }
+
+    fn read_clause(&mut self, declaration: &mut Declaration, step: Step) -> Outcome<()> {
+        if let Some(flag) = flag_named(&step.name).filter(|_| step.arguments.is_empty()) {
+            declaration.flags = declaration.flags | flag;
+            return Ok(());
+        }
+        let (kind, span) = (declaration.kind, step.selector.span);
+        let keywords: Vec<&str> =
+            if step.name.ends_with(':') { step.name.split_inclusive(':').collect() } else { vec![&step.name] };
+        if let Some(unknown) = keywords.iter().find(|keyword| !kind.clauses().contains(keyword)) {
+            let mut error =
+                Diagnostic::error(span, format!("a `{}` declaration does not understand `{unknown}`", kind.word()));
+            if *unknown == "=" {
+                error = error.help("did you mean `:=`?");
+            } else if *unknown == "()" && kind == Kind::Method {
+                error = error
+                    .help("a method's parameters follow its keywords, as in `method at: (index: Size) ::=> Int32`");
+            } else if declaration.name.is_some_and(|name| flag_named(&self.name(name.symbol)).is_some()) {
+                error = error.help("`mutable` comes after the name, and other flags before the declaring word");
+            }
+            let known = kind.clauses().iter().copied().chain(Flags::WORDS.iter().map(|(word, _)| *word));
+            return Err(self.report_missing(error, unknown, known.map(Name::from).collect()));
+        }
+        for (keyword, argument) in std::iter::zip(keywords, step.arguments) {
+            let is_repeated = declaration.clause(keyword).is_some();
+            match declaration.clauses.last_mut() {
+                // In `let f => (A) => B`, the second arrow belongs to the type.
+                Some((last, ty)) if &**last == "=>" && keyword == "=>" => {
+                    let selector = self.ast.add(NodeKind::Literal(Literal::Symbol(step.selector.symbol)), span);
+                    let (arguments, whole) =
+                        (self.ast.add_list(&[argument]), self.ast[*ty].span.through(self.ast[argument].span));
+                    *ty = self.ast.add(NodeKind::Send { receiver: *ty, selector, arguments }, whole);
+                }
+                _ if is_repeated => return self.fail(span, format!("`{keyword}` is given twice")),
+                _ => declaration.clauses.push((keyword.into(), argument)),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn analyze_declaration(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
+        let declaration = self.read_declaration(node).inspect_err(|_| self.errors.skipped_code = true)?;
+        let Declaration { kind, flags, name, span, .. } = declaration;
+        let declared = match kind {
+            Kind::Let | Kind::Global => {
+                let alignment =
+                    declaration.clause("aligned:").map(|node| self.analyze_alignment(node, env)).transpose()?;
+                let (ty, value, is_global) = (declaration.ty(), declaration.clause(":="), kind == Kind::Global);
+                let variable = Variable {
+                    name: declaration.name(),
+                    flags,
+                    is_global,
+                    ty,
+                    alignment: alignment.unwrap_or(0),
+                    value,
+                };
+                return self.define_variable(&variable, env, expected);
+            }
+            Kind::Method => return self.declare_method(&declaration, env).map(|()| Expr::void(span)),
+            Kind::Field => return self.declare_field(&declaration, env).map(|()| Expr::void(span)),
+            Kind::Function => self.read_header(&declaration).and_then(|header| self.define_function(name, header, env)),
+            _ if self.is_eager() => self.declare_type(&declaration, env),
+            _ => self.declare_type_in_function(node, &declaration, env),
+        };
+        declared.inspect_err(|_| name.into_iter().for_each(|name| self.bind_broken(env, name, flags)))
+    }
+
+    fn read_header(&mut self, declaration: &Declaration) -> Outcome<Header> {
+        let Declaration { flags, span, .. } = *declaration;
+        let mut nodes = &declaration.parameters[..];
+        let is_ellipsis =
+            |node: NodeId| matches!(self.ast[node].kind, NodeKind::Identifier(it) if &*self.name(it) == "...");
+        let variadic = nodes.split_off_last().is_some_and(|&last| is_ellipsis(last));
+        let nodes = if variadic { nodes } else { &declaration.parameters };
+        if variadic && nodes.is_empty() {
+            return self.fail(span, "`...` needs a parameter before it");
+        }
+        let parameters = nodes.iter().map(|&node| self.read_parameter(node)).collect::<Outcome<_>>()?;
+        let name = declaration.name.map_or_else(|| "closure".into(), |name| self.name(name.symbol));
+        let span = declaration.name.map_or(span, |name| name.span);
+        Ok(Header {
+            name,
+            span,
+            flags,
+            parameters,
+            variadic,
+            result: declaration.clause("=>"),
+            body: declaration.clause(":="),
+        })
+    }
+
+    /// `name`, or `name: Type`.
+    fn read_parameter(&mut self, node: NodeId) -> Outcome<Parameter> {
+        let span = self.ast[node].span;
+        match self.ast[node].kind {
+            NodeKind::Apply { callee, arguments, keyword: true } if arguments.len() == 1 => {
+                let keyword = self.binder(callee)?;
+                let symbol = self.intern(self.name(keyword.symbol).trim_end_matches(':'));
+                Ok(Parameter { name: Binder { symbol, ..keyword }, ty: Some(self.ast.list(arguments)[0]) })
+            }
+            NodeKind::Identifier(_) | NodeKind::Literal(Literal::Symbol(_)) | NodeKind::Embedded(_) => {
+                Ok(Parameter { name: self.binder(node)?, ty: None })
+            }
+            NodeKind::Send { selector, .. } if self.ast.symbol(selector).is_some_and(|it| &*self.name(it) == "=>") => {
+                self.fail_with_help(
+                    span,
+                    "expected a parameter",
+                    "after a parameter, write the result's arrow as `::=>`",
+                )
+            }
+            _ => self.fail(span, "expected a parameter, as `name` or `name: Type`"),
+        }
+    }
+
+    /// The type whose `definition:` a method or field stands in.
+    fn enclosing_type(&mut self, declaration: &Declaration, env: Env) -> Outcome<TypeId> {
+        match self.environments.table[env].owner {
+            Owner::Type(ty) if self.is_eager() => Ok(ty),
+            _ => {
+                let message =
+                    format!("a `{}` can stand only in a type's `definition:` or `extend:`", declaration.kind.word());
+                self.fail(declaration.span, message)
+            }
+        }
+    }
+
+    fn declare_method(&mut self, declaration: &Declaration, env: Env) -> Outcome<()> {
+        let owner = self.enclosing_type(declaration, env)?;
+        let header = self.read_header(declaration).inspect_err(|_| self.errors.skipped_code = true)?;
+        if header.body.is_none() && !header.flags.any(Flags::ABSTRACT) {
+            self.report(
+                Diagnostic::error(header.span, "this method has no body")
+                    .help("add `:=` and a body, or make it `abstract`"),
+            );
+        }
+        let source = Source::Written { header: Rc::new(header), env, origin: self.errors.origin.clone() };
+        self.define_method(owner, declaration.name(), declaration.flags, source, self.is_library(env))
+    }
+
+    /// Whether a top-level statement does nothing but declare, so that it is safe to run after an error.
+    pub(super) fn only_declares(&mut self, statement: NodeId, env: Env) -> Outcome<bool> {
+        let is_word = |this: &Self, symbol, words: &[&str]| words.contains(&&*this.name(symbol));
+        Ok(match self.ast[statement].kind {
+            NodeKind::Send { selector, .. }
+                if self.ast.symbol(selector).is_some_and(|it| is_word(self, it, &["definition:", "extend:"])) =>
+            {
+                true
+            }
+            NodeKind::Apply { callee, keyword: true, .. } => {
+                matches!(self.ast[callee].kind, NodeKind::Identifier(it) if is_word(self, it, &["public:with:", "loadSourceNamed:", "loadPackageNamed:"]))
+            }
+            _ => matches!(self.head_binding(statement, env)?, Some(Binding::Form(super::builtin::Form::Declaration))),
+        })
+    }
+
+    pub(super) fn is_printing(&self, statement: NodeId) -> bool {
+        let NodeKind::Apply { callee, .. } = self.ast[statement].kind else { return false };
+        matches!(self.ast[callee].kind, NodeKind::Identifier(name) if self.name(name).starts_with("print"))
+    }
+}

@@ -1,0 +1,231 @@
+//! Sends that the receiver's run-time type decides, and the adapters between a message's signature and a method's.
+
+use super::coercion::{failure, is_dynamic};
+use super::errors::count_of;
+use super::methods::{MethodId, Source};
+use super::prelude::*;
+use smelt_tast::{Message, MessageId};
+
+/// Which methods a message can reach.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Family {
+    All,
+    /// The library's, and those that override them.
+    Library,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Server {
+    Method(MethodId, TypeId),
+    Closure(TypeId),
+    /// For a call of what is no closure.
+    ApplyWithArguments,
+    NotUnderstood,
+}
+
+#[derive(Default)]
+pub(super) struct Messages {
+    known: FxHashMap<(Symbol, Signature, Family), MessageId>,
+    details: Table<MessageId, (Symbol, Family)>,
+    adapters: FxHashMap<(MessageId, Server), FunctionId>,
+}
+
+impl Compiler {
+    pub(super) fn message(&mut self, selector: Symbol, signature: Signature, family: Family) -> MessageId {
+        let name = self.name(selector);
+        *self.messages.known.entry((selector, signature.clone(), family)).or_insert_with(|| {
+            self.messages.details.push((selector, family));
+            self.program.messages.push(Message { selector: name, signature, cases: Vec::new() })
+        })
+    }
+
+    pub(super) fn untyped_message(&mut self, selector: &str, arguments: usize) -> MessageId {
+        let signature =
+            Signature { parameters: vec![TypeId::ANY; arguments + 1], result: TypeId::ANY, variadic: false };
+        let selector = self.intern(selector);
+        self.message(selector, signature, Family::All)
+    }
+
+    pub(super) fn send_dynamically(
+        &mut self,
+        receiver: Expr,
+        selector: &str,
+        arguments: &[NodeId],
+        env: Env,
+        span: Span,
+    ) -> Outcome<Expr> {
+        let message = self.untyped_message(selector, arguments.len());
+        let mut values = vec![self.coerce(receiver, TypeId::ANY)?];
+        values.extend(self.analyze_all(arguments, env, TypeId::ANY)?);
+        self.step(Expr::new(ExprKind::Send { message, arguments: values }, TypeId::ANY, span))
+    }
+
+    /// The static type of a value with this run-time type.
+    pub(super) fn static_type(&self, ty: TypeId) -> TypeId {
+        match ty {
+            TypeId::TRUE | TypeId::FALSE => TypeId::BOOLEAN,
+            TypeId::SMALL_INTEGER => TypeId::INTEGER,
+            other => other,
+        }
+    }
+
+    pub(super) fn serve_message(&mut self, message: MessageId, receiver: TypeId) -> Outcome<FunctionId> {
+        let (selector, family) = self.messages.details[message];
+        let arguments = self.program.messages[message].signature.parameters.len() - 1;
+        let server = if &*self.name(selector) == "()" {
+            if self.program.types.signature(receiver).is_some() {
+                Server::Closure(receiver)
+            } else {
+                Server::ApplyWithArguments
+            }
+        } else {
+            match self.find_in_family(receiver, selector, family)? {
+                Some(method) if super::methods::arity(&self.name(selector)) == arguments => {
+                    self.method_server(method, receiver)?
+                }
+                _ => Server::NotUnderstood,
+            }
+        };
+        if let Some(&adapter) = self.messages.adapters.get(&(message, server)) {
+            return Ok(adapter);
+        }
+        let adapter = self.with_origin(None, |this| this.adapt(message, server))?;
+        self.messages.adapters.insert((message, server), adapter);
+        Ok(adapter)
+    }
+
+    fn method_server(&mut self, method: MethodId, receiver: TypeId) -> Outcome<Server> {
+        let (owner, is_library) = (self.methods.table[method].owner, self.methods.table[method].is_library);
+        let exact = self.is_generic(method) || self.program.types.is_aggregate(owner);
+        let receiver = if exact { self.static_type(receiver) } else { owner };
+        // Not every generic method of the library suits every type: a vector of structs has no `sum`.
+        if is_library
+            && matches!(self.methods.table[method].source, Source::Written { env, .. } if exact || self.environments.table[env].generic)
+        {
+            self.errors.quiet += 1;
+            let suits = self.instance(method, receiver).and_then(|function| self.check_instance(function, Span::NONE));
+            self.errors.quiet -= 1;
+            match suits {
+                Err(Stop::Reported) => return Ok(Server::NotUnderstood),
+                other => other?,
+            }
+        }
+        Ok(Server::Method(method, receiver))
+    }
+
+    fn adapt(&mut self, message: MessageId, server: Server) -> Outcome<FunctionId> {
+        let Message { selector, signature, .. } = self.program.messages[message].clone();
+        let (name, owner, wanted) = match server {
+            Server::Method(method, receiver) => {
+                let function = self.instance(method, receiver)?;
+                let mut own = self.program.functions[function].signature();
+                let takes_receiver = own.parameters.len() == signature.parameters.len();
+                let fits = own.result == signature.result && own.parameters.get(1..) == signature.parameters.get(1..);
+                if takes_receiver && fits && self.program.types.is_managed(own.parameters[0]) {
+                    return Ok(function);
+                }
+                own.parameters.drain(..usize::from(takes_receiver));
+                (format!("send {selector}"), Some(receiver), Some(own))
+            }
+            Server::Closure(ty) => ("call closure".to_owned(), None, self.program.types.signature(ty).cloned()),
+            Server::ApplyWithArguments => ("call object".to_owned(), None, None),
+            Server::NotUnderstood => (format!("not understood {selector}"), None, None),
+        };
+        let mut function = Function { owner, ..Function::new(name, signature.result, Span::NONE) };
+        for (position, &ty) in signature.parameters.iter().enumerate() {
+            function.add_parameter(if position == 0 { "self" } else { "argument" }, ty);
+        }
+        self.generate(function, |this| {
+            let mut arguments = this.parameter_values(Span::NONE);
+            let receiver = arguments.remove(0);
+            if let Some(refusal) = wanted.as_ref().and_then(|wanted| this.refuse_call(&selector, wanted, &arguments)) {
+                return Ok(failure(Check::Other, refusal, Span::NONE));
+            }
+            let wanted = wanted.map_or(Vec::new(), |wanted| wanted.parameters);
+            let wanted = wanted.into_iter().chain(std::iter::repeat(TypeId::ANY));
+            let arguments: Vec<Expr> =
+                std::iter::zip(arguments, wanted).map(|(value, ty)| this.loosen(value, ty)).collect();
+            let result = this.serve_with(server, message, receiver, arguments)?;
+            let result = this.loosen(result, signature.result);
+            this.coerce(result, signature.result)
+        })
+    }
+
+    fn refuse_call(&self, selector: &str, wanted: &Signature, arguments: &[Expr]) -> Option<String> {
+        let fixed = wanted.parameters.len() - usize::from(wanted.variadic && !wanted.parameters.is_empty());
+        let callee = if selector == "()" { "this closure".to_owned() } else { format!("`{selector}`") };
+        let mut pairs = std::iter::zip(&wanted.parameters, arguments);
+        if arguments.len() < fixed || (arguments.len() > fixed && !wanted.variadic) {
+            Some(format!("{callee} takes {}, but gets {}", count_of(fixed, "argument"), arguments.len()))
+        } else if pairs.any(|(&ty, argument)| self.referent(ty).is_some() && argument.ty != ty) {
+            Some(format!("{callee} takes a `ref`, which a dynamic call cannot pass"))
+        } else {
+            None
+        }
+    }
+
+    /// Makes a value one that can be coerced to `wanted`, if need be with a check when it runs.
+    fn loosen(&self, value: Expr, wanted: TypeId) -> Expr {
+        let value =
+            if value.ty != wanted && self.referent(value.ty).is_some() { self.dereference(value) } else { value };
+        let wanted_value = self.referent(wanted).filter(|_| value.ty != wanted).unwrap_or(wanted);
+        let fits = self.program.types.is_subtype(value.ty, wanted_value) || is_dynamic(value.ty);
+        if fits || value.ty == TypeId::NEVER || wanted == TypeId::VOID { value } else { self.widen(value, TypeId::ANY) }
+    }
+
+    fn serve_with(
+        &mut self,
+        server: Server,
+        message: MessageId,
+        receiver: Expr,
+        arguments: Vec<Expr>,
+    ) -> Outcome<Expr> {
+        let (selector, env, span) = (self.messages.details[message].0, self.environments.compilers_own(), Span::NONE);
+        if let Server::Method(_, ty) | Server::Closure(ty) = server {
+            let arguments: Vec<NodeId> = arguments.into_iter().map(|argument| self.embed(argument)).collect();
+            let receiver = match self.classes.info(ty).instance {
+                Some(instance) if matches!(server, Server::Method(method, _) if self.is_generic(method)) => {
+                    self.type_value(instance, span)
+                }
+                _ => self.assume(receiver, ty),
+            };
+            return match server {
+                Server::Method(method, _) => {
+                    self.call_statically(method, receiver, &self.new_send(selector, arguments, env, span))
+                }
+                _ => self.apply(receiver, &arguments, env, span),
+            };
+        }
+        let arguments =
+            arguments.into_iter().map(|argument| self.coerce(argument, TypeId::ANY)).collect::<Outcome<_>>()?;
+        let arguments = self.new_filled("Array", arguments, span)?;
+        if server == Server::ApplyWithArguments {
+            let arguments = self.embed(arguments);
+            return self.send_dynamically(receiver, "applyWithArguments:", &[arguments], env, span);
+        }
+        let selector = self.symbol_value(selector)?;
+        self.call_library("__notUnderstood", vec![receiver, self.exact(selector, span), arguments], span)
+    }
+
+    /// A managed value as a type that it is known to have.
+    pub(super) fn assume(&self, value: Expr, ty: TypeId) -> Expr {
+        match self.program.types.is_managed(ty) {
+            _ if value.ty == ty => value,
+            true => value.wrap(ExprKind::Cast, ty),
+            false => value.wrap(ExprKind::Unbox, ty),
+        }
+    }
+
+    pub(super) fn not_performed(&mut self, arguments: usize) -> Outcome<FunctionId> {
+        let mut function = Function::new("not performed", TypeId::ANY, Span::NONE);
+        for name in ["self", "selector"].into_iter().chain(std::iter::repeat_n("argument", arguments)) {
+            function.add_parameter(name, TypeId::ANY);
+        }
+        self.generate(function, |this| {
+            let mut values = this.parameter_values(Span::NONE);
+            let rest = values.split_off(2);
+            values.push(this.new_filled("Array", rest, Span::NONE)?);
+            this.call_library("__notUnderstood", values, Span::NONE)
+        })
+    }
+}

@@ -1,0 +1,536 @@
+//! Functions and closures: signatures at once, bodies when they are first needed.
+
+use super::errors::{Origin, count_of};
+use super::frame::{FrameKind, after};
+use super::prelude::*;
+use crate::syntax::comment_above;
+use smelt_tast::{Inlining, Linkage};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Flags(u32);
+
+macro_rules! flags {
+    ($($flag:ident $word:literal,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Bit { $($flag),* }
+
+        impl Flags {
+            $(pub const $flag: Flags = Flags(1 << Bit::$flag as u32);)*
+            pub const WORDS: &[(&str, Flags)] = &[$(($word, Flags::$flag)),*];
+        }
+    };
+}
+
+flags! {
+    PUBLIC "public", PRIVATE "private", PROTECTED "protected", MUTABLE "mutable", READ_ONLY "readonly",
+    PURE "pure", EAGER "eager", INLINE "inline", ALWAYS_INLINE "alwaysInline", NEVER_INLINE "neverInline",
+    VIRTUAL "virtual", ABSTRACT "abstract", OVERRIDE "override", FINAL "final", GENERIC "generic",
+    MACRO "macro", FALLBACK "fallback", EXTERN_C "externC", PACKED "packed", THREAD_LOCAL "threadLocal",
+    TEMPLATE "template", MIRRORED "__mirrored",
+}
+
+impl Flags {
+    pub const NONE: Flags = Flags(0);
+
+    pub fn any(self, of: Flags) -> bool {
+        self.0 & of.0 != 0
+    }
+
+    pub fn without(self, others: Flags) -> Flags {
+        Flags(self.0 & !others.0)
+    }
+}
+
+impl std::ops::BitOr for Flags {
+    type Output = Flags;
+
+    fn bitor(self, other: Flags) -> Flags {
+        Flags(self.0 | other.0)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Parameter {
+    pub name: Binder,
+    pub ty: Option<NodeId>,
+}
+
+/// A function, method or closure as it is written.
+#[derive(Clone)]
+pub(super) struct Header {
+    pub name: Name,
+    pub span: Span,
+    pub flags: Flags,
+    pub parameters: Vec<Parameter>,
+    pub variadic: bool,
+    pub result: Option<NodeId>,
+    pub body: Option<NodeId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Receiver {
+    None,
+    Instance(TypeId),
+    /// The class side of this type. `self` is a constant, so it is no parameter.
+    Class(TypeId),
+}
+
+#[derive(Clone)]
+pub(super) struct Definition {
+    pub header: Rc<Header>,
+    pub env: Env,
+    pub receiver: Receiver,
+    pub origin: Option<Rc<Origin>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum State {
+    #[default]
+    Waiting,
+    Running,
+    Done,
+    Failed,
+}
+
+#[derive(Default)]
+pub(super) struct FunctionInfo {
+    /// `None` if the compiler made it.
+    pub definition: Option<Definition>,
+    pub state: State,
+    pub flags: Flags,
+    /// The parameters that take any integer as an index.
+    pub indices: Vec<usize>,
+    /// The parameters that later types depend on.
+    pub dependencies: Vec<usize>,
+    queued: bool,
+    closure: Option<ObjectId>,
+}
+
+id!(DormantId);
+
+#[derive(Default)]
+pub(super) struct Functions {
+    dormant: Table<DormantId, (Rc<Header>, Env, Option<FunctionId>)>,
+    pub info: Table<FunctionId, FunctionInfo>,
+    pending: VecDeque<FunctionId>,
+    /// What `makeMacro` and its kin have said of closures.
+    pub closure_flags: FxHashMap<ObjectId, Flags>,
+    /// How many calls are being folded. Such a call gives up if it needs a body that is under analysis.
+    pub folding: usize,
+    pub fold_met_cycle: bool,
+    exports: FxHashMap<Name, Span>,
+}
+
+impl Compiler {
+    pub(super) fn add_function(&mut self, function: Function, info: FunctionInfo) -> FunctionId {
+        self.functions.info.push(info);
+        self.program.functions.push(function)
+    }
+
+    /// Adds a function whose body the compiler writes.
+    pub(super) fn generate(
+        &mut self,
+        function: Function,
+        body: impl FnOnce(&mut Self) -> Outcome<Expr>,
+    ) -> Outcome<FunctionId> {
+        let (body, frame) = self.in_frame(FrameKind::Function, function, |this| {
+            let body = body(this)?;
+            Ok(this.finish_body(body))
+        })?;
+        let info = FunctionInfo { state: State::Done, ..Default::default() };
+        Ok(self.add_function(Function { body: Some(body), ..frame.function }, info))
+    }
+
+    pub(super) fn parameter_values(&self, span: Span) -> Vec<Expr> {
+        let function = &self.frames.top().function;
+        function.parameters.iter().map(|&local| Expr::local(local, function.locals[local].ty, span)).collect()
+    }
+
+    /// Resolves a signature. `model` gives the types that the header leaves out.
+    pub(super) fn declare_function(
+        &mut self,
+        header: Rc<Header>,
+        env: Env,
+        receiver: Receiver,
+        model: Option<&Signature>,
+    ) -> Outcome<FunctionId> {
+        let flags = header.flags;
+        let is_macro = flags.any(Flags::MACRO);
+        let untyped = if is_macro { self.library_type("ASTNode")? } else { TypeId::ANY };
+        let mut function = Function::new(header.name.clone(), untyped, header.span);
+        let mut info = FunctionInfo { flags, ..Default::default() };
+        if is_macro {
+            function.add_parameter("context", self.library_type("MacroContext")?);
+        }
+        match receiver {
+            Receiver::None => {}
+            _ if is_macro => drop(function.add_parameter("self", untyped)),
+            Receiver::Class(ty) => function.owner = Some(self.metatype(ty)),
+            Receiver::Instance(ty) => {
+                function.owner = Some(ty);
+                function.add_parameter("self", self.receiver_type(ty));
+            }
+        }
+        let (size, index) = (self.program.target.size_type(), self.classes.index);
+        for (position, parameter) in header.parameters.iter().enumerate() {
+            let modelled = model.map_or(untyped, |model| model.parameters[position]);
+            let is_rest = header.variadic && !flags.any(Flags::EXTERN_C) && position + 1 == header.parameters.len();
+            let ty = match parameter.ty {
+                Some(ty) => self.signature_type(ty, &header.parameters[..position], env, &mut info)?,
+                None if is_rest => self.library_type("Array")?,
+                None => modelled,
+            };
+            if is_rest && ty != self.library_type("Array")? {
+                return self.fail(parameter.name.span, "the parameter before `...` must be an `Array`");
+            }
+            info.indices.extend((ty == index).then_some(function.parameters.len()));
+            function.add_parameter(self.name(parameter.name.symbol), if ty == index { size } else { ty });
+        }
+        function.result = match header.result {
+            Some(ty) => self.signature_type(ty, &header.parameters, env, &mut info)?,
+            None => model.map_or(untyped, |model| model.result),
+        };
+        function.variadic = header.variadic;
+        function.inlining = match flags {
+            _ if flags.any(Flags::NEVER_INLINE) => Inlining::Never,
+            _ if flags.any(Flags::INLINE | Flags::ALWAYS_INLINE) => Inlining::Always,
+            _ => Inlining::IfWorthIt,
+        };
+        if flags.any(Flags::EXTERN_C) {
+            function.linkage = self.c_linkage(&function, header.body.is_some(), env)?;
+            if header.body.is_none() {
+                info.state = State::Done;
+            }
+        }
+        let origin = self.errors.origin.clone();
+        info.definition = Some(Definition { header, env, receiver, origin });
+        Ok(self.add_function(function, info))
+    }
+
+    /// Structs and fixed arrays are receivers by reference.
+    pub(super) fn receiver_type(&mut self, ty: TypeId) -> TypeId {
+        if self.program.types.is_aggregate(ty) { self.program.types.intern(TypeKind::Ref(ty)) } else { ty }
+    }
+
+    /// A type that names an earlier parameter is `AnyValue` here, and exact in each of the function's instances.
+    fn signature_type(
+        &mut self,
+        ty: NodeId,
+        earlier: &[Parameter],
+        env: Env,
+        info: &mut FunctionInfo,
+    ) -> Outcome<TypeId> {
+        let (mut pending, mut dependent) = (vec![ty], false);
+        while let Some(node) = pending.pop().filter(|_| !earlier.is_empty()) {
+            match self.ast[node].kind {
+                NodeKind::Identifier(symbol) => {
+                    let scopes = self.ast[node].scopes;
+                    let named =
+                        |parameter: &Parameter| parameter.name.symbol == symbol && parameter.name.scopes == scopes;
+                    if let Some(position) = earlier.iter().position(named) {
+                        dependent = true;
+                        info.dependencies
+                            .extend(Some(position).filter(|position| !info.dependencies.contains(position)));
+                    }
+                }
+                _ => pending.extend(self.ast.children(node)),
+            }
+        }
+        if dependent { Ok(TypeId::ANY) } else { self.analyze_type(ty, env) }
+    }
+
+    fn c_linkage(&mut self, function: &Function, has_body: bool, env: Env) -> Outcome<Linkage> {
+        let Signature { parameters, result, variadic } = function.signature();
+        if variadic && has_body {
+            return self.fail(function.span, "only an imported C function can take `...`");
+        }
+        for ty in parameters.into_iter().chain([result]) {
+            let types = &self.program.types;
+            if types.holds_managed(ty) || matches!(types[ty].kind, TypeKind::Ref(_) | TypeKind::Array { .. }) {
+                let message = format!("C cannot pass or answer a `{}`", self.type_name(ty));
+                let help = "give every parameter and the result a number, pointer, enum or struct type, or `Void`";
+                return self.fail_with_help(function.span, message, help);
+            }
+        }
+        if self.is_library(env) && function.name.starts_with("smelt_") {
+            return Ok(Linkage::Runtime);
+        }
+        self.claim_c_name(&function.name, has_body, function.span)
+    }
+
+    pub(super) fn claim_c_name(&mut self, name: &Name, exported: bool, span: Span) -> Outcome<Linkage> {
+        if !smelt_tast::passes::rename::is_linkable(name) {
+            return self.fail(span, format!("C cannot have a function or variable named `{name}`"));
+        }
+        if exported && let Some(earlier) = self.functions.exports.insert(name.clone(), span) {
+            let error =
+                Diagnostic::error(span, format!("`{name}` is exported twice")).note(earlier, "the first export");
+            return Err(self.report(error));
+        }
+        Ok(if exported { Linkage::Export } else { Linkage::Import })
+    }
+
+    /// Has a function checked, whether or not it runs, if it is the user's.
+    pub(super) fn check_later(&mut self, function: FunctionId) -> Outcome<()> {
+        let info = &mut self.functions.info[function];
+        if info.flags.any(Flags::EAGER) {
+            return self.analyze_function(function);
+        }
+        let is_users = info.definition.as_ref().is_some_and(|it| !self.environments.table[it.env].is_library);
+        if is_users && info.dependencies.is_empty() && !std::mem::replace(&mut info.queued, true) {
+            self.functions.pending.push_back(function);
+        }
+        Ok(())
+    }
+
+    /// Has generic library code checked too, for the types with which the user's code at `span` calls it.
+    pub(super) fn check_instance(&mut self, function: FunctionId, span: Span) -> Outcome<()> {
+        let info = &self.functions.info[function];
+        let Some(definition) = info.definition.as_ref().filter(|_| info.state == State::Waiting) else { return Ok(()) };
+        let environment = &self.environments.table[definition.env];
+        if !environment.generic || !environment.is_library {
+            return Ok(());
+        }
+        if self.errors.quiet > 0 {
+            return self.analyze_function(function);
+        }
+        let outer = self.errors.origin.clone();
+        if !info.queued && (outer.is_some() || !self.program.sources.is_library(span)) {
+            let what = format!("the library's `{}`", definition.header.name).into();
+            let depth = outer.as_ref().map_or(1, |outer| outer.depth + 1);
+            let info = &mut self.functions.info[function];
+            info.queued = true;
+            if let Some(definition) = &mut info.definition {
+                definition.origin = Some(Rc::new(Origin { span, what, outer, depth }));
+            }
+            self.functions.pending.push_back(function);
+        }
+        Ok(())
+    }
+
+    pub(super) fn analyze_pending(&mut self) -> Outcome<()> {
+        while let Some(function) = self.functions.pending.pop_front() {
+            if self.functions.info[function].state == State::Waiting {
+                match self.analyze_function(function) {
+                    Err(Stop::Reported) if !self.errors.is_hopeless() => {}
+                    other => other?,
+                }
+            }
+        }
+        self.check_loans()
+    }
+
+    pub(super) fn analyze_function(&mut self, id: FunctionId) -> Outcome<()> {
+        match self.functions.info[id].state {
+            State::Done => Ok(()),
+            State::Failed => Err(Stop::Reported),
+            State::Waiting => self.analyze_body(id, FrameKind::Function).map(drop),
+            State::Running if self.functions.folding > 0 => {
+                self.functions.fold_met_cycle = true;
+                Err(Stop::Reported)
+            }
+            State::Running => {
+                let Function { name, span, .. } = &self.program.functions[id];
+                self.fail(*span, format!("`{name}` must run at compile time before its own body can be analysed"))
+            }
+        }
+    }
+
+    /// Answers the locals that it captures from the frame below.
+    fn analyze_body(&mut self, id: FunctionId, kind: FrameKind) -> Outcome<Vec<LocalId>> {
+        let definition = self.functions.info[id].definition.clone().expect("a waiting function has a definition");
+        self.functions.info[id].state = State::Running;
+        let mut function = self.program.functions[id].clone();
+        let file = &self.program.sources.files[function.span.file];
+        if kind == FrameKind::Function && !file.is_library {
+            function.comment = comment_above(&file.text, function.span.start).map(Name::from);
+        }
+        let analyzed = self.with_origin(definition.origin.clone(), |this| {
+            this.in_frame(kind, function, |this| this.analyze_definition(id, &definition))
+        });
+        // Nobody was told of a quiet failure, so a later use must meet it again.
+        let failure =
+            if self.errors.quiet > 0 || self.functions.fold_met_cycle { State::Waiting } else { State::Failed };
+        self.functions.info[id].state = if analyzed.is_ok() { State::Done } else { failure };
+        let (body, frame) = analyzed?;
+        self.program.functions[id] = Function { body: Some(body), ..frame.function };
+        Ok(frame.captured)
+    }
+
+    fn analyze_definition(&mut self, id: FunctionId, definition: &Definition) -> Outcome<Expr> {
+        let Definition { header, receiver, .. } = definition;
+        if header.flags.any(Flags::TEMPLATE) {
+            return self.template_body(id);
+        }
+        let mut env = definition.env;
+        let Function { parameters, result, span, owner, .. } = &self.frames.top().function;
+        let (parameters, result, span, owner) = (parameters.clone(), *result, *span, *owner);
+        let (implicit, written) = parameters.split_at(parameters.len() - header.parameters.len());
+        if owner.is_some() {
+            env = self.environments.inside(env);
+            self.environments.table[env].fields_of = owner;
+        }
+        env = self.environments.inside(env);
+        self.environments.table[env].erased |= !self.functions.info[id].dependencies.is_empty();
+        if header.flags.any(Flags::MACRO) {
+            self.provide(env, "__macroContext__", self.local_binding(implicit[0]));
+        }
+        if let Some(&last) = implicit.last().filter(|_| *receiver != Receiver::None) {
+            self.provide(env, "self", self.local_binding(last));
+        }
+        for value in self.parameter_values(span) {
+            self.require_complete(value.ty, span)?;
+        }
+        self.require_complete(result, span)?;
+        for (parameter, &local) in std::iter::zip(&header.parameters, written) {
+            self.bind(env, parameter.name, self.local_binding(local))?;
+        }
+        let body = match header.body {
+            Some(body) => self.analyze_scope(body, env, Some(result))?,
+            None => {
+                let message = format!("`{}` is abstract, and the receiver's class does not override it", header.name);
+                super::coercion::failure(Check::Other, message, Span::NONE)
+            }
+        };
+        let body = self.guard_captured_refs(body);
+        Ok(self.finish_body(body))
+    }
+
+    /// Completes the body of the top frame.
+    pub(super) fn finish_body(&mut self, body: Expr) -> Expr {
+        let body = self.hoist_loose_variables(body);
+        self.guard_lent_refs(body)
+    }
+
+    /// A function with no captures, as a value.
+    pub(super) fn function_value(&mut self, function: FunctionId, span: Span) -> Expr {
+        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
+        let closure = &mut self.functions.info[function].closure;
+        let object = *closure.get_or_insert_with(|| self.machine.closure(&self.program, ty, function));
+        Expr::constant(Constant::Object(object), ty, span)
+    }
+
+    pub(super) fn closure_flags(&self, closure: ObjectId) -> Flags {
+        let declared = self.machine.function_of(closure).map(|function| self.functions.info[function].flags);
+        declared.unwrap_or_default() | self.functions.closure_flags.get(&closure).copied().unwrap_or_default()
+    }
+
+    pub(super) fn lambda_header(&mut self, node: NodeId) -> Outcome<Option<Header>> {
+        let NodeKind::Lambda { parameters, variadic, result, body } = self.ast[node].kind else { return Ok(None) };
+        let parameters = self.nodes(parameters).into_iter().map(|parameter| match self.ast[parameter].kind {
+            NodeKind::Parameter { for_all: true, .. } => {
+                self.fail_with_help(self.ast[parameter].span, "a type parameter cannot be implicit", "drop the `*`")
+            }
+            NodeKind::Parameter { name, ty, .. } => Ok(Parameter { name: self.binder(name)?, ty }),
+            _ => Ok(Parameter { name: self.binder(parameter)?, ty: None }),
+        });
+        let parameters = parameters.collect::<Outcome<Vec<_>>>()?;
+        let variadic = variadic && !parameters.is_empty();
+        let frame = self.frames.top();
+        let name = if frame.kind == FrameKind::Script { "closure".into() } else { frame.function.name.clone() };
+        let (span, body) = (self.ast[node].span, Some(body));
+        Ok(Some(Header { name, span, flags: Flags::NONE, parameters, variadic, result, body }))
+    }
+
+    pub(super) fn analyze_lambda(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
+        let header = self.lambda_header(node)?.expect("a closure literal");
+        let model = expected.and_then(|ty| self.program.types.signature(ty)).cloned();
+        if let Some(model) = model.as_ref().filter(|model| model.parameters.len() != header.parameters.len()) {
+            let (wanted, has) = (count_of(model.parameters.len(), "parameter"), header.parameters.len());
+            return self.fail(header.span, format!("expected a closure with {wanted}, but this has {has}"));
+        }
+        let function = self.declare_function(Rc::new(header), env, Receiver::None, model.as_ref())?;
+        self.closure_value(function)
+    }
+
+    /// Analyses a function where it stands, so that it can capture. At the top level there is nothing to capture.
+    pub(super) fn closure_value(&mut self, function: FunctionId) -> Outcome<Expr> {
+        let span = self.program.functions[function].span;
+        if self.is_eager() {
+            self.check_later(function)?;
+            return Ok(self.function_value(function, span));
+        }
+        let captures = self.analyze_body(function, FrameKind::Closure)?;
+        if captures.is_empty() {
+            return Ok(self.function_value(function, span));
+        }
+        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
+        Ok(Expr::new(ExprKind::Closure { function, captures }, ty, span))
+    }
+
+    /// `function name(...) := ...`, and its kin with no receiver.
+    pub(super) fn define_function(&mut self, name: Option<Binder>, header: Header, env: Env) -> Outcome<Expr> {
+        let (flags, span, body) = (header.flags, header.span, header.body);
+        if body.is_none() && !flags.any(Flags::EXTERN_C) {
+            return self.fail_with_help(
+                span,
+                "this function has no body",
+                "add `:=` and a body, or import it with `externC`",
+            );
+        }
+        if let Some(name) = name.filter(|_| self.is_library(env) && self.is_eager()) {
+            let dormant = self.functions.dormant.push((Rc::new(header), env, None));
+            return self.bind_declared(env, name, flags, Binding::Dormant(dormant)).map(|()| Expr::void(span));
+        }
+        let function = self.declare_function(Rc::new(header), env, Receiver::None, None)?;
+        let may_capture =
+            !self.is_eager() && !flags.any(Flags::MACRO | Flags::TEMPLATE | Flags::EXTERN_C | Flags::PUBLIC);
+        let captures = match body {
+            Some(body) if may_capture => !self.variables_mentioned(body, env)?.is_empty(),
+            _ => false,
+        };
+        let Some(name) = name else { return self.closure_value(function) };
+        if captures {
+            return self.define_local_closure(name, function, env);
+        }
+        let value = self.function_value(function, span);
+        self.bind_declared(env, name, flags, Binding::Value(value.clone()))?;
+        if may_capture {
+            self.analyze_function(function)?;
+        } else if !flags.any(Flags::TEMPLATE) {
+            self.check_later(function)?;
+        }
+        Ok(value)
+    }
+
+    pub(super) fn wake(&mut self, binding: Binding) -> Outcome<Binding> {
+        let Binding::Dormant(id) = binding else { return Ok(binding) };
+        let (header, env, known) = self.functions.dormant[id].clone();
+        let function = match known {
+            Some(function) => function,
+            None => self.with_origin(None, |this| this.declare_function(header, env, Receiver::None, None))?,
+        };
+        self.functions.dormant[id].2 = Some(function);
+        Ok(Binding::Value(self.function_value(function, Span::NONE)))
+    }
+
+    fn define_local_closure(&mut self, name: Binder, function: FunctionId, env: Env) -> Outcome<Expr> {
+        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
+        let local = self.new_local(self.name(name.symbol), ty, true);
+        self.frames.top_mut().read_only.insert(local);
+        self.bind(env, name, self.local_binding(local))?;
+        let closure = self.closure_value(function)?;
+        if !self.frames.top().shared.contains(&local) {
+            self.frames.top_mut().function.locals[local].mutable = false;
+            return Ok(self.declare_loosely(local, closure));
+        }
+        // It calls itself, so its variable must exist before it does.
+        let declared = self.declare_loosely(local, self.zero(ty, name.span));
+        Ok(after(vec![declared], Expr::assign(Expr::local(local, ty, name.span), closure, name.span)))
+    }
+
+    /// The pragmas at the start of a function's body, by selector.
+    pub(super) fn has_pragma(&self, function: FunctionId, selector: Symbol) -> bool {
+        let body = self.functions.info[function].definition.as_ref().and_then(|definition| definition.header.body);
+        let body = body.map(|body| match self.ast[body].kind {
+            NodeKind::Scope(inner) => self.ast[inner].kind,
+            other => other,
+        });
+        let Some(NodeKind::Sequence { pragmas, .. }) = body else { return false };
+        self.ast.list(pragmas).iter().any(|&pragma| {
+            matches!(self.ast[pragma].kind, NodeKind::Pragma { selector: it, .. } if self.ast.symbol(it) == Some(selector))
+        })
+    }
+}

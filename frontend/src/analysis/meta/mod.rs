@@ -1,0 +1,30 @@
+//! Where the user's code meets the compiler: macros, and the objects that mirror nodes, types and environments.
+
+mod embedded;
+mod embedder;
+mod expansion;
+mod mirror;
+mod quasi_quote;
+mod reflection;
+mod services;
+
+pub(super) use reflection::TYPE_FACETS;
+pub(super) use services::Service;
+
+use super::prelude::*;
+use crate::syntax::EmbeddedId;
+
+#[derive(Default)]
+pub(super) struct Macros {
+    embedded: Table<EmbeddedId, embedded::Embedded>,
+    /// The number of the expansion whose macro is running, or 0.
+    mark: u32,
+    marks_made: u32,
+    /// What each macro call became, for `dump expanded`.
+    expansions: FxHashMap<NodeId, NodeId>,
+    /// Definitions in functions, which wait for those to run.
+    postponed: Vec<services::Postponed>,
+    /// When each facet of a type was last filled.
+    revealed: FxHashMap<(TypeId, u32), [usize; 3]>,
+    source_codes: FxHashMap<smelt_tast::FileId, ObjectId>,
+}

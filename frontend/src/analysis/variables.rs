@@ -1,0 +1,209 @@
+//! Constants and variables, local and global.
+
+use super::coercion::is_dynamic;
+use super::frame::after;
+use super::prelude::*;
+
+pub(super) struct Variable {
+    pub name: Binder,
+    pub flags: Flags,
+    pub is_global: bool,
+    pub ty: Option<NodeId>,
+    pub alignment: u32,
+    pub value: Option<NodeId>,
+}
+
+impl Compiler {
+    /// Binds a declared name: for all files if it is public, and otherwise in `env`.
+    pub(super) fn bind_declared(&mut self, env: Env, name: Binder, flags: Flags, binding: Binding) -> Outcome<()> {
+        // Each instance of a template has its own definitions.
+        if flags.any(Flags::PUBLIC) && !self.environments.table[env].generic {
+            self.bind_public(env, name, binding)
+        } else {
+            self.bind(env, name, binding)
+        }
+    }
+
+    /// After a failed declaration, makes the uses of its name fail silently.
+    pub(super) fn bind_broken(&mut self, env: Env, name: Binder, flags: Flags) {
+        self.errors.quiet += 1;
+        let _already_bound = self.bind_declared(env, name, flags, Binding::Broken);
+        self.errors.quiet -= 1;
+    }
+
+    pub(super) fn define_variable(&mut self, variable: &Variable, env: Env, expected: Expected) -> Outcome<Expr> {
+        let defined = if variable.is_global || variable.flags.any(Flags::PUBLIC) || self.is_eager() {
+            self.in_script(variable.name.span, |this| this.define_global(variable, env))
+        } else {
+            self.define_local(variable, env, expected)
+        };
+        defined.inspect_err(|_| self.bind_broken(env, variable.name, variable.flags))
+    }
+
+    fn initial_value(&mut self, variable: &Variable, env: Env) -> Outcome<(Expr, Qualifiers)> {
+        let (span, mutable) = (variable.name.span, variable.flags.any(Flags::MUTABLE));
+        let declared = variable.ty.map(|ty| self.analyze_qualified_type(ty, env)).transpose()?;
+        let (ty, mut qualifiers) = declared.map_or((None, Qualifiers::default()), |(ty, it)| (Some(ty), it));
+        qualifiers =
+            Qualifiers { constant: false, alignment: qualifiers.alignment.max(variable.alignment), ..qualifiers };
+        let value = match (variable.value, ty) {
+            (Some(value), Some(ty)) => self.analyze_as(value, env, ty)?,
+            (Some(value), None) => self.analyze_value(value, env)?,
+            (None, Some(ty)) if (mutable || variable.is_global) && self.referent(ty).is_none() => self.zero(ty, span),
+            (None, None) if mutable && variable.is_global => self.zero(TypeId::ANY, span),
+            (None, _) => return self.fail_with_help(span, "this needs a value", "add `:=` and a value"),
+        };
+        let value = match ty {
+            Some(ty) if value.ty == TypeId::NEVER => Expr::new(ExprKind::Block(vec![value]), ty, span),
+            Some(ty) if mutable && self.referent(ty).is_some() => {
+                return self.fail_with_help(
+                    span,
+                    "a `ref` cannot be made to refer to something else",
+                    "drop `mutable`",
+                );
+            }
+            Some(ty) if mutable || is_dynamic(ty) => value,
+            _ if !mutable => self.sharpen(value),
+            _ if value.ty == TypeId::NIL => self.coerce(value, TypeId::ANY)?,
+            _ if self.classes.info(value.ty).instance.is_some() => self.coerce(value, self.classes.type_class)?,
+            _ if self.referent(value.ty).is_some() => self.member_pointer_to_pointer(value)?,
+            _ => value,
+        };
+        self.require_complete(value.ty, span)?;
+        Ok((value, qualifiers))
+    }
+
+    fn define_global(&mut self, variable: &Variable, env: Env) -> Outcome<Expr> {
+        let Variable { name, flags, .. } = *variable;
+        let (value, qualifiers) = self.initial_value(variable, env)?;
+        let (mutable, external) = (flags.any(Flags::MUTABLE), flags.any(Flags::EXTERN_C));
+        let needs_storage = mutable || external || self.program.types.is_aggregate(value.ty);
+        let value = if self.referent(value.ty).is_some() {
+            self.hold_global_place(self.dereference(value))?
+        } else if needs_storage {
+            let value = self.force_if_eager(value)?;
+            let public_name = self.public_name(env, name.symbol);
+            let text = self.name(if external { name.symbol } else { public_name });
+            if flags.any(Flags::THREAD_LOCAL | Flags::EXTERN_C) && self.program.types.holds_managed(value.ty) {
+                let message = format!("`{text}` holds a managed object, so it cannot be thread-local or shared with C");
+                return self.fail(name.span, message);
+            }
+            let linkage =
+                external.then(|| self.claim_c_name(&text, variable.value.is_some(), name.span)).transpose()?;
+            let place = self.new_global(text, Expr { span: name.span, ..value }, mutable, qualifiers);
+            if self.is_library(env) && &*self.name(name.symbol) == "__handlers" {
+                self.program.handlers = self.program.globals.ids().next_back();
+            }
+            let global = self.program.globals.rows_mut().last_mut().expect("it was just added");
+            global.thread_local = mutable && flags.any(Flags::THREAD_LOCAL);
+            global.linkage = linkage.unwrap_or_default();
+            if external && variable.value.is_none() {
+                global.value = None;
+            }
+            place
+        } else {
+            value
+        };
+        let binding = self.constant_type(&value).map_or_else(|| Binding::Value(value.clone()), Binding::Type);
+        self.bind_declared(env, name, flags, binding)?;
+        Ok(value)
+    }
+
+    /// A place that functions can name: one whose operands are constants.
+    fn hold_global_place(&mut self, place: Expr) -> Outcome<Expr> {
+        let names_local = |part: &Expr| matches!(part.kind, ExprKind::Local(_) | ExprKind::Call { .. });
+        if place.any(&mut |part| names_local(part)) {
+            return self.fail(place.span, "at the top level, a `ref` can name only a variable, a field or an element");
+        }
+        Ok(place)
+    }
+
+    fn define_local(&mut self, variable: &Variable, env: Env, expected: Expected) -> Outcome<Expr> {
+        let Variable { name, flags, .. } = *variable;
+        let (value, qualifiers) = self.initial_value(variable, env)?;
+        let (mutable, ty) = (flags.any(Flags::MUTABLE), value.ty);
+        if !mutable && value.as_constant().is_some() && !self.program.types.is_aggregate(ty) {
+            self.bind(env, name, Binding::Value(value.clone()))?;
+            return Ok(value);
+        }
+        let local = self.new_local(self.name(name.symbol), ty, mutable);
+        self.frames.top_mut().function.locals[local].qualifiers = qualifiers;
+        self.note_ref(local, self.ref_target(&value), false);
+        // With no declared type, a ref is a member pointer, which its name does not see through.
+        let alias = variable.ty.is_some() && self.referent(ty).is_some();
+        let binding = Binding::Local { frame: self.frames.top().id, local, alias };
+        self.bind(env, name, binding.clone())?;
+        let declared = self.declare_loosely(local, value);
+        if expected == Some(TypeId::VOID) {
+            return Ok(declared);
+        }
+        Ok(after(vec![declared], self.value_of(binding, name, env)?))
+    }
+
+    /// Declares a named local. Its name lasts to the end of its scope, which a `Let` inside another expression would not.
+    pub(super) fn declare_loosely(&mut self, local: LocalId, value: Expr) -> Expr {
+        self.frames.top_mut().loose.insert(local);
+        Expr::declare(local, value)
+    }
+
+    /// Ends a scope: the variables that are statements of its body stay where they are.
+    pub(super) fn close_scope(&mut self, body: Expr) -> Expr {
+        let span = body.span;
+        let body = if matches!(body.kind, ExprKind::Let { .. }) { Expr::block(vec![body], span) } else { body };
+        let mut last = Some(&body);
+        while let Some(Expr { kind: ExprKind::Block(parts), .. }) = last {
+            for part in parts {
+                if let ExprKind::Let { local, .. } = part.kind {
+                    self.frames.top_mut().loose.remove(&local);
+                }
+            }
+            last = parts.last();
+        }
+        body
+    }
+
+    /// Declares the remaining loose variables at the start of the function.
+    pub(super) fn hoist_loose_variables(&mut self, mut body: Expr) -> Expr {
+        let loose = std::mem::take(&mut self.frames.top_mut().loose);
+        if loose.is_empty() {
+            return body;
+        }
+        let mut declarations = Vec::new();
+        body.rewrite(&mut |part| {
+            if let ExprKind::Let { local, value } = &mut part.kind
+                && loose.contains(local)
+                && self.referent(value.ty).is_none()
+            {
+                let ty = self.frames.top().function.locals[*local].ty;
+                declarations.push((*local, self.zero(ty, part.span)));
+                *part = Expr::assign(Expr::local(*local, ty, part.span), value.take(), part.span);
+            }
+        });
+        let hoisted = declarations.into_iter().map(|(local, zero)| {
+            self.make_mutable(local, &body);
+            Expr::declare(local, zero)
+        });
+        let steps = hoisted.collect();
+        after(steps, body)
+    }
+
+    /// Makes a local of the top frame mutable, also for the closures in `body` that have captured it.
+    fn make_mutable(&mut self, local: LocalId, body: &Expr) {
+        fn sharers(body: &Expr, local: LocalId, found: &mut Vec<(FunctionId, usize)>) {
+            body.walk(&mut |part| {
+                if let ExprKind::Closure { function, captures } = &part.kind {
+                    found.extend(captures.iter().position(|&each| each == local).map(|at| (*function, at)));
+                }
+            });
+        }
+        self.frames.top_mut().function.locals[local].mutable = true;
+        let mut pending = Vec::new();
+        sharers(body, local, &mut pending);
+        while let Some((function, position)) = pending.pop() {
+            let function = &mut self.program.functions[function];
+            let capture = function.captures[position];
+            function.locals[capture].mutable = true;
+            function.body.iter().for_each(|body| sharers(body, capture, &mut pending));
+        }
+    }
+}
