@@ -7,16 +7,15 @@ pub fn check(program: &Program, function: &Function, body: &Expr) -> Verdict {
     require(matches!(body.kind, ExprKind::Block(_)), || "the body is no block".into())?;
     let form = Form { program, function };
     form.statement(body, None)?;
-    let has_result = function.result != TypeId::VOID && function.result != TypeId::NEVER;
-    require(!has_result || !falls_through(body), || "the body can end with no `Return`".into())
+    require(function.result == TypeId::VOID || !falls_through(body), || "the body can end with no `Return`".into())
 }
 
-fn falls_through(statement: &Expr) -> bool {
+pub fn falls_through(statement: &Expr) -> bool {
     match &statement.kind {
         ExprKind::Block(parts) => parts.last().is_none_or(falls_through),
-        ExprKind::If { then, otherwise, .. } | ExprKind::Preprocessed { then, otherwise, .. } => {
-            falls_through(then) || falls_through(otherwise)
-        }
+        ExprKind::If { then, otherwise, .. }
+        | ExprKind::Preprocessed { then, otherwise, .. }
+        | ExprKind::Try { body: then, landing: otherwise } => falls_through(then) || falls_through(otherwise),
         ExprKind::Switch { cases, otherwise, .. } => {
             falls_through(otherwise) || cases.iter().any(|case| falls_through(&case.body))
         }

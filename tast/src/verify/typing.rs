@@ -16,7 +16,7 @@ pub fn check(program: &Program, function: &Function, body: &Expr) -> Verdict {
         }
     });
     checker.expr(body)?;
-    if program.stage < Stage::Ordered { checker.delivers(body, function.result) } else { Ok(()) }
+    if super::form::falls_through(body) { checker.delivers(body, function.result) } else { Ok(()) }
 }
 
 #[derive(Clone, Copy, PartialEq)]
