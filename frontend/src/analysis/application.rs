@@ -79,8 +79,11 @@ impl Compiler {
         if self.find_method(callee.ty, selector, false)?.is_none() {
             let error =
                 Diagnostic::error(callee.span, format!("this is {}, which cannot be called", self.describe(&callee)));
+            let quoted = self.is_library_subtype(callee.ty, "ASTNode");
             let on_new_line =
                 self.program.sources.files[span.file].text.get(callee.span.end as usize..span.end as usize);
+            let error =
+                if quoted { error.help("a quote covers one term: put the whole call in parentheses") } else { error };
             let lacks_dot = on_new_line.is_some_and(|rest| rest.trim_start_matches([' ', '\r']).starts_with('\n'));
             return Err(self.report(if lacks_dot { error.help("is a `.` missing after it?") } else { error }));
         }

@@ -85,6 +85,9 @@ impl Compiler {
         // A whole chain is a declaration or none of it is, so its inner links need not look again.
         if self.frames.plain_link.take() != Some(node) {
             match self.head_binding(node, env)? {
+                Some(Binding::Form(Form::Declaration)) if self.goes_past_declaration(node)? => {
+                    return self.analyze_link(node, env, expected);
+                }
                 Some(Binding::Form(Form::Declaration)) => return self.analyze_declaration(node, env, expected),
                 Some(Binding::Form(Form::TemplateResult)) => return self.analyze_template_result(node, env),
                 Some(Binding::Value(head)) if self.is_metabuilder(&head) => {
@@ -94,6 +97,10 @@ impl Compiler {
             }
         }
         self.frames.plain_link = self.inner_link(node);
+        self.analyze_link(node, env, expected)
+    }
+
+    fn analyze_link(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
         match self.ast[node].kind {
             NodeKind::Send { receiver, selector, arguments } => {
                 let send = self.written_send(node, selector, arguments, env, expected)?;
@@ -191,7 +198,30 @@ impl Compiler {
         if is_dynamic(receiver.ty) && send.above.is_none() {
             return self.send_dynamically(receiver, &send.name, &send.arguments, send.env, send.span);
         }
+        // The reference folds a constant's fields, so its programs rely on the class that such a field has now.
+        if let Some(class) = self.present_object(&receiver)?.map(|object| self.class_of(object))
+            && self.find_method(class, send.selector, from_library)?.is_some()
+            && class != receiver.ty
+        {
+            return self.send(receiver.wrap(ExprKind::Narrow, class), send);
+        }
         Err(self.report_not_understood(&receiver, start, &send))
+    }
+
+    /// The object that a constant, or a field of one, holds at this moment.
+    fn present_object(&mut self, value: &Expr) -> Outcome<Option<ObjectId>> {
+        match &value.kind {
+            ExprKind::Narrow(inner) => self.present_object(inner),
+            ExprKind::Field { base, index, .. } => {
+                let Some(owner) = self.present_object(base)? else { return Ok(None) };
+                if self.program.types.fields(base.ty)[*index as usize].mirrored {
+                    crate::eval::Embedder::reveal(self, owner, *index)?;
+                }
+                let field = self.machine.field(&self.program, owner, *index);
+                Ok(self.constant_object(&Expr::constant(field, value.ty, value.span)))
+            }
+            _ => Ok(self.constant_object(value)),
+        }
     }
 
     fn report_not_understood(&mut self, receiver: &Expr, start: TypeId, send: &Send) -> Stop {

@@ -165,6 +165,18 @@ impl Compiler {
         Ok((node, steps))
     }
 
+    /// Whether a chain's last link goes to the value of a finished declaration, as in `(let x := 1) + 2`.
+    pub(super) fn goes_past_declaration(&mut self, node: NodeId) -> Outcome<bool> {
+        let inner = self.inner_link(node).filter(|&inner| self.inner_link(inner).is_some());
+        let Some(inner) = inner else { return Ok(false) };
+        let (head, steps) = self.chain_steps(inner)?;
+        let head = self.binder(head)?.symbol;
+        let words = std::iter::once(self.name(head)).chain(steps.iter().map(|step| step.name.clone()));
+        // Right after `method`, either is a selector.
+        let ends = |(before, step): (Name, &Step)| &*before != "method" && [":=", "definition:"].contains(&&*step.name);
+        Ok(std::iter::zip(words, &steps).any(ends))
+    }
+
     fn read_declaration(&mut self, node: NodeId) -> Outcome<Declaration> {
         let span = self.ast[node].span;
         let (head, steps) = self.chain_steps(node)?;
