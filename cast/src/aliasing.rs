@@ -12,27 +12,23 @@ const ALLOCATORS: &[&str] = &["malloc", "calloc", "aligned_alloc"];
 /// These neither keep a pointer nor read a pointer through it.
 const HARMLESS: &[&str] = &["free", "memset"];
 
-#[derive(Default)]
-pub struct Aliasing {
-    pub punned: FxHashSet<TypeId>,
-    /// The types whose address is taken inside a packed struct.
-    pub unaligned: FxHashSet<TypeId>,
-}
-
 struct Finder<'a> {
     program: &'a Program,
     subobjects: &'a Subobjects<'a>,
     /// Types whose values may be forged, and so the pointers in them too.
     forged: FxHashSet<TypeId>,
     punned: Vec<TypeId>,
-    packed: Vec<TypeId>,
     /// For each pointee, the types of the parts whose address is taken through it.
     parts: FxHashMap<TypeId, Vec<TypeId>>,
 }
 
-pub fn analyze(program: &Program, subobjects: &Subobjects, used: impl Iterator<Item = TypeId>) -> Aliasing {
+pub fn punned_types(
+    program: &Program,
+    subobjects: &Subobjects,
+    used: impl Iterator<Item = TypeId>,
+) -> FxHashSet<TypeId> {
     let (forged, parts) = Default::default();
-    let mut finder = Finder { program, subobjects, forged, punned: Vec::new(), packed: Vec::new(), parts };
+    let mut finder = Finder { program, subobjects, forged, punned: Vec::new(), parts };
     used.filter(|&ty| is_union(program, ty)).for_each(|union| finder.forge(union));
     for global in program.globals.rows() {
         if matches!(global.linkage, Linkage::Import | Linkage::Export) {
@@ -48,19 +44,14 @@ pub fn analyze(program: &Program, subobjects: &Subobjects, used: impl Iterator<I
             finder.visit(body, &fresh_locals(program, function, body));
         }
     }
-    let mut aliasing = Aliasing::default();
+    let mut punned = FxHashSet::default();
     while let Some(ty) = finder.punned.pop() {
-        if aliasing.punned.insert(ty) {
+        if punned.insert(ty) {
             finder.forge(ty);
             finder.punned.extend(finder.parts.get(&ty).into_iter().flatten());
         }
     }
-    while let Some(ty) = finder.packed.pop() {
-        if aliasing.unaligned.insert(ty) {
-            finder.packed.extend(finder.parts.get(&ty).into_iter().flatten());
-        }
-    }
-    aliasing
+    punned
 }
 
 fn is_union(program: &Program, ty: TypeId) -> bool {
@@ -161,10 +152,7 @@ impl Finder<'_> {
         let mut whole = place;
         while let ExprKind::Field { base, .. } | ExprKind::Element { base, .. } = &whole.kind {
             whole = base;
-            if let TypeKind::Struct(definition) = &self.program.types[whole.ty].kind {
-                self.punned.extend(definition.union.then_some(place.ty));
-                self.packed.extend(definition.packed.then_some(place.ty));
-            }
+            self.punned.extend(is_union(self.program, whole.ty).then_some(place.ty));
         }
         if matches!(whole.kind, ExprKind::Deref(_)) {
             self.parts.entry(whole.ty).or_default().push(place.ty);

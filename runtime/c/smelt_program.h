@@ -29,7 +29,6 @@
 #pragma GCC diagnostic ignored "-Wxor-used-as-pow"
 
 /* Faults that a check guards against, or that raw pointers leave to the author. */
-#pragma GCC diagnostic ignored "-Waddress-of-packed-member"
 #pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
 #pragma GCC diagnostic ignored "-Walloc-size-larger-than="
 #pragma GCC diagnostic ignored "-Warray-bounds"
@@ -66,6 +65,11 @@
 #pragma GCC diagnostic ignored "-Wmemset-transposed-args"
 #pragma GCC diagnostic ignored "-Wunused-result"
 #pragma GCC diagnostic ignored "-Wunused-value"
+
+/* gcc takes `(uint8_t)(255 - a) == b` for a comparison with a complement that has kept its high bits. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsign-compare"
+#endif
 
 /* C takes `{0}` for any zeroed aggregate, and C++ does so under protest. */
 #pragma GCC diagnostic ignored "-Wmissing-braces"

@@ -58,7 +58,7 @@ pub fn integer(value: i64, bits: u8, signed: bool, typing: Typing) -> Expr {
     if bits >= 32 && magnitude == greatest + u64::from(is_negative) {
         return Expr::atom(format!("{prefix}{bits}_{}", if is_negative { "MIN" } else { "MAX" }));
     }
-    let is_pattern = magnitude.trailing_zeros().max(magnitude.trailing_ones()) >= 16 || typing == Typing::Mask;
+    let is_pattern = magnitude.trailing_zeros().max(magnitude.trailing_ones()) >= 24 || typing == Typing::Mask;
     // In hexadecimal, C would take such a number to be unsigned.
     let changes_type = signed && magnitude >> 31 == 1;
     let digits =

@@ -168,13 +168,7 @@ impl Translator<'_> {
         match &expr.kind {
             ExprKind::Local(local) => c::Expr::Atom(self.body.local(*local).name.clone()),
             ExprKind::Global(global) => self.global(*global),
-            ExprKind::Deref(pointer) => {
-                let mut translated = self.value(pointer);
-                if self.aliasing.unaligned.contains(&expr.ty) && self.subobjects.layout(expr.ty).alignment > 1 {
-                    translated = translated.cast(qualify(self.unaligned(expr.ty), self.qualifiers(expr)).pointer());
-                }
-                translated.target()
-            }
+            ExprKind::Deref(pointer) => self.value(pointer).target(),
             ExprKind::Field { base, index, .. } => self.field(base, *index as usize, expr),
             ExprKind::Element { base, index, .. } => {
                 let array = match &base.kind {

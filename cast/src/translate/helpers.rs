@@ -182,6 +182,13 @@ impl Translator<'_> {
         )
     }
 
+    /// True, unless it ends the program. The arguments are a condition and those of `smelt_fail`.
+    pub fn requirement(&mut self, arguments: Vec<Expr>) -> Expr {
+        let text = "bool $name(bool holds, const char *position, const char *message) {\n    \
+            if (!holds) smelt_fail(position, message);\n    return true;\n}";
+        self.helper("require", text.into(), arguments)
+    }
+
     /// gcc objects to calling a function that it can see through a cast.
     pub fn any_function(&mut self, function: Expr) -> Expr {
         let text = "SmeltFunction $name(SmeltFunction function) { return function; }".into();

@@ -17,7 +17,7 @@ mod unit;
 pub use unit::{program_file, user_functions};
 
 use crate::Options;
-use crate::aliasing::{self, Aliasing};
+use crate::aliasing::punned_types;
 use crate::subobjects::Subobjects;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::passes::rename;
@@ -27,7 +27,8 @@ struct Translator<'a> {
     program: &'a Program,
     options: Options,
     subobjects: Subobjects<'a>,
-    aliasing: Aliasing,
+    /// The types that pointers may use to reach others.
+    punned: FxHashSet<TypeId>,
     /// The functions that must keep their frames.
     endless: FxHashSet<FunctionId>,
     /// Every identifier in the file, in any scope.
@@ -59,7 +60,7 @@ impl<'a> Translator<'a> {
         Translator {
             program,
             options,
-            aliasing: aliasing::analyze(program, &subobjects, used.iter().copied()),
+            punned: punned_types(program, &subobjects, used.iter().copied()),
             subobjects,
             endless: if options.stack_guard {
                 crate::recursion::endless_functions(program)

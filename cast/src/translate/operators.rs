@@ -98,6 +98,13 @@ impl Translator<'_> {
                 _ => {}
             }
         }
+        if let ExprKind::If { condition: first, then, otherwise } = &condition.kind {
+            match (as_integer(then), as_integer(otherwise)) {
+                (None, Some(0)) => return self.negated(first).binary("||", self.negated(then)),
+                (Some(1), None) => return self.negated(first).binary("&&", self.negated(otherwise)),
+                _ => {}
+            }
+        }
         self.value(condition).prefix("!")
     }
 

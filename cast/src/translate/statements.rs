@@ -4,6 +4,7 @@
 
 use super::Translator;
 use super::constants::is_zero;
+use super::expressions::has_effects;
 use super::survey::Survey;
 use super::types::void;
 use crate::syntax::{self as c, Declaration, Line, Statement, StatementKind};
@@ -50,6 +51,20 @@ impl Sequence {
     fn add_macro(&mut self, name: &str) {
         self.add(StatementKind::Expr(c::Expr::call(name, Vec::new())));
     }
+}
+
+/// The condition and the one statement of an `If` that has no other.
+fn guard(statement: &Expr) -> Option<(&Expr, &Expr)> {
+    fn parts(arm: &Expr) -> &[Expr] {
+        match &arm.kind {
+            ExprKind::Block(parts) => parts,
+            ExprKind::Constant(_) => &[],
+            _ => std::slice::from_ref(arm),
+        }
+    }
+    let ExprKind::If { condition, then, otherwise } = &statement.kind else { return None };
+    let ([only], []) = (parts(then), parts(otherwise)) else { return None };
+    Some((condition, only))
 }
 
 impl<'a> Body<'a> {
@@ -275,6 +290,34 @@ impl Translator<'_> {
         (fits && types.all(|other| is_scalar && other == Some(ty))).then_some((variables, repeated))
     }
 
+    /// A condition with checks in it has become the start of the body, and goes back here. Then the rest of the body
+    /// is answered too.
+    fn loop_condition<'e>(&mut self, parts: &'e Loop) -> (Option<c::Expr>, Option<&'e [Expr]>) {
+        if parts.condition.as_constant() != Some(&Constant::boolean(true)) {
+            return (Some(self.value(&parts.condition)), None);
+        }
+        let ExprKind::Block(body) = &parts.body.kind else { return (None, None) };
+        let checks: Vec<(&Expr, &Expr)> =
+            body.iter().map_while(guard).take_while(|(_, then)| self.is_failure(then)).collect();
+        let exit = body.get(checks.len()).and_then(guard).filter(|(_, then)| matches!(then.kind, ExprKind::Break(_)));
+        let Some((is_over, _)) = exit.filter(|_| parts.tests_first && !checks.is_empty()) else { return (None, None) };
+        let mut terms = Vec::new();
+        for (has_failed, failure) in &checks {
+            let mut arguments = vec![self.negated(has_failed)];
+            if let c::Expr::Call(_, position_and_message) = self.value(failure) {
+                arguments.extend(position_and_message);
+            }
+            terms.push(self.requirement(arguments));
+        }
+        terms.push(self.negated(is_over));
+        (terms.into_iter().reduce(|all, term| all.binary("&&", term)), Some(&body[checks.len() + 1..]))
+    }
+
+    fn is_failure(&self, expr: &Expr) -> bool {
+        let ExprKind::Call { function, arguments } = &expr.kind else { return false };
+        &*self.program.functions[*function].name == "smelt_fail" && !arguments.iter().any(has_effects)
+    }
+
     fn repetition(&mut self, variables: &[Expr], parts: &Loop, span: Span, out: &mut Sequence) {
         let mut declared = Vec::new();
         for variable in variables {
@@ -283,10 +326,14 @@ impl Translator<'_> {
                 declared.push(self.local_variable(*local).holding(value));
             }
         }
-        let is_endless = parts.condition.as_constant() == Some(&Constant::boolean(true));
-        let condition = (!is_endless).then(|| self.value(&parts.condition));
+        let (condition, rest) = self.loop_condition(parts);
+        let is_endless = condition.is_none();
         let outer = std::mem::take(&mut self.body.innermost);
-        let mut body = self.scope(&parts.body);
+        let mut body = Sequence::new();
+        match rest {
+            Some(rest) => rest.iter().for_each(|statement| self.statement(statement, &mut body)),
+            None => self.contents(&parts.body, &mut body),
+        }
         let own = std::mem::replace(&mut self.body.innermost, outer);
         let kind = match (condition, self.effects(&parts.step)) {
             (Some(mut condition), step) if !parts.tests_first => {

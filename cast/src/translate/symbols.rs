@@ -7,7 +7,7 @@ use super::constants::{initialized, is_zero};
 use super::types::qualify;
 use crate::syntax::{Declaration, Expr, Item, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smelt_tast::{Function, FunctionId, Global, GlobalId, Inlining, Linkage, Name, Program, TypeId};
+use smelt_tast::{Function, FunctionId, Global, GlobalId, Inlining, Linkage, Name, Program, Span, TypeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Symbol {
@@ -134,12 +134,13 @@ impl Translator<'_> {
         let ty =
             self.function_type(&function.signature(), |index| function.locals[function.parameters[index]].name.clone());
         let is_internal = function.linkage == Linkage::Internal;
+        let is_slow_path = function.inlining == Inlining::Never && function.span == Span::NONE;
         let specifiers = [
             ("static", is_internal),
             ("inline", is_internal && function.inlining == Inlining::Always),
             ("SMELT_NOINLINE", function.body.is_some() && function.inlining == Inlining::Never),
             ("SMELT_NORETURN", function.result == TypeId::NEVER),
-            ("SMELT_COLD", function.only_unwinds),
+            ("SMELT_COLD", function.only_unwinds || is_slow_path),
         ];
         let wanted = specifiers.into_iter().filter(|(_, is_wanted)| *is_wanted);
         wanted.fold(Declaration::new(ty, function.name.clone()), |head, (specifier, _)| head.with(specifier))

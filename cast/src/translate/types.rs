@@ -147,17 +147,11 @@ impl Translator<'_> {
 
     /// Whether a pointer to this type needs a `typedef` that lets it alias. A struct carries that mark itself.
     pub fn needs_raw_alias(&self, ty: TypeId) -> bool {
-        self.aliasing.punned.contains(&ty) && self.subobjects.size(ty) > 1 && !self.program.types.is_aggregate(ty)
+        self.punned.contains(&ty) && self.subobjects.size(ty) > 1 && !self.program.types.is_aggregate(ty)
     }
 
     fn pointee(&mut self, ty: TypeId) -> Type {
         if self.needs_raw_alias(ty) { self.alias("raw", "SMELT_MAY_ALIAS", ty) } else { self.ty(ty) }
-    }
-
-    /// The type, for reaching one that may lie at any address.
-    pub fn unaligned(&mut self, ty: TypeId) -> Type {
-        self.types.uses_layout_macros = true;
-        self.alias("unaligned", "SMELT_ALIGNED(1)", ty)
     }
 
     /// The type in a form that a name can simply follow, and that no variable of a helper hides.
@@ -171,12 +165,11 @@ impl Translator<'_> {
         if let Some(known) = self.types.aliases.get(&(prefix, ty)) {
             return known.clone();
         }
-        let base = if prefix == "unaligned" { self.pointee(ty) } else { self.ty(ty) };
+        let base = self.ty(ty);
         let name = self.fresh_name(&format!("{prefix}_{}", self.word(ty)));
         let declaration = Declaration::new(base, name.clone()).with("typedef");
         let item = Item::Text(format!("{};", format!("{declaration} {attribute}").trim_end()));
-        // A struct must be complete before its alignment can be lowered.
-        if prefix == "unaligned" { &mut self.helpers.items } else { &mut self.types.typedefs }.push(item);
+        self.types.typedefs.push(item);
         self.types.aliases.insert((prefix, ty), Type::named(name.clone()));
         Type::named(name)
     }
@@ -243,7 +236,7 @@ impl Translator<'_> {
             }
             _ => return,
         };
-        if self.aliasing.punned.contains(&ty) {
+        if self.punned.contains(&ty) {
             head += " SMELT_MAY_ALIAS";
         }
         items.push(Item::Record { head: format!("{head} {}", self.ty(ty)), fields });

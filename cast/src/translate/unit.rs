@@ -38,7 +38,9 @@ fn in_source_order(program: &Program, functions: impl Iterator<Item = FunctionId
 
 pub fn user_functions(program: &Program) -> Vec<Item> {
     let mut translator = Translator::new(program, Options { line_directives: false, stack_guard: false, main: false });
-    let own = program.functions.ids().filter(|&id| !program.sources.is_library(program.functions[id].span));
+    let is_own =
+        |&id: &FunctionId| !program.sources.is_library(program.functions[id].span) && Some(id) != program.entry;
+    let own = program.functions.ids().filter(is_own);
     let bodies =
         in_source_order(program, own).into_iter().filter_map(|id| Some((id, program.functions[id].body.as_ref()?)));
     bodies.map(|(id, body)| Item::Function(translator.definition(id, body))).collect()

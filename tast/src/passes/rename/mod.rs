@@ -164,7 +164,7 @@ fn function_wishes(program: &Program) -> Vec<(FunctionId, String)> {
     let spell = |function: &Function| {
         let name = identifier_or(&function.name, "function");
         match function.owner {
-            Some(owner) => format!("{}_{name}", identifier_or(&program.types[owner].name, "Anonymous")),
+            Some(owner) => identifier(&format!("{}_{name}", identifier_or(&program.types[owner].name, "Anonymous"))),
             None => name,
         }
     };

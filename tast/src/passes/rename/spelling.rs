@@ -36,10 +36,15 @@ pub fn identifier(text: &str) -> String {
     } else {
         text.chars().filter_map(operator_word).collect()
     };
-    let joined = words.join("_");
+    let mut joined = words.join("_");
+    // C++ keeps doubled underscores for itself.
+    while joined.contains("__") {
+        joined = joined.replace("__", "_");
+    }
     // C keeps these beginnings for itself.
     let mut letters = joined.chars();
-    let is_private = letters.next() == Some('_') && letters.next().is_none_or(|c| c == '_' || c.is_ascii_uppercase());
+    let is_private =
+        text.starts_with("__") || letters.next() == Some('_') && letters.next().is_none_or(|c| c.is_ascii_uppercase());
     let name = if is_private { joined.trim_start_matches('_') } else { &joined };
     if name.starts_with(|c: char| c.is_ascii_digit()) { format!("n{name}") } else { name.to_string() }
 }
