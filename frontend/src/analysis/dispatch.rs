@@ -102,12 +102,10 @@ impl Compiler {
         if is_library
             && matches!(self.methods.table[method].source, Source::Written { env, .. } if exact || self.environments.table[env].generic)
         {
-            self.errors.quiet += 1;
-            let suits = self.instance(method, receiver).and_then(|function| self.check_instance(function, Span::NONE));
-            self.errors.quiet -= 1;
-            match suits {
-                Err(Stop::Reported) => return Ok(Server::NotUnderstood),
-                other => other?,
+            let check =
+                |this: &mut Self| this.instance(method, receiver).and_then(|it| this.check_instance(it, Span::NONE));
+            if self.trial(check)?.is_err() {
+                return Ok(Server::NotUnderstood);
             }
         }
         Ok(Server::Method(method, receiver))

@@ -30,7 +30,9 @@ pub(super) struct Errors {
     pub skipped_code: bool,
     pub origin: Option<Rc<Origin>>,
     /// While this is not 0, analysis is only a trial, and reports nothing.
-    pub quiet: usize,
+    quiet: usize,
+    /// The first error of the running trial.
+    withheld: Option<String>,
 }
 
 impl Errors {
@@ -40,6 +42,10 @@ impl Errors {
 
     pub fn is_hopeless(&self) -> bool {
         self.hopeless
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.quiet > 0
     }
 
     pub fn give_up(&mut self) {
@@ -67,7 +73,7 @@ impl Compiler {
 
     /// Reports a name or selector that is missing, with the nearest of those that exist.
     pub(super) fn report_missing(&mut self, diagnostic: Diagnostic, wanted: &str, known: Vec<Name>) -> Stop {
-        if self.errors.skipped_code || self.errors.quiet > 0 {
+        if self.errors.skipped_code && !self.errors.is_quiet() {
             return Stop::Reported;
         }
         match nearest(wanted, known) {
@@ -81,10 +87,11 @@ impl Compiler {
     pub(super) fn report(&mut self, diagnostic: Diagnostic) -> Stop {
         let diagnostic = self.blame_user(diagnostic);
         let errors = &mut self.errors;
-        if errors.quiet == 0
-            && errors.count < MAX_ERRORS
-            && errors.seen.insert((diagnostic.span, diagnostic.message.clone()))
-        {
+        // An error that ends the build is reported even from a trial.
+        if errors.quiet > 0 && !errors.hopeless {
+            errors.withheld =
+                errors.withheld.take().or((diagnostic.severity == Severity::Error).then_some(diagnostic.message));
+        } else if errors.count < MAX_ERRORS && errors.seen.insert((diagnostic.span, diagnostic.message.clone())) {
             errors.count += usize::from(diagnostic.severity == Severity::Error);
             errors.hopeless |= errors.count == MAX_ERRORS;
             errors.diagnostics.push(diagnostic);
@@ -114,6 +121,25 @@ impl Compiler {
         diagnostic
     }
 
+    /// Runs `work` without reporting its errors. If it has any, the inner result is the first one's message.
+    pub(super) fn trial<T>(&mut self, work: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<Result<T, String>> {
+        let (outer, skipped_code) = (self.errors.withheld.take(), self.errors.skipped_code);
+        self.errors.quiet += 1;
+        let result = work(self);
+        self.errors.quiet -= 1;
+        self.errors.skipped_code = skipped_code;
+        match (result, std::mem::replace(&mut self.errors.withheld, outer)) {
+            (Ok(_) | Err(Stop::Reported), Some(message)) if !self.errors.hopeless => Ok(Err(message)),
+            (result, _) => result.map(Ok),
+        }
+    }
+
+    /// Reports an error after which nothing more is worth analysing.
+    pub(super) fn give_up<T>(&mut self, span: Span, message: impl Into<String>) -> Outcome<T> {
+        self.errors.give_up();
+        self.fail(span, message)
+    }
+
     /// Runs `work` as part of an expansion or instantiation at `span`.
     pub(super) fn within<T>(
         &mut self,
@@ -125,9 +151,7 @@ impl Compiler {
         let outer = self.errors.origin.clone();
         let depth = outer.as_ref().map_or(1, |outer| outer.depth + 1);
         if depth > MAX_DEPTH {
-            let stop = self.fail(span, format!("{what} does not end: it is nested {MAX_DEPTH} deep"));
-            self.errors.give_up();
-            return stop;
+            return self.give_up(span, format!("{what} does not end: it is nested {MAX_DEPTH} deep"));
         }
         self.with_origin(Some(Rc::new(Origin { span, what: what.into(), outer, depth })), work)
     }

@@ -12,9 +12,7 @@ impl Compiler {
         }
         // Macros, lazy bodies and compile-time calls nest on top of what the parser allows.
         if self.frames.depth > 4 * MAX_DEPTH {
-            let stop = self.fail(self.ast[node].span, "this code, with its macros expanded, is nested too deeply");
-            self.errors.give_up();
-            return stop;
+            return self.give_up(self.ast[node].span, "this code, with its macros expanded, is nested too deeply");
         }
         self.frames.depth += 1;
         let result = self.analyze_kind(node, env, expected);

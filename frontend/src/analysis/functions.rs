@@ -293,7 +293,7 @@ impl Compiler {
         if !environment.generic || !environment.is_library {
             return Ok(());
         }
-        if self.errors.quiet > 0 {
+        if self.errors.is_quiet() {
             return self.analyze_function(function);
         }
         let outer = self.errors.origin.clone();
@@ -352,7 +352,7 @@ impl Compiler {
         });
         // Nobody was told of a quiet failure, so a later use must meet it again.
         let failure =
-            if self.errors.quiet > 0 || self.functions.fold_met_cycle { State::Waiting } else { State::Failed };
+            if self.errors.is_quiet() || self.functions.fold_met_cycle { State::Waiting } else { State::Failed };
         self.functions.info[id].state = if analyzed.is_ok() { State::Done } else { failure };
         let (body, frame) = analyzed?;
         self.program.functions[id] = Function { body: Some(body), ..frame.function };

@@ -182,6 +182,11 @@ impl Compiler {
             }
         };
         let start = send.above.unwrap_or(receiver.ty);
+        let is_internal =
+            !from_library && send.name.starts_with("__") && !self.methods.user_selectors.contains(&send.selector);
+        if is_internal {
+            return Err(self.report_not_understood(&receiver, start, &send));
+        }
         let method = self.find_method(start, send.selector, from_library)?;
         if let Some(found) = self.find_macro(start, send.selector, Slot::Macro, method) {
             return self.expand_macro_method(found, receiver, &send);

@@ -26,9 +26,7 @@ impl Compiler {
 
     /// After a failed declaration, makes the uses of its name fail silently.
     pub(super) fn bind_broken(&mut self, env: Env, name: Binder, flags: Flags) {
-        self.errors.quiet += 1;
-        let _already_bound = self.bind_declared(env, name, flags, Binding::Broken);
-        self.errors.quiet -= 1;
+        let _already_bound = self.trial(|this| this.bind_declared(env, name, flags, Binding::Broken));
     }
 
     pub(super) fn define_variable(&mut self, variable: &Variable, env: Env, expected: Expected) -> Outcome<Expr> {

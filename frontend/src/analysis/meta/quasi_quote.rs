@@ -57,14 +57,23 @@ impl Compiler {
         Ok(Expr::new(ExprKind::New { fields, length: None }, class, span))
     }
 
+    /// What an element of a list splices. In a dictionary, the parser takes it for a key with no value.
+    fn spliced(&self, element: NodeId) -> Option<NodeId> {
+        match self.ast[element].kind {
+            NodeKind::Splice(expression) => Some(expression),
+            NodeKind::Association { key, value: None } => self.spliced(key),
+            _ => None,
+        }
+    }
+
     fn build_list(&mut self, children: &[NodeId], env: Env, span: Span) -> Outcome<Expr> {
-        let splices = children.iter().any(|&child| matches!(self.ast[child].kind, NodeKind::Splice(_)));
+        let splices = children.iter().any(|&child| self.spliced(child).is_some());
         let collection = self.library_type("Collection")?;
         let mut elements = Vec::new();
         for &child in children {
-            let element = match self.ast[child].kind {
-                NodeKind::Splice(expression) => self.analyze_as(expression, env, collection)?,
-                _ => self.analyze_template(child, env)?,
+            let element = match self.spliced(child) {
+                Some(expression) => self.analyze_as(expression, env, collection)?,
+                None => self.analyze_template(child, env)?,
             };
             elements.push(self.coerce(element, TypeId::ANY)?);
         }

@@ -21,6 +21,7 @@ services! {
     FreshScopes "freshScopes",
     Analyze "analyze",
     Evaluate "evaluate",
+    TryToEvaluate "tryToEvaluate",
     NewEnvironment "newEnvironment",
     Bind "bind",
     AnalyzePending "analyzePending",
@@ -134,6 +135,13 @@ impl Compiler {
             (Service::Evaluate, [node, env]) => {
                 let node = self.node_of(node, at)?;
                 self.evaluate_boxed(node, Env(number(env)))
+            }
+            (Service::TryToEvaluate, _) => {
+                let outcome = match self.trial(|this| this.serve_in_script(Service::Evaluate, arguments, at))? {
+                    Ok(value) => [value, Constant::Zero],
+                    Err(message) => [Constant::Zero, self.string_object(&message)?],
+                };
+                self.array_object(&outcome)
             }
             (Service::NewEnvironment, []) => {
                 let env = self.environments.file(false);
