@@ -17,8 +17,18 @@
 #define SMELT_GC_LARGEST_CELL 2048u
 #define SMELT_GC_SIZE_CLASSES 31u
 #define SMELT_GC_RECENT_SLOTS 1024u
+#define SMELT_GC_LOOKAHEAD 8u
 /* A word of these has the tag of an object, and is neither a shape nor an address. */
 #define SMELT_GC_POISON 0xD8
+
+#if SMELT_GNU
+#define SMELT_GC_PREFETCH(address) __builtin_prefetch(address)
+/* A traversal is fast only with its visitor inside it. */
+#define SMELT_GC_TRAVERSAL SMELT_INLINE __attribute__((always_inline))
+#else
+#define SMELT_GC_PREFETCH(address) ((void)0)
+#define SMELT_GC_TRAVERSAL SMELT_INLINE
+#endif
 
 /* A growing array, whose owner knows the type of its items. */
 typedef struct {
@@ -62,6 +72,8 @@ struct SmeltCollector {
     SmeltList gray;      /* of SmeltValue *: reached, but not yet scanned */
     SmeltList weak;      /* of SmeltValue *: the weak objects that marking has met */
     SmeltValue *operand; /* a root for the runtime's own functions */
+    SmeltValue *arriving[SMELT_GC_LOOKAHEAD]; /* found by marking, and on their way to the cache */
+    unsigned arrivals;
 
     SmeltList remembered;                      /* of SmeltSlots */
     const void *recent[SMELT_GC_RECENT_SLOTS]; /* some slots that are known to be in it */
@@ -149,7 +161,9 @@ SMELT_INLINE const SmeltShape *smelt_gc_shape(const SmeltHeap *heap, SmeltValue 
 
 SMELT_INLINE size_t smelt_gc_length(const SmeltShape *shape, const SmeltValue *object) {
     size_t length = 0;
-    if (shape->flags & SMELT_SHAPE_ELEMENTS) memcpy(&length, (const char *)object + shape->length_offset, sizeof length);
+    if (shape->flags & SMELT_SHAPE_ELEMENTS) {
+        memcpy(&length, (const char *)object + shape->length_offset, sizeof length);
+    }
     return length;
 }
 
@@ -196,22 +210,27 @@ SMELT_INLINE char *smelt_gc_try_old(SmeltCollector *gc, size_t size) {
     return cell;
 }
 
-SMELT_INLINE void smelt_gc_visit_runs(SmeltHeap *heap, char *base, uint32_t first, uint32_t count, SmeltVisit *visit) {
+SMELT_GC_TRAVERSAL void smelt_gc_visit_runs(SmeltHeap *heap, char *base, uint32_t first, uint32_t count,
+                                            SmeltVisit *visit) {
     for (uint32_t index = first; index < first + count; index++) {
         SmeltRun run = heap->runs[index];
         for (size_t each = 0; each < run.count; each++) visit(heap, base + run.offset + each * run.stride);
     }
 }
 
-SMELT_INLINE void smelt_gc_visit_fields(SmeltHeap *heap, const void *base, const SmeltShape *shape, SmeltVisit *visit) {
+SMELT_GC_TRAVERSAL void smelt_gc_visit_fields(SmeltHeap *heap, const void *base, const SmeltShape *shape,
+                                              SmeltVisit *visit) {
     smelt_gc_visit_runs(heap, (char *)(uintptr_t)base, shape->first_run, shape->field_runs, visit);
 }
 
-SMELT_INLINE void smelt_gc_visit_elements(SmeltHeap *heap, SmeltValue *object, size_t start, size_t count,
-                                          SmeltVisit *visit) {
+SMELT_GC_TRAVERSAL void smelt_gc_visit_elements(SmeltHeap *heap, SmeltValue *object, size_t start, size_t count,
+                                                SmeltVisit *visit) {
     const SmeltShape *shape = smelt_gc_shape(heap, object);
     if (shape->element_runs == 0) return;
     char *element = (char *)object + shape->size + start * shape->element_size;
+    if (shape->element_size == sizeof object) {
+        for (; count > 0; count--, element += sizeof object) visit(heap, element);
+    }
     for (; count > 0; count--, element += shape->element_size) {
         smelt_gc_visit_runs(heap, element, shape->first_run + shape->field_runs, shape->element_runs, visit);
     }

@@ -4,15 +4,35 @@
  * the image are marked like any others and never swept; one that has died is never reached again. */
 #include "smelt_gc.h"
 
+/* Swaps an object, or NULL, for the one that has waited longest, and marks that. To mark an object as soon as it is
+ * found would stall on memory each time. */
+SMELT_INLINE void admit(SmeltCollector *gc, SmeltValue *found) {
+    SmeltValue **turn = &gc->arriving[gc->arrivals++ % SMELT_GC_LOOKAHEAD];
+    SmeltValue *object = *turn;
+    *turn = found;
+    if (object == NULL || (smelt_gc_header(object)->state & SMELT_STATE_MARK) == gc->mark) return;
+    smelt_gc_header(object)->state ^= SMELT_STATE_MARK;
+    smelt_gc_push(&gc->gray, object);
+}
+
 SMELT_INLINE void mark(SmeltHeap *heap, char *slot) {
-    SmeltCollector *gc = heap->collector;
     SmeltValue *value = smelt_gc_load(slot);
     if (!smelt_gc_is_object(value)) return;
-    if (SMELT_UNLIKELY(gc->stress_period)) smelt_gc_verify(heap, value);
-    SmeltHeader *header = smelt_gc_header(value);
-    if ((header->state & SMELT_STATE_MARK) == gc->mark) return;
-    header->state ^= SMELT_STATE_MARK;
-    smelt_gc_push(&gc->gray, value);
+    if (SMELT_UNLIKELY(heap->collector->stress_period)) smelt_gc_verify(heap, value);
+    SMELT_GC_PREFETCH(value);
+    admit(heap->collector, value);
+}
+
+/* The next object to scan, or NULL. */
+SMELT_INLINE SmeltValue *next_gray(SmeltCollector *gc) {
+    for (unsigned turn = 0; gc->gray.count == 0; turn++) {
+        if (turn == SMELT_GC_LOOKAHEAD) return NULL;
+        admit(gc, NULL);
+    }
+    if (gc->gray.count > SMELT_GC_LOOKAHEAD) {
+        SMELT_GC_PREFETCH(((SmeltValue **)gc->gray.items)[gc->gray.count - SMELT_GC_LOOKAHEAD]);
+    }
+    return smelt_gc_pop(&gc->gray);
 }
 
 static void clear_if_dead(SmeltHeap *heap, char *slot) {
@@ -31,8 +51,7 @@ SMELT_WEAK void smelt_gc_major(SmeltHeap *heap) {
         mark(heap, (char *)&permanent);
     }
 
-    while (gc->gray.count > 0) {
-        SmeltValue *object = smelt_gc_pop(&gc->gray);
+    for (SmeltValue *object; (object = next_gray(gc)) != NULL;) {
         const SmeltShape *shape = smelt_gc_shape(heap, object);
         smelt_gc_visit_fields(heap, object, shape, mark);
         if (shape->flags & SMELT_SHAPE_WEAK) {

@@ -3,7 +3,7 @@
 //! The image is one struct with a member for each object, so that it can point into itself. Its objects have the
 //! layout of those in the heap, never move, and may come to point at new ones through the same barrier.
 
-use super::representation::{base_class, inherited_fields};
+use super::representation::{base_class, brings_elements, inherited_fields};
 use super::{Lowering, voids};
 use crate::heap;
 use crate::{Constant, Expr, ExprKind, Field, GlobalId, ObjectBody, ObjectId, Span, TypeId, TypeKind};
@@ -140,15 +140,14 @@ impl Lowering<'_> {
     }
 
     /// The value of a class's struct, given those of all its fields.
-    fn nest(&mut self, class: TypeId, header: Constant, fields: &[Constant], length: u64) -> Constant {
+    fn nest(&self, class: TypeId, header: Constant, fields: &[Constant], length: u64) -> Constant {
         let (inherited, own) = fields.split_at(inherited_fields(self.source(), class));
         let first = match base_class(self.source(), class) {
             Some(base) => self.nest(base, header, inherited, length),
             None => header,
         };
-        let has_length = self.locate_length(class).is_some_and(|(owner, _)| owner == class);
-        let length = has_length.then_some(Constant::Integer(length as i64));
-        Constant::Aggregate(std::iter::once(first).chain(own.iter().cloned()).chain(length).collect())
+        let length = brings_elements(self.source(), class).then_some(Constant::Integer(length as i64));
+        Constant::Aggregate(std::iter::once(first).chain(length).chain(own.iter().cloned()).collect())
     }
 
     /// The type object of a lowered value whose type was `declared`.

@@ -55,6 +55,16 @@ impl Objects<'_, '_> {
         self.lowering.source().is_managed(expr.ty)
     }
 
+    /// Looks through casts to a supertype.
+    fn narrowest_type(&self, value: &Expr) -> TypeId {
+        match &value.kind {
+            ExprKind::Cast(inner) if self.lowering.source().is_subtype(inner.ty, value.ty) => {
+                self.narrowest_type(inner)
+            }
+            _ => value.ty,
+        }
+    }
+
     fn is_general_ref(&self, expr: &Expr) -> bool {
         self.lowering.heap_refs && is_ref(self.lowering.source(), expr.ty)
     }
@@ -134,7 +144,7 @@ impl Objects<'_, '_> {
             }
             ExprKind::Cast(value) if self.is_managed(&value) => return self.lower(*value),
             ExprKind::IsKindOf { value, ty } => {
-                let (declared, value) = (value.ty, self.lower(*value));
+                let (declared, value) = (self.narrowest_type(&value), self.lower(*value));
                 return self.lowering.is_kind_of(value, declared, ty);
             }
             kind => {
@@ -222,7 +232,7 @@ impl Objects<'_, '_> {
     }
 
     fn primitive(&mut self, primitive: Primitive, arguments: Vec<Expr>, ty: TypeId, span: crate::Span) -> Expr {
-        let declared = arguments.first().map_or(TypeId::VOID, |first| first.ty);
+        let declared = arguments.first().map_or(TypeId::VOID, |first| self.narrowest_type(first));
         let is_general_ref = arguments.first().is_some_and(|first| self.is_general_ref(first));
         let mut arguments = self.lower_all(arguments);
         let lowering = &mut *self.lowering;
@@ -231,10 +241,7 @@ impl Objects<'_, '_> {
             Primitive::SmallInteger => return lowering.small_integer(arguments[0].take()),
             Primitive::SmallValue => return lowering.small_value(arguments[0].take()),
             Primitive::TypeOf => return lowering.type_of(arguments[0].take(), declared),
-            Primitive::Length => match lowering.locate_length(declared) {
-                Some(length) => return lowering.object_member(arguments[0].take(), length),
-                None => Service::Length,
-            },
+            Primitive::Length => return lowering.length(arguments[0].take(), declared),
             Primitive::StaysPut if !is_general_ref => return Expr::boolean(true, span),
             Primitive::StaysPut => {
                 arguments[0] = lowering.ref_object(arguments[0].take());

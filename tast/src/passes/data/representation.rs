@@ -1,17 +1,19 @@
 //! The C types of managed values, objects and refs.
 //!
-//! An object is a struct: the header or its superclass's struct, then its class's own fields, then its length if the
-//! class brings elements, which follow the struct. A box is a header and a `value`.
+//! An object is a struct: the header or its superclass's struct, then its length if its class brings elements, then
+//! the class's own fields. The elements follow the struct. A box is a header and a `value`.
 //!
 //! Invariant: a field is reached only through the struct of the class that declares it, the header only as a header,
 //! and an element only through its own type, so C's aliasing rules hold.
 
 use super::build::{self, Draft};
+use super::runtime::only;
 use super::{Lowering, voids};
-use crate::heap::Record;
+use crate::heap::{Record, Service};
 use crate::layout::{Layout, Layouts};
 use crate::{Expr, ExprKind, Field, Primitive, Signature, Struct, TypeId, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Representation {
@@ -36,6 +38,10 @@ pub fn admits_immediates(types: &Types, ty: TypeId) -> bool {
 /// The class whose struct has the length.
 fn element_owner(types: &Types, class: TypeId) -> Option<TypeId> {
     types.ancestry(class).take_while(|&each| types.is_managed(each) && types.element(each).is_some()).last()
+}
+
+pub fn brings_elements(types: &Types, class: TypeId) -> bool {
+    element_owner(types, class) == Some(class)
 }
 
 /// The nearest superclass that adds anything to an object.
@@ -165,18 +171,18 @@ impl Lowering<'_> {
             fields.extend((!voids::is_empty(source, ty)).then(|| Field::new("value", ty)));
             return fields;
         }
+        if let Some(element) = source.element(ty).filter(|_| brings_elements(source, ty)) {
+            // The struct must end where an element may start.
+            let layouts = Layouts::new(source, &self.program.target);
+            let alignment = layouts.of(element).alignment;
+            if alignment > layouts.of(self.word()).alignment {
+                fields[0].qualifiers.alignment = alignment as u32;
+            }
+            fields.push(Field::new("length", self.word()));
+        }
         fields.extend_from_slice(&source.fields(ty)[inherited_fields(source, ty)..]);
         // Making an object is assigning to its fields.
         fields.iter_mut().for_each(|field| field.qualifiers.constant = false);
-        if let Some(element) = source.element(ty).filter(|_| element_owner(source, ty) == Some(ty)) {
-            // The struct must end where an element may start.
-            let layouts = Layouts::new(source, &self.program.target);
-            let (mut length, alignment) = (Field::new("length", self.word()), layouts.of(element).alignment);
-            if alignment > layouts.of(length.ty).alignment {
-                length.qualifiers.alignment = alignment as u32;
-            }
-            fields.push(length);
-        }
         fields
     }
 
@@ -208,14 +214,39 @@ impl Lowering<'_> {
             return (ty, 1);
         }
         let class = declaring_class(self.source(), ty, index);
-        (class, 1 + index - inherited_fields(self.source(), class) as u32)
+        let first = 1 + u32::from(brings_elements(self.source(), class));
+        (class, first + index - inherited_fields(self.source(), class) as u32)
     }
 
     /// The class that brings the elements, and the index of the length in its struct.
-    pub(super) fn locate_length(&mut self, ty: TypeId) -> Option<(TypeId, u32)> {
-        let class = element_owner(self.source(), ty)?;
+    pub(super) fn locate_length(&self, ty: TypeId) -> Option<(TypeId, u32)> {
+        Some((element_owner(self.source(), ty)?, 1))
+    }
+
+    pub(super) fn length_offset(&mut self, ty: TypeId) -> Option<u64> {
+        let (class, index) = self.locate_length(ty)?;
         let record = self.object_struct(class);
-        Some((class, self.program.types.fields(record).len() as u32 - 1))
+        Some(self.program.layouts().record(record).offsets[index as usize])
+    }
+
+    /// The number of elements of a lowered object whose type was `declared`.
+    pub(super) fn length(&mut self, object: Expr, declared: TypeId) -> Expr {
+        if let Some(length) = self.locate_length(declared) {
+            return self.object_member(object, length);
+        }
+        self.helper(only("length_of"), vec![object], |this| {
+            let word = this.word();
+            let mut draft = Draft::new("length_of", word);
+            let object = draft.parameter("object", this.any_value());
+            let classes = this.classes.types.clone();
+            let offsets: BTreeSet<u64> = classes.into_iter().filter_map(|class| this.length_offset(class)).collect();
+            let (Some(&offset), 1) = (offsets.first(), offsets.len()) else {
+                return draft.answer(this.service(Service::Length, vec![object]));
+            };
+            let words = build::cast(object, this.program.types.pointer(word));
+            let index = build::integer(offset / u64::from(this.program.target.pointer_size), word);
+            draft.answer(build::deref(&this.program.types, build::binary(words, Primitive::Offset, index)))
+        })
     }
 
     /// A place that `locate_field` or `locate_length` has found.

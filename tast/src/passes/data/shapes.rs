@@ -126,9 +126,9 @@ impl Lowering<'_> {
         runs.extend(self.runs(record));
         let field_runs = runs.len() - first_run;
         let (mut flags, mut element_size, mut length_offset) = (0, 0, 0);
-        if let (Some((owner, index)), Some(element)) = (self.locate_length(ty), self.source().element(ty)) {
-            let (owner, element) = (self.object_struct(owner), self.lower_type(element));
-            length_offset = self.program.layouts().record(owner).offsets[index as usize];
+        if let (Some(offset), Some(element)) = (self.length_offset(ty), self.source().element(ty)) {
+            let element = self.lower_type(element);
+            length_offset = offset;
             element_size = self.layout(element).size;
             runs.extend(self.runs(element));
             let is_weak = |each| matches!(&self.source()[each].kind, TypeKind::Class(class) if class.weak);
