@@ -149,6 +149,17 @@ pub fn uncast(expr: &Expr) -> &Expr {
     }
 }
 
+/// The local that this reads, perhaps as another managed or integer type.
+pub fn converted_local(types: &Types, expr: &Expr) -> Option<LocalId> {
+    let is_integer = |ty| matches!(types.scalar(ty), Some(Scalar::Integer { .. }));
+    match &expr.kind {
+        ExprKind::Primitive { primitive: Primitive::Convert, arguments } if is_integer(expr.ty) => {
+            as_local(&arguments[0]).filter(|_| is_integer(arguments[0].ty))
+        }
+        _ => as_local(uncast(expr)),
+    }
+}
+
 pub fn as_boolean(expr: &Expr) -> Option<bool> {
     match expr.kind {
         ExprKind::Constant(Constant::Integer(value)) if expr.ty == TypeId::BOOLEAN => Some(value != 0),

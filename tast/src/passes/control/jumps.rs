@@ -3,15 +3,15 @@
 //! Invariant: it keeps the promises of `Stage::Ordered`. It works backwards, so it knows what follows each statement.
 
 use super::structure::{nested, parts};
-use crate::passes::edit::{as_local, edit_bodies, jump};
-use crate::{Expr, ExprKind, LabelId, LocalId, TypeId};
+use crate::passes::edit::{as_local, edit_bodies, is_empty, jump};
+use crate::{Expr, ExprKind, GlobalId, LabelId, LocalId, Program, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub fn run(program: &mut crate::Program) {
+pub fn run(program: &mut Program) {
     edit_bodies(program, |editor, body| {
         let end = jump(ExprKind::Return(Box::new(Expr::void(body.span))), body.span);
         let end = (editor.function().result == TypeId::VOID).then_some(end);
-        let mut shortener = Shortener::default();
+        let mut shortener = Shortener { flag: editor.program.unwinding, ..Shortener::default() };
         shortener.list(parts(body), end, None);
         if !shortener.shortened.is_empty() {
             shortener.drop_labels(parts(body));
@@ -19,8 +19,24 @@ pub fn run(program: &mut crate::Program) {
     });
 }
 
+fn returns_nothing(statement: &Expr) -> bool {
+    match &statement.kind {
+        ExprKind::Block(parts) => matches!(&parts[..], [only] if returns_nothing(only)),
+        kind => matches!(kind, ExprKind::Return(value) if value.ty == TypeId::VOID),
+    }
+}
+
+/// Whether this is `if (flag) return;`, as after a call that may unwind.
+fn only_returns_early(statement: &Expr, flag: Option<GlobalId>) -> bool {
+    let ExprKind::If { condition, then, otherwise } = &statement.kind else { return false };
+    matches!(condition.kind, ExprKind::Global(global) if Some(global) == flag)
+        && returns_nothing(then)
+        && is_empty(otherwise)
+}
+
 #[derive(Default)]
 struct Shortener {
+    flag: Option<GlobalId>,
     /// The jump that comes right after each label.
     sequels: FxHashMap<LabelId, Expr>,
     shortened: FxHashSet<LabelId>,
@@ -31,7 +47,10 @@ struct Shortener {
 
 impl Shortener {
     /// `next` is the jump that control meets after the list, if it meets one first.
-    fn list(&mut self, list: &mut [Expr], mut next: Option<Expr>, innermost: Option<LabelId>) {
+    fn list(&mut self, list: &mut Vec<Expr>, mut next: Option<Expr>, innermost: Option<LabelId>) {
+        if next.as_ref().is_some_and(returns_nothing) {
+            list.pop_if(|last| only_returns_early(last, self.flag));
+        }
         for statement in list.iter_mut().rev() {
             match &mut statement.kind {
                 ExprKind::Label(label) => {

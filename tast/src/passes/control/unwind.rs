@@ -80,6 +80,11 @@ pub fn whole_value(statement: &mut Expr) -> &mut Expr {
     }
 }
 
+fn only_unwinds(arm: &Expr) -> bool {
+    let ExprKind::Block(parts) = &arm.kind else { return false };
+    matches!(parts[..], [Expr { kind: ExprKind::Primitive { primitive: Primitive::Unwind, .. }, .. }])
+}
+
 struct Unwinder<'a, 'b> {
     editor: &'a mut Editor<'b>,
     analysis: &'a Analysis,
@@ -129,6 +134,12 @@ impl Unwinder<'_, '_> {
     fn statement(&mut self, mut statement: Expr, out: &mut Vec<Expr>) {
         let span = statement.span;
         match &mut statement.kind {
+            // The outermost landing is always the one that was meant.
+            ExprKind::If { condition, then, otherwise }
+                if !self.is_guarded()
+                    && only_unwinds(then)
+                    && edit::is_empty(otherwise)
+                    && self.editor.effects(self.analysis, condition).is_removable() => {}
             ExprKind::Try { body, landing } => self.attempt(parts(body), parts(landing), span, out),
             ExprKind::Fail(check, message) => {
                 let (position, message) = (self.positions.at(self.editor, span), text(message, span));

@@ -150,7 +150,7 @@ fn expand(
         // A parameter's name is worth a variable only for a value that has none, and is needed twice.
         let mut mentions = 0;
         body.walk(&mut |part| mentions += usize::from(as_local(part) == Some(parameter)));
-        let is_plain = matches!(uncast(&argument).kind, ExprKind::Local(_) | ExprKind::Constant(_));
+        let is_plain = argument.as_constant().is_some() || edit::converted_local(editor.types(), &argument).is_some();
         rename(editor, &mut parameter);
         if !is_closure && (is_plain || mentions < 2) {
             editor.local_mut(parameter).name = "".into();

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 enum Known {
     /// It equals this constant, immutable local or ref, always.
     Same(Expr),
-    /// It equals a mutable local, until that is assigned.
-    Copy { of: LocalId, version: u32 },
+    /// It equals a mutable local or a conversion of one, until that is assigned.
+    Copy { value: Expr, of: LocalId, version: u32 },
     /// It is the box, closure or new object that this made. Only a box's operand is kept.
     Made(Expr),
 }
@@ -120,9 +120,7 @@ impl Simplifier<'_, '_> {
     fn equal_to(&self, local: LocalId) -> Option<Expr> {
         match self.known.get(&local)? {
             Known::Same(value) => Some(value.clone()),
-            &Known::Copy { of, version } if version == self.version(of) => {
-                Some(self.editor.read(of, crate::Span::NONE))
-            }
+            Known::Copy { value, of, version } if *version == self.version(*of) => Some(value.clone()),
             _ => None,
         }
     }
@@ -194,18 +192,28 @@ impl Simplifier<'_, '_> {
         let types = self.editor.types();
         let (managed, aggregate) = (types.is_managed(ty), types.is_aggregate(ty));
         let fixed = self.editor.is_fixed(value);
-        let source = as_local(uncast(value));
+        let source = edit::converted_local(types, value);
         let known = match &mut value.kind {
             // The author's name for a number says more than the number.
             ExprKind::Constant(_) if aggregate || named && !managed && ty != TypeId::VOID => return,
             _ if fixed => {
-                if let Some(source) = source.filter(|&source| self.editor.local(source).name.is_empty()) {
+                // The outer name wins over one from inside the value, which is most often an inlined function's.
+                let declares = |source| {
+                    before.iter().rev().any(|part| matches!(part.kind, ExprKind::Let { local, .. } if local == source))
+                };
+                let yields =
+                    |&source: &LocalId| named && (self.editor.local(source).name.is_empty() || declares(source));
+                if let Some(source) = source.filter(yields) {
                     self.editor.local_mut(source).name = self.editor.local(local).name.clone();
                 }
                 Known::Same(coerce(value.clone(), ty))
             }
-            _ if source.is_some() => match source.filter(|&of| self.usage[of].is_private()) {
-                Some(of) if !named && !aggregate && !self.has_labels => Known::Copy { of, version: self.version(of) },
+            _ if source.is_some() => match source
+                .filter(|&of| self.usage[of].is_private() || self.editor.is_fixed(&self.editor.read(of, value.span)))
+            {
+                Some(of) if !named && !aggregate && !self.has_labels => {
+                    Known::Copy { value: value.clone(), of, version: self.version(of) }
+                }
                 _ => return,
             },
             ExprKind::RefOf(place) if is_place(types, place) => {

@@ -73,7 +73,7 @@ impl Decider<'_, '_> {
 }
 
 /// Where the result lies if it does not wrap.
-fn exact_range(primitive: Primitive, left: Range, right: Range) -> Option<Range> {
+pub fn exact_range(primitive: Primitive, left: Range, right: Range) -> Option<Range> {
     use Primitive::*;
     let natural = left.low >= 0 && right.low >= 0;
     let count =

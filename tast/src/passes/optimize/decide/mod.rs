@@ -5,15 +5,15 @@
 
 mod arithmetic;
 mod facts;
+mod loops;
 
 use super::reduce::{direct_call, made_type, only_target};
 use super::simplify::instead_of;
 use super::usage::Usage;
 use crate::effects::{Analysis, Effects};
-use crate::passes::edit::{self, Editor, as_boolean, as_local, assigned_local, coerce, has_label, is_empty};
-use crate::{Constant, Expr, ExprKind, Id, LocalId, Loop, Primitive, TypeId};
+use crate::passes::edit::{self, Editor, as_boolean, as_local, coerce, has_label};
+use crate::{Constant, Expr, ExprKind, Id, LocalId, Primitive, TypeId};
 use facts::{Facts, Key, Range, Value};
-use std::collections::BTreeMap;
 
 // The first slots. Those of the locals follow.
 const FIELDS: usize = 0;
@@ -39,14 +39,6 @@ struct Decider<'a, 'b> {
     usage: Usage,
     facts: Facts,
     changed: bool,
-}
-
-/// Which way a loop moves a variable.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Trend {
-    Rises,
-    Falls,
-    Wanders,
 }
 
 impl Decider<'_, '_> {
@@ -225,101 +217,4 @@ impl Decider<'_, '_> {
         self.facts.narrow(value, yes_range.hull(no_range));
         Some(value)
     }
-
-    fn repeat(&mut self, expr: &mut Expr) -> Value {
-        self.forget_what_changes(expr);
-        let ExprKind::Loop(whole) = &mut expr.kind else { unreachable!("only a loop is repeated") };
-        let types = self.editor.types();
-        let head = self.facts.mark();
-        if whole.tests_first
-            && let Some(test) = self.eval(&mut whole.condition)
-        {
-            self.facts.assume(types, test, true);
-            self.drop_overflow_guard(whole);
-        }
-        self.alternatives([&mut whole.body]);
-        self.alternatives([&mut whole.step]);
-        if !whole.tests_first {
-            self.eval(&mut whole.condition);
-        }
-        self.facts.join(head);
-        self.facts.fresh()
-    }
-
-    /// Makes the facts hold at the start of every turn. A counter keeps the bound that it moves away from.
-    fn forget_what_changes(&mut self, whole: &Expr) {
-        let mut trends = BTreeMap::new();
-        let mut effects = Effects::empty();
-        whole.walk(&mut |part| {
-            effects |= self.editor.own_effects(self.analysis, part);
-            if let Some(local) = assigned_local(self.editor.types(), part) {
-                let trend = trend(part, local);
-                trends
-                    .entry(local)
-                    .and_modify(|known| *known = if *known == trend { trend } else { Trend::Wanders })
-                    .or_insert(trend);
-            }
-        });
-        self.clobber(effects);
-        for (local, trend) in trends {
-            let (before, now) = (self.facts.range(self.facts.slot(slot(local))), self.facts.fresh());
-            match trend {
-                Trend::Rises => self.facts.narrow(now, Range { low: before.low, ..Range::ALL }),
-                Trend::Falls => self.facts.narrow(now, Range { high: before.high, ..Range::ALL }),
-                Trend::Wanders => {}
-            }
-            self.facts.write(slot(local), now);
-        }
-    }
-
-    /// A loop that counts up to and with its limit breaks out there, lest the counter wrap. If the limit is not the
-    /// last value of its type, the loop's own condition will do.
-    fn drop_overflow_guard(&mut self, whole: &mut Loop) {
-        let ExprKind::Primitive { primitive: comparison, arguments: compared } = &whole.condition.kind else { return };
-        let ExprKind::Block(step) = &mut whole.step.kind else { return };
-        let ([guard, advance, ..], [counter, limit]) = (&step[..], &compared[..]) else { return };
-        let ExprKind::If { condition, then, otherwise } = &guard.kind else { return };
-        let ExprKind::Primitive { primitive: Primitive::Equal, arguments: guarded } = &condition.kind else { return };
-        let (Some(counter), Some(limit)) = (as_local(counter), as_local(limit)) else { return };
-        let Some(all) = Range::of(self.editor.types(), self.editor.local(limit).ty) else { return };
-        let range = self.facts.range(self.facts.slot(slot(limit)));
-        let has_room = match (comparison, stride(advance, counter)) {
-            (Primitive::LessOrEqual, Some(1)) => range.high < all.high,
-            (Primitive::GreaterOrEqual, Some(-1)) => range.low > all.low,
-            _ => false,
-        };
-        let breaks = edit::is_within(then, 2)
-            && then.any(&mut |part| matches!(part.kind, ExprKind::Break(label) if label == whole.label));
-        if has_room
-            && breaks
-            && is_empty(otherwise)
-            && step[2..].iter().all(is_empty)
-            && guarded.iter().map(as_local).eq([Some(counter), Some(limit)])
-            && !self.editor.local(limit).mutable
-        {
-            step.remove(0);
-        }
-    }
-}
-
-/// How far this statement moves the local, if it adds a constant to it and cannot wrap.
-fn stride(statement: &Expr, local: LocalId) -> Option<i64> {
-    let ExprKind::Assign { place, value } = &statement.kind else { return None };
-    let ExprKind::Primitive { primitive, arguments } = &value.kind else { return None };
-    let [counter, step] = &arguments[..] else { return None };
-    let step = match step.as_constant()? {
-        // A vast unsigned step looks negative, and is of no interest.
-        &Constant::Integer(step) if step >= 0 || counter.ty != TypeId::UINT64 => step,
-        _ => return None,
-    };
-    match primitive {
-        _ if as_local(place) != Some(local) || as_local(counter) != Some(local) => None,
-        Primitive::AddExact => Some(step),
-        Primitive::SubtractExact => step.checked_neg(),
-        _ => None,
-    }
-}
-
-fn trend(assignment: &Expr, local: LocalId) -> Trend {
-    stride(assignment, local).map_or(Trend::Wanders, |stride| if stride >= 0 { Trend::Rises } else { Trend::Falls })
 }
