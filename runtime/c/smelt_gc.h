@@ -201,6 +201,7 @@ SMELT_INLINE char *smelt_gc_try_old(SmeltCollector *gc, size_t size) {
     gc->old_bytes += cells->cell_size;
     if (cell != NULL) {
         cells->free = (char *)smelt_gc_load(smelt_gc_link(cell));
+        SMELT_GC_PREFETCH(cells->free);
     } else if (cells->next != cells->limit) {
         cell = cells->next;
         cells->next += cells->cell_size;
