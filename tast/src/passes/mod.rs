@@ -10,6 +10,7 @@ mod optimize;
 pub mod rename;
 
 use crate::{Program, verify};
+use optimize::Zeal;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -19,6 +20,12 @@ pub struct Options {
     pub verify: bool,
     /// End the program with a message when its stack overflows.
     pub stack_guard: bool,
+}
+
+impl Options {
+    fn zeal(&self, when_optimizing: Zeal) -> Zeal {
+        if self.optimize { when_optimizing } else { Zeal::Asked }
+    }
 }
 
 pub struct Pass {
@@ -43,11 +50,11 @@ pub const PASSES: &[Pass] = &[
     // From `Stage::Traced` to `Stage::Ordered`.
     // First, so that the optimiser sees checks as it sees any other condition.
     Pass::required("check-accesses", |program, _| control::checks::accesses(program)),
-    Pass::required("inline", |program, options| optimize::run(program, options.optimize)),
+    Pass::required("inline", |program, options| optimize::run(program, options.zeal(Zeal::ButArithmetic))),
     Pass::required("prune", |program, _| control::prune::run(program)),
     Pass::optional("type-flow", |program, _| flow::run(program)),
     Pass::required("check-narrowings", |program, _| control::checks::narrowings(program)),
-    Pass::required("simplify", |program, options| optimize::run(program, options.optimize)),
+    Pass::required("simplify", |program, options| optimize::run(program, options.zeal(Zeal::Full))),
     Pass::required("order", |program, _| control::order::run(program)),
     Pass::required("forward", |program, _| control::forward::run(program)),
     Pass::required("unwind", |program, _| control::unwind::run(program)),

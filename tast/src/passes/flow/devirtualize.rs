@@ -1,5 +1,7 @@
 //! Settles the type tests and the sends that the sets decide, and guards a direct call where one target is likely.
 
+use super::Round;
+use super::integers::Operator;
 use super::sets::Set;
 use super::solve::{Flow, Walk};
 use crate::passes::edit::{self, Editor, after, coerce, is_nil, is_within, kind_test};
@@ -11,26 +13,27 @@ const MOST_GUARDS: usize = 3;
 /// A target with more nodes than this will not be inlined, so a guard gains little.
 const WORTH_A_GUARD: usize = 40;
 
-pub fn run(flow: &mut Flow, editor: &mut Editor, body: &mut Expr, guesses: bool) -> bool {
+pub fn run(flow: &mut Flow, editor: &mut Editor, body: &mut Expr, round: Round) -> bool {
     if !flow.reaches(editor.id) {
         return false;
     }
-    let guesses = guesses && editor.function().result != TypeId::NEVER;
+
     let mut changed = false;
     let mut operand_sets = Walk::operand_sets(flow, editor.program, editor.id, body).into_iter();
     body.rewrite(&mut |expr| {
+        let ty = expr.ty;
         if Walk::asks_type(expr)
             && let Some(sets) = operand_sets.next()
-            && let Some(settled) = settle(editor, expr, &sets, guesses)
+            && let Some(settled) = settle(editor, expr, &sets, round)
         {
-            *expr = coerce(settled, expr.ty);
+            *expr = coerce(settled, ty);
             changed = true;
         }
     });
     changed
 }
 
-fn settle(editor: &mut Editor, expr: &mut Expr, sets: &[Set], guesses: bool) -> Option<Expr> {
+fn settle(editor: &mut Editor, expr: &mut Expr, sets: &[Set], round: Round) -> Option<Expr> {
     let (types, ty, span) = (editor.types(), expr.ty, expr.span);
     match &mut expr.kind {
         ExprKind::IsKindOf { value, ty: kind } => {
@@ -49,7 +52,13 @@ fn settle(editor: &mut Editor, expr: &mut Expr, sets: &[Set], guesses: bool) -> 
             let answer = if never { false } else { sets[0].agree(|each| each == TypeId::NIL)? };
             Some(instead_of(std::mem::take(arguments), Expr::boolean(answer, span)))
         }
-        ExprKind::Send { .. } => dispatch(editor, expr, sets, guesses),
+        ExprKind::Send { .. } => {
+            let guesses = round == Round::Guessing && editor.function().result != TypeId::NEVER;
+            dispatch(editor, expr, sets, guesses)
+        }
+        ExprKind::Call { function, .. } if round == Round::Arithmetic => {
+            Operator::of(editor.program, *function)?.specialize(editor.program, expr, sets)
+        }
         _ => None,
     }
 }

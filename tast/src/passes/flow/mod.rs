@@ -4,44 +4,52 @@
 //! order of statements and which call a parameter came from, so it pays to inline and then look again.
 
 mod devirtualize;
+pub mod integers;
 mod sets;
 mod solve;
 mod unbox;
 
 use super::control::prune;
 use super::edit::edit_body;
-use super::optimize;
-use crate::Program;
+use super::optimize::{self, Zeal};
+use crate::{Id, Program};
+use solve::Flow;
 
-const ROUNDS: usize = 5;
-/// What is still unknown in this round will hardly become known, and may be guessed.
-const GUESSING_ROUND: usize = 2;
+/// The most rounds that act on certainties alone, before one that guesses.
+const CERTAIN_ROUNDS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Round {
+    Certain,
+    /// What is still unknown will hardly become known, so likely targets get a guard.
+    Guessing,
+    /// The last, as it loses the bounds that it uses.
+    Arithmetic,
+}
 
 pub fn run(program: &mut Program) {
-    let mut guessed = false;
-    for round in 0..ROUNDS {
-        let mut flow = solve::Flow::of(program);
-        let mut changed = vec![false; program.functions.len()];
-        flow.drop_idle_cases(program);
-        let mut rewrite = |program: &mut Program, changed: &mut [bool], guesses: bool| {
-            for id in program.functions.ids() {
-                edit_body(program, id, |editor, body| {
-                    changed[id.0 as usize] |= devirtualize::run(&mut flow, editor, body, guesses);
-                });
-            }
-        };
-        let guesses = !guessed && round >= GUESSING_ROUND;
-        rewrite(program, &mut changed, guesses);
-        guessed |= guesses;
-        if !guessed && !changed.contains(&true) {
-            rewrite(program, &mut changed, true);
-            guessed = true;
-        }
-        unbox::run(&flow, program, &mut changed);
-        if !changed.contains(&true) {
+    for _ in 0..CERTAIN_ROUNDS {
+        if !improve(program, Round::Certain) {
             break;
         }
-        optimize::revisit(program, &changed);
-        prune::run(program);
     }
+    improve(program, Round::Guessing);
+    improve(program, Round::Arithmetic);
+}
+
+/// Answers whether anything changed.
+fn improve(program: &mut Program, round: Round) -> bool {
+    let mut flow = Flow::of(program);
+    let mut changed = vec![false; program.functions.len()];
+    flow.drop_idle_cases(program);
+    for id in program.functions.ids() {
+        edit_body(program, id, |editor, body| changed[id.index()] = devirtualize::run(&mut flow, editor, body, round));
+    }
+    unbox::run(&flow, program, &mut changed, round == Round::Arithmetic);
+    let any = changed.contains(&true);
+    if any {
+        optimize::revisit(program, if round == Round::Arithmetic { Zeal::Full } else { Zeal::ButArithmetic }, changed);
+    }
+    prune::run(program);
+    any
 }

@@ -1,5 +1,6 @@
 //! Sets of run-time types, and the places that hold them.
 
+use super::integers::UNBOUNDED;
 use crate::{FunctionId, GlobalId, LocalId, MessageId, TypeId, Types};
 
 /// A larger set is as good as unknown.
@@ -11,16 +12,31 @@ pub struct Set {
     pub open: bool,
     /// Sorted.
     pub types: Vec<TypeId>,
+    /// Bounds the small integers in it: see `integers`.
+    pub bits: u8,
 }
 
 impl Set {
     pub fn only(ty: TypeId) -> Set {
         let types = if ty == TypeId::BOOLEAN { vec![TypeId::TRUE, TypeId::FALSE] } else { vec![ty] };
-        Set { open: false, types }
+        Set { open: false, types, bits: if ty == TypeId::SMALL_INTEGER { UNBOUNDED } else { 0 } }
+    }
+
+    pub fn small(bits: u8) -> Set {
+        Set { bits, ..Set::only(TypeId::SMALL_INTEGER) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.open && self.types.is_empty()
+    }
+
+    /// The bound, if it holds only small integers.
+    pub fn small_bits(&self) -> Option<u8> {
+        (!self.open && self.types == [TypeId::SMALL_INTEGER]).then_some(self.bits)
     }
 
     pub fn unknown() -> Set {
-        Set { open: true, types: vec![TypeId::NIL] }
+        Set { open: true, types: vec![TypeId::NIL], bits: UNBOUNDED }
     }
 
     pub fn admits(&self, types: &Types, within: TypeId, ty: TypeId) -> bool {
@@ -29,7 +45,8 @@ impl Set {
 
     /// Answers whether it grew.
     pub fn absorb(&mut self, other: &Set) -> bool {
-        let mut grew = other.open && !self.open;
+        let mut grew = other.open && !self.open || other.bits > self.bits;
+        self.bits = self.bits.max(other.bits);
         self.open |= other.open;
         for &ty in other.types.iter().filter(|&&ty| !self.open || ty == TypeId::NIL) {
             if let Err(index) = self.types.binary_search(&ty) {
@@ -39,6 +56,7 @@ impl Set {
         }
         self.open |= self.types.len() > LARGEST;
         if self.open {
+            self.bits = UNBOUNDED;
             self.types.retain(|&ty| ty == TypeId::NIL);
         }
         grew

@@ -1,5 +1,6 @@
 //! Grows the sets from the roots until nothing changes. A function is looked at again when a set that it read grows.
 
+use super::integers::{self, Operator};
 use super::sets::{Hub, Set, Slot};
 use crate::effects::place_root;
 use crate::passes::optimize::constant_type;
@@ -9,9 +10,21 @@ use crate::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
+/// After so many growths a bound on integers goes up in leaps.
+const PATIENCE: u8 = 3;
+
+fn set_of(program: &Program, value: &Constant) -> Set {
+    match *value {
+        Constant::SmallInteger(number) => Set::small(integers::bits_of_constant(number)),
+        _ => constant_type(program, value).map_or(Set::unknown(), Set::only),
+    }
+}
+
 #[derive(Default)]
 struct Holder {
     set: Set,
+    /// How often its bound on integers has grown.
+    growths: u8,
     /// The slots that have all that this one has.
     followers: Vec<Slot>,
     readers: Vec<FunctionId>,
@@ -97,7 +110,7 @@ impl Flow {
     fn store(&mut self, program: &Program, slot: Slot, ty: TypeId, value: &Constant) {
         self.expose_addresses(program, value);
         if program.types.is_managed(ty) {
-            self.add(slot, &constant_type(program, value).map_or(Set::unknown(), Set::only));
+            self.add(slot, &set_of(program, value));
         }
     }
 
@@ -126,13 +139,17 @@ impl Flow {
     }
 
     fn add(&mut self, slot: Slot, set: &Set) {
-        if !set.open && set.types.is_empty() {
+        if set.is_empty() {
             return;
         }
         let mut growing = vec![slot];
         while let Some(slot) = growing.pop() {
             let holder = self.slots.entry(slot).or_default();
+            holder.growths += u8::from(set.bits > holder.set.bits);
             if holder.set.absorb(set) {
+                if holder.growths > PATIENCE {
+                    holder.set.bits = integers::widened(holder.set.bits);
+                }
                 growing.extend(&holder.followers);
                 self.pending.extend(holder.readers.drain(..).filter(|&reader| self.queued.insert(reader)));
             }
@@ -176,6 +193,7 @@ impl<'a> Walk<'a> {
         matches!(
             expr.kind,
             ExprKind::Send { .. }
+                | ExprKind::Call { .. }
                 | ExprKind::IsKindOf { .. }
                 | ExprKind::Narrow(_)
                 | ExprKind::Primitive { primitive: Primitive::Identical, .. }
@@ -230,7 +248,7 @@ impl<'a> Walk<'a> {
         match &expr.kind {
             ExprKind::Constant(value) => {
                 self.flow.expose_addresses(program, value);
-                set = constant_type(program, value).map_or(Set::unknown(), Set::only);
+                set = set_of(program, value);
             }
             ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::Field { .. } | ExprKind::Element { .. } => {
                 set = self.slot(expr).map_or(Set::unknown(), |slot| self.read(slot));
@@ -257,7 +275,12 @@ impl<'a> Walk<'a> {
             }
             ExprKind::Leave { label, .. } => _ = self.left_with.entry(*label).or_default().absorb(&parts[0]),
             ExprKind::Return(_) => self.flow.add(Slot::Result(id), &parts[0]),
-            ExprKind::Call { function, .. } => set = self.call(*function, parts.iter()),
+            ExprKind::Call { function, .. } => {
+                set = self.call(*function, parts.iter());
+                set = Operator::of(program, *function)
+                    .and_then(|each| each.result(program, &parts[0], &parts[1]))
+                    .unwrap_or(set);
+            }
             ExprKind::Send { message, .. } => set = self.send(*message, parts),
             ExprKind::Apply { callee, .. } if matches!(program.types[callee.ty].kind, TypeKind::Function(_)) => {
                 set = self.through(Hub::Closures(callee.ty), &parts[1..]);
@@ -285,7 +308,9 @@ impl<'a> Walk<'a> {
                 set = Set::only(expr.ty);
             }
             ExprKind::Box(value) => set = Set::only(value.ty),
-            ExprKind::Primitive { primitive: Primitive::SmallInteger, .. } => set = Set::only(TypeId::SMALL_INTEGER),
+            ExprKind::Primitive { primitive: Primitive::SmallInteger, arguments } => {
+                set = Set::small(integers::bits_of(program, &arguments[0]))
+            }
             _ if program.types.is_managed(expr.ty) => set = Set::unknown(),
             _ => {}
         }
@@ -325,7 +350,8 @@ impl<'a> Walk<'a> {
         let mut answers = Set::default();
         for &(ty, function) in cases.iter().filter(|(ty, _)| arguments[0].types.contains(ty)) {
             self.flow.taken.insert((message, ty));
-            answers.absorb(&self.call(function, [&Set::only(ty)].into_iter().chain(&arguments[1..])));
+            let receiver = if ty == TypeId::SMALL_INTEGER { Set::small(arguments[0].bits) } else { Set::only(ty) };
+            answers.absorb(&self.call(function, [&receiver].into_iter().chain(&arguments[1..])));
         }
         answers
     }

@@ -3,9 +3,10 @@
 //! Invariant: an inlined body has locals and labels of its own, and library code in it has the position of the user's
 //! call. Other functions stay as they were written, for the reader's sake; a C compiler inlines those well.
 
-use super::Optimizer;
 use super::usage::Usage;
+use super::{Optimizer, Zeal};
 use crate::passes::edit::{self, Editor, after, as_local, coerce, is_empty, is_within, uncast};
+use crate::passes::flow::integers::Operator;
 use crate::{Expr, ExprKind, Function, FunctionId, Inlining, LabelId, Linkage, LocalId, Program, Span, Table, TypeId};
 use rustc_hash::FxHashMap;
 
@@ -50,7 +51,7 @@ impl Inliner<'_, '_> {
             ExprKind::Call { function, arguments } if self.wants_call(*function, arguments) => {
                 (*function, None, arguments)
             }
-            ExprKind::Apply { callee, arguments, .. } if self.optimizer.eager => {
+            ExprKind::Apply { callee, arguments, .. } if self.optimizer.zeal != Zeal::Asked => {
                 let Some((function, captures)) = self.closure(callee) else { return };
                 let captures = captures.to_vec();
                 let uses =
@@ -80,7 +81,12 @@ impl Inliner<'_, '_> {
     fn wants_call(&mut self, id: FunctionId, arguments: &[Expr]) -> bool {
         let function = &self.editor.program.functions[id];
         let always = function.inlining == Inlining::Always;
-        if !always && (!self.optimizer.eager || function.linkage != Linkage::Internal) || self.body_of(id).is_none() {
+        let allowed = match self.optimizer.zeal {
+            Zeal::Asked => always,
+            Zeal::ButArithmetic if Operator::of(self.editor.program, id).is_some() => false,
+            _ => always || function.linkage == Linkage::Internal,
+        };
+        if !allowed || self.body_of(id).is_none() {
             return false;
         }
         let program = &*self.editor.program;

@@ -34,27 +34,32 @@ enum Progress {
     },
 }
 
+/// What is inlined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Zeal {
+    /// Only what asks for it.
+    Asked,
+    /// All but the operators on `Integer`, which type flow has yet to see.
+    ButArithmetic,
+    Full,
+}
+
 struct Optimizer {
     analysis: Analysis,
     progress: Table<FunctionId, Progress>,
     /// The functions that are worth a look even if none of their calls can be inlined.
     changed: Vec<bool>,
-    /// Otherwise only what asks for it is inlined.
-    eager: bool,
+    zeal: Zeal,
 }
 
-pub fn run(program: &mut Program, eager: bool) {
-    optimize(program, eager, &vec![true; program.functions.len()]);
+pub fn run(program: &mut Program, zeal: Zeal) {
+    revisit(program, zeal, vec![true; program.functions.len()]);
 }
 
 /// Optimises again the functions that have changed.
-pub fn revisit(program: &mut Program, changed: &[bool]) {
-    optimize(program, true, changed);
-}
-
-fn optimize(program: &mut Program, eager: bool, changed: &[bool]) {
+pub fn revisit(program: &mut Program, zeal: Zeal, changed: Vec<bool>) {
     let progress = program.functions.ids().map(|_| Progress::Waiting).collect();
-    let mut optimizer = Optimizer { analysis: Analysis::of(program), progress, changed: changed.to_vec(), eager };
+    let mut optimizer = Optimizer { analysis: Analysis::of(program), progress, changed, zeal };
     // In this order `finish` seldom has to call itself.
     for node in optimizer.analysis.graph.bottom_up() {
         if let Some(function) = optimizer.analysis.graph.nodes.as_function(node) {
@@ -82,7 +87,7 @@ impl Optimizer {
         if !self.changed[editor.id.0 as usize] && !inline::run(self, editor, body) {
             return;
         }
-        let is_adapter = self.eager && inline::is_adapter(editor.function(), body);
+        let is_adapter = self.zeal != Zeal::Asked && inline::is_adapter(editor.function(), body);
         self.iterate(editor, body);
         // What it adapts may have been inlined in it, and must still be inlined through it.
         if is_adapter && is_within(body, ADAPTER) && editor.function().inlining == Inlining::IfWorthIt {
@@ -95,7 +100,7 @@ impl Optimizer {
             let mut changed = simplify::run(editor, body);
             sweep::run(editor, &self.analysis, body);
             changed |= inline::run(self, editor, body) || decide::run(editor, &self.analysis, body);
-            changed |= !changed && self.eager && objects::run(editor, body);
+            changed |= !changed && self.zeal != Zeal::Asked && objects::run(editor, body);
             if !changed {
                 return;
             }

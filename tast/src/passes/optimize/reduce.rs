@@ -176,7 +176,7 @@ fn makes_in_arm(program: &Program, value: &Expr, depth: usize) -> bool {
     }
 }
 
-/// Puts an `Unbox` or a `Narrow` around each arm of a conditional, where it may cancel.
+/// Puts a form that unwraps around each arm of a conditional, where it may cancel.
 fn distribute(simplifier: &mut Simplifier, form: fn(Box<Expr>) -> ExprKind, like: &Expr, value: &mut Expr) {
     match &mut value.kind {
         _ if value.ty == TypeId::NEVER => return,
@@ -266,6 +266,11 @@ fn operation(simplifier: &mut Simplifier, primitive: Primitive, arguments: &mut 
         },
         (SmallValue, [value]) if exact_type(simplifier, value) == Some(TypeId::SMALL_INTEGER) => {
             contents(simplifier, value, ty)
+        }
+        (SmallValue, [value]) if makes_in_arm(program, value, 0) => {
+            let form = |value: Box<Expr>| ExprKind::Primitive { primitive: SmallValue, arguments: vec![*value] };
+            distribute(simplifier, form, &Expr { ty, ..Expr::void(span) }, value);
+            arguments.pop()
         }
         (Length, [value]) => length(program, value).map(|length| Expr::integer(length as i64, ty, span)),
         (Identical, [left, right]) => {

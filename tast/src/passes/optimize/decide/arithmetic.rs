@@ -2,6 +2,7 @@
 
 use super::Decider;
 use super::facts::{Key, Range, Value};
+use crate::passes::flow::integers::LENGTH_BITS;
 use crate::{Constant, Effect, Primitive, TypeId};
 
 impl Decider<'_, '_> {
@@ -48,7 +49,7 @@ impl Decider<'_, '_> {
         let Some(whole) = whole else { return value };
         let target = &self.editor.program.target;
         let range = match (*primitive, second) {
-            (Length, _) => Some(Range::new(0, (1 << (target.pointer_bits() - 1)) - 1)),
+            (Length, _) => Some(Range::new(0, (1 << LENGTH_BITS.min(target.pointer_bits() - 1)) - 1)),
             (SmallValue, _) => {
                 Some(Range::new((*target.small_integers().start()).into(), (*target.small_integers().end()).into()))
             }
