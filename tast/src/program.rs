@@ -178,6 +178,8 @@ impl Function {
 pub struct Local {
     /// Empty for a temporary that nobody named.
     pub name: Name,
+    /// Inlining brought the name here, so the function's author would not miss the variable.
+    pub incidental: bool,
     pub ty: TypeId,
     /// An immutable local is never written after its `Let`, in whole or in part, not even through a ref.
     pub mutable: bool,
@@ -185,8 +187,13 @@ pub struct Local {
 }
 
 impl Local {
+    /// Whether the function's author named it.
+    pub fn is_authored(&self) -> bool {
+        !self.name.is_empty() && !self.incidental
+    }
+
     pub fn new(name: impl Into<Name>, ty: TypeId) -> Local {
-        Local { name: name.into(), ty, mutable: false, qualifiers: Qualifiers::default() }
+        Local { name: name.into(), incidental: false, ty, mutable: false, qualifiers: Qualifiers::default() }
     }
 }
 

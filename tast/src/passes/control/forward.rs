@@ -49,7 +49,7 @@ impl Forward<'_, '_> {
 
     fn is_candidate(&self, local: LocalId, value: &Expr) -> bool {
         let (declared, uses) = (self.editor.local(local), self.usage[local]);
-        declared.name.is_empty()
+        !declared.is_authored()
             && !declared.mutable
             && uses.reads == 1
             && uses.is_only_read()

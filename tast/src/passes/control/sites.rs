@@ -54,6 +54,10 @@ impl Sites {
         self.nodes.callee(program, expr).is_some_and(|callee| self.asks[callee.0])
     }
 
+    fn is_changed_by(&self, program: &Program, expr: &Expr) -> bool {
+        self.nodes.callee(program, expr).is_some_and(|callee| self.stores[callee.0])
+    }
+
     fn keeps_copy(&self, function: FunctionId) -> bool {
         let node = self.nodes.function(function).0;
         self.asks[node] && self.stores[node]
@@ -102,15 +106,23 @@ impl Positions {
     }
 
     fn store_in(self, editor: &mut Editor, sites: &Sites, list: &mut Vec<Expr>) {
+        // The position that the global is known to hold.
+        let mut stored = None;
         for mut statement in std::mem::take(list) {
-            nested(&mut statement).into_iter().for_each(|inner| self.store_in(editor, sites, inner));
+            let is_label = matches!(statement.kind, ExprKind::Label(_));
+            let inner = nested(&mut statement);
+            let mut keeps = inner.is_empty() && !is_label;
+            inner.into_iter().for_each(|inner| self.store_in(editor, sites, inner));
+            keeps = keeps && !statement.any(&mut |part| sites.is_changed_by(editor.program, part));
             let call = super::unwind::whole_value(&mut statement);
             let span = call.span;
             if sites.is_asked_by(editor.program, call)
                 && (self.copy.is_some() || !editor.program.sources.is_library(span))
+                && stored.replace(span) != Some(span)
             {
                 list.push(Expr::assign(read_global(editor.program, self.global, span), self.at(editor, span), span));
             }
+            stored = stored.filter(|_| keeps);
             list.push(statement);
         }
     }

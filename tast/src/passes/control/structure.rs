@@ -151,7 +151,9 @@ pub fn tidy(statement: &mut Expr) -> bool {
 pub fn is_slight(arm: &Expr) -> bool {
     match &arm.kind {
         ExprKind::Block(parts) => parts.len() <= 1 && parts.iter().all(is_slight),
-        ExprKind::Return(value) | ExprKind::Leave { value, .. } => value.as_constant().is_some(),
+        ExprKind::Return(value) | ExprKind::Leave { value, .. } => {
+            value.as_constant().is_some() || edit::as_local(value).is_some()
+        }
         _ => is_jump(arm) || edit::is_empty(arm),
     }
 }

@@ -5,9 +5,12 @@
 
 use super::usage::Usage;
 use super::{Optimizer, Zeal};
-use crate::passes::edit::{self, Editor, after, as_local, coerce, is_empty, is_within, uncast};
+use crate::passes::edit::{self, Editor, after, coerce, is_empty, is_within, uncast};
 use crate::passes::flow::integers::Operator;
-use crate::{Expr, ExprKind, Function, FunctionId, Inlining, LabelId, Linkage, LocalId, Program, Span, Table, TypeId};
+use crate::{
+    Constant, Expr, ExprKind, Function, FunctionId, Inlining, LabelId, Linkage, Local, LocalId, ObjectBody, ObjectId,
+    Program, Span, Table, TypeId,
+};
 use rustc_hash::FxHashMap;
 
 // Limits, in nodes.
@@ -19,7 +22,13 @@ const CLOSURE_COPIES: usize = 400;
 
 pub(super) fn run(optimizer: &mut Optimizer, editor: &mut Editor, body: &mut Expr) -> bool {
     let usage = Usage::of(editor, body);
-    let mut inliner = Inliner { optimizer, editor, usage, closures: FxHashMap::default(), changed: false };
+    let mut constants = FxHashMap::default();
+    body.walk(&mut |expr| {
+        if let Some(&Constant::Object(object)) = expr.as_constant() {
+            *constants.entry(object).or_default() += 1;
+        }
+    });
+    let mut inliner = Inliner { optimizer, editor, usage, constants, closures: FxHashMap::default(), changed: false };
     body.rewrite(&mut |expr| inliner.visit(expr));
     inliner.changed
 }
@@ -30,6 +39,8 @@ struct Inliner<'a, 'b> {
     usage: Usage,
     /// The immutable locals that hold a closure literal.
     closures: FxHashMap<LocalId, (FunctionId, Vec<LocalId>)>,
+    /// How often the body names each object.
+    constants: FxHashMap<ObjectId, i32>,
     changed: bool,
 }
 
@@ -37,6 +48,10 @@ impl Inliner<'_, '_> {
     fn closure<'e>(&'e self, value: &'e Expr) -> Option<(FunctionId, &'e [LocalId])> {
         match &uncast(value).kind {
             ExprKind::Closure { function, captures } => Some((*function, captures)),
+            &ExprKind::Constant(Constant::Object(object)) => match &self.editor.program.objects[object].body {
+                ObjectBody::Closure { function, captures, .. } if captures.is_empty() => Some((*function, &[])),
+                _ => None,
+            },
             ExprKind::Local(local) => self.closures.get(local).map(|(function, captures)| (*function, &captures[..])),
             _ => None,
         }
@@ -54,10 +69,18 @@ impl Inliner<'_, '_> {
             ExprKind::Apply { callee, arguments, .. } if self.optimizer.zeal != Zeal::Asked => {
                 let Some((function, captures)) = self.closure(callee) else { return };
                 let captures = captures.to_vec();
-                let uses =
-                    as_local(uncast(callee)).map_or(1, |local| self.usage[local].reads + self.usage[local].holds);
+                let uses = match uncast(callee).kind {
+                    ExprKind::Local(local) => self.usage[local].reads.saturating_add(self.usage[local].holds),
+                    ExprKind::Constant(Constant::Object(object)) => {
+                        self.constants.get(&object).copied().unwrap_or(i32::MAX)
+                    }
+                    _ => 1,
+                };
                 let fits = |body: &Expr| uses <= 1 || is_within(body, CLOSURE_COPIES / uses.min(8) as usize);
                 if !self.body_of(function).is_some_and(fits) {
+                    if captures.is_empty() {
+                        expr.kind = ExprKind::Call { function, arguments: std::mem::take(arguments) };
+                    }
                     return;
                 }
                 (function, Some(captures), arguments)
@@ -140,7 +163,7 @@ fn expand(
     arguments: Vec<Expr>,
     site: Span,
 ) -> Expr {
-    let Function { parameters, captures, locals, label_count, result, body, .. } = callee;
+    let Function { parameters, captures, locals, label_count, result, body, span, .. } = callee;
     let mut body = body.expect("only a function with a body is inlined");
     let is_closure = captured.is_some();
     let mut renamed: Table<LocalId, Option<LocalId>> = locals.ids().map(|_| None).collect();
@@ -148,19 +171,15 @@ fn expand(
     let first_label = editor.function().label_count;
     editor.function_mut().label_count += label_count;
     let exit = editor.new_label();
+    let from_library = editor.program.sources.is_library(span);
     let mut rename = |editor: &mut Editor, local: &mut LocalId| {
-        *local = *renamed[*local].get_or_insert_with(|| editor.function_mut().locals.push(locals[*local].clone()));
+        let incidental = locals[*local].incidental || from_library || !is_closure && parameters.contains(local);
+        let fresh = || editor.function_mut().locals.push(Local { incidental, ..locals[*local].clone() });
+        *local = *renamed[*local].get_or_insert_with(fresh);
     };
     let mut bindings = Vec::with_capacity(arguments.len());
-    for (mut parameter, argument) in parameters.into_iter().zip(arguments) {
-        // A parameter's name is worth a variable only for a value that has none, and is needed twice.
-        let mut mentions = 0;
-        body.walk(&mut |part| mentions += usize::from(as_local(part) == Some(parameter)));
-        let is_plain = argument.as_constant().is_some() || edit::converted_local(editor.types(), &argument).is_some();
+    for (mut parameter, argument) in parameters.iter().copied().zip(arguments) {
         rename(editor, &mut parameter);
-        if !is_closure && (is_plain || mentions < 2) {
-            editor.local_mut(parameter).name = "".into();
-        }
         bindings.push(Expr::declare(parameter, argument));
     }
     let from_user = !editor.program.sources.is_library(site);

@@ -152,14 +152,7 @@ pub fn direct_call(program: &Program, function: FunctionId, mut arguments: Vec<E
 }
 
 fn known_callee(program: &Program, callee: &Expr) -> Option<FunctionId> {
-    let function = match *callee.as_constant()? {
-        Constant::Function(function) => function,
-        Constant::Object(object) => match &program.objects[object].body {
-            ObjectBody::Closure { function, captures, .. } if captures.is_empty() => *function,
-            _ => return None,
-        },
-        _ => return None,
-    };
+    let &Constant::Function(function) = callee.as_constant()? else { return None };
     let (has, wanted) = (program.functions[function].signature(), program.types.signature(callee.ty)?);
     (has.parameters == wanted.parameters && has.result == wanted.result).then_some(function)
 }

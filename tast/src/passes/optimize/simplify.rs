@@ -10,7 +10,7 @@ use crate::{Constant, Expr, ExprKind, LocalId, Primitive, TypeId};
 use rustc_hash::FxHashMap;
 
 enum Known {
-    /// It equals this constant, immutable local or ref, always.
+    /// It equals this constant, immutable local, small integer or ref, always.
     Same(Expr),
     /// It equals a mutable local or a conversion of one, until that is assigned.
     Copy { value: Expr, of: LocalId, version: u32 },
@@ -185,7 +185,7 @@ impl Simplifier<'_, '_> {
 
     fn bind(&mut self, local: LocalId, value: &mut Expr, before: &mut Vec<Expr>) {
         let declared = self.editor.local(local);
-        let (named, ty) = (!declared.name.is_empty(), declared.ty);
+        let (named, ty) = (declared.is_authored(), declared.ty);
         if declared.mutable || declared.qualifiers.volatile || value.ty == TypeId::NEVER {
             return;
         }
@@ -197,14 +197,9 @@ impl Simplifier<'_, '_> {
             // The author's name for a number says more than the number.
             ExprKind::Constant(_) if aggregate || named && !managed && ty != TypeId::VOID => return,
             _ if fixed => {
-                // The outer name wins over one from inside the value, which is most often an inlined function's.
-                let declares = |source| {
-                    before.iter().rev().any(|part| matches!(part.kind, ExprKind::Let { local, .. } if local == source))
-                };
-                let yields =
-                    |&source: &LocalId| named && (self.editor.local(source).name.is_empty() || declares(source));
-                if let Some(source) = source.filter(yields) {
+                if let Some(source) = source.filter(|&source| named && !self.editor.local(source).is_authored()) {
                     self.editor.local_mut(source).name = self.editor.local(local).name.clone();
+                    self.editor.local_mut(source).incidental = false;
                 }
                 Known::Same(coerce(value.clone(), ty))
             }
@@ -237,7 +232,9 @@ impl Simplifier<'_, '_> {
             }
             ExprKind::Primitive { primitive: Primitive::SmallInteger, arguments } => {
                 self.fix(&mut arguments[0], before);
-                value.clone()
+                // Tagging costs less than a variable that the collector must know of.
+                self.known.insert(local, Known::Same(value.clone()));
+                return;
             }
             ExprKind::Closure { .. } => value.clone(),
             ExprKind::New { .. } => Expr::new(ExprKind::New { fields: Vec::new(), length: None }, value.ty, value.span),

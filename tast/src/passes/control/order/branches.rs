@@ -29,6 +29,13 @@ impl Order<'_, '_> {
         out: &mut Vec<Expr>,
     ) {
         let span = condition.span;
+        if let Some(truth) = as_boolean(&condition).filter(|_| !self.keeps_dead_code) {
+            return self.statement(if truth { then } else { otherwise }, destination, out);
+        }
+        if let ExprKind::Block(parts) = condition.kind {
+            let Some(last) = self.all_but_last(parts, out) else { return };
+            return self.branch(last, then, otherwise, destination, out);
+        }
         if destination == Destination::Nowhere && self.has_statements_later(&condition) {
             if let ExprKind::Primitive { primitive: Primitive::Not, arguments } = &mut condition.kind {
                 return self.branch(arguments[0].take(), otherwise, then, destination, out);
@@ -38,6 +45,12 @@ impl Order<'_, '_> {
                 if as_boolean(no) == Some(false) && is_slight(&otherwise) {
                     let inner = Expr::choose(yes.take(), then, otherwise.clone(), TypeId::VOID, span);
                     return self.branch(first.take(), inner, otherwise, destination, out);
+                }
+                if as_boolean(yes).is_none() && is_slight(&then) && is_slight(&otherwise) {
+                    let arm = |side: &mut Expr| {
+                        Expr::choose(side.take(), then.clone(), otherwise.clone(), TypeId::VOID, span)
+                    };
+                    return self.branch(first.take(), arm(yes), arm(no), destination, out);
                 }
                 if as_boolean(yes) == Some(true) && is_slight(&then) {
                     otherwise = Expr::choose(no.take(), then.clone(), otherwise, TypeId::VOID, span);

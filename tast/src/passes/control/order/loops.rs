@@ -95,6 +95,10 @@ impl Order<'_, '_> {
             return (first, test);
         }
         let mut test = Vec::new();
+        if self.has_statements_later(&condition) {
+            self.statement(leave_unless(condition), Destination::Nowhere, &mut test);
+            return (Expr::boolean(true, span), test);
+        }
         match self.value(condition, &mut test) {
             Some(condition) if test.is_empty() => {
                 self.emitted |= self.editor.effects(self.analysis, &condition);
