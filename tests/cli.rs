@@ -216,11 +216,17 @@ fn outputs_are_the_same_from_any_directory() {
     let here = Project::with(&[("main.sysmel", MANAGED), ("plain.sysmel", PLAIN_EXPORT)]);
     let there = Project::with(&[]);
     let [plain, main] = ["plain.sysmel", "main.sysmel"].map(|name| here.path(name).display().to_string());
-    for (index, flags) in ["exe", "obj", "staticlib", "sharedlib", "c", "exe -g"].iter().enumerate() {
+    for (index, flags) in ["exe", "obj", "staticlib", "sharedlib", "c"].iter().enumerate() {
         here.smelt(&format!("build plain.sysmel main.sysmel --emit {flags} -o out{index}")).prints("");
         there.smelt(&format!("build {plain} {main} --emit {flags} -o out{index}")).prints("");
         here.shell(&format!("diff -r out{index} {}", there.path(&format!("out{index}")).display())).prints("");
     }
+    // Debugging information names the sources as they were spelt, but no folder of the build.
+    there.write("main.sysmel", MANAGED);
+    for project in [&here, &there] {
+        project.smelt("build main.sysmel -g").prints("");
+    }
+    assert!(here.read("main") == there.read("main"));
 }
 
 #[test]
@@ -368,4 +374,19 @@ fn a_closed_pipe_ends_a_program_quietly() {
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), &*output.stderr), (Some(1), &b""[..]));
     }
+}
+
+#[test]
+fn only_run_and_build_let_top_level_code_change_files() {
+    let project = Project::with(&[
+        ("write.sysmel", r#"File write: "new" to: "data"."#),
+        ("remove.sysmel", r#"File remove: "data"."#),
+        ("data", "old"),
+    ]);
+    for line in ["check write.sysmel", "check remove.sysmel", "dump expanded write.sysmel"] {
+        project.smelt(line).fails(1, "change no file");
+    }
+    assert_eq!(project.read("data"), b"old");
+    project.smelt("run write.sysmel").prints("");
+    assert_eq!(project.read("data"), b"new");
 }

@@ -50,7 +50,8 @@ fn files_under(folder: &str) -> impl Iterator<Item = PathBuf> {
 
 fn check_diagnostics(case: &Case) -> Result<(), Failed> {
     let command = case.command.clone().unwrap_or_else(|| vec!["check".to_owned()]);
-    let outcome = common::run(common::smelt(case.folder()).args(command).arg(case.file_name()), &case.stdin);
+    let outcome =
+        common::run(common::smelt(case.folder()).args(command).args(&case.flags).arg(case.file_name()), &case.stdin);
     if outcome.status != Some(case.status.unwrap_or(1)) || outcome.stderr.contains("internal error") {
         return Err(format!("ended with status {:?}:\n{}", outcome.status, outcome.stderr).into());
     }
