@@ -35,6 +35,14 @@ pub fn exposures(types: &Types, function: &Function) -> Table<LocalId, Exposure>
         body.walk(&mut |expr| match &expr.kind {
             ExprKind::Closure { captures, .. } => captures.iter().for_each(|&local| expose(local, Exposure::Shared)),
             ExprKind::Verbatim { pinned, .. } => pinned.iter().for_each(|&local| expose(local, Exposure::Aliased)),
+            // It may be a macro that assigns.
+            ExprKind::CallUndeclared { arguments, .. } => {
+                for argument in arguments {
+                    if let ExprKind::Local(local) = argument.kind {
+                        expose(local, Exposure::Aliased);
+                    }
+                }
+            }
             ExprKind::RefOf(place) | ExprKind::AddressOf(place) => {
                 if let ExprKind::Local(local) = place_root(types, place).kind {
                     expose(local, Exposure::Aliased);

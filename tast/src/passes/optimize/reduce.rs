@@ -17,6 +17,9 @@ pub fn node(simplifier: &mut Simplifier, expr: &mut Expr) {
             ExprKind::Deref(source) if source.ty == ty => Some(source.take()),
             _ => None,
         },
+        ExprKind::Assign { place, value } => as_local(place)
+            .filter(|&local| as_local(value) == Some(local) && !simplifier.editor.local(local).qualifiers.volatile)
+            .map(|_| Expr::void(span)),
         ExprKind::Cast(value) => {
             *expr = coerce(value.take(), ty);
             None
@@ -266,6 +269,13 @@ fn operation(simplifier: &mut Simplifier, primitive: Primitive, arguments: &mut 
             arguments.pop()
         }
         (Length, [value]) => length(program, value).map(|length| Expr::integer(length as i64, ty, span)),
+        (Identical, [left, right])
+            if [&*left, right].map(|side| exact_type(simplifier, side)) == [Some(TypeId::SMALL_INTEGER); 2] =>
+        {
+            let word = program.target.offset_type();
+            let sides = vec![contents(simplifier, left, word)?, contents(simplifier, right, word)?];
+            Some(Expr::primitive(Equal, sides, ty, span))
+        }
         (Identical, [left, right]) => {
             let answer = identical(simplifier, left, right)?;
             Some(instead_of(std::mem::take(arguments), Expr::boolean(answer, span)))

@@ -197,16 +197,19 @@ impl Simplifier<'_, '_> {
             // The author's name for a number says more than the number.
             ExprKind::Constant(_) if aggregate || named && !managed && ty != TypeId::VOID => return,
             _ if fixed => {
-                if let Some(source) = source.filter(|&source| named && !self.editor.local(source).is_authored()) {
-                    self.editor.local_mut(source).name = self.editor.local(local).name.clone();
-                    self.editor.local_mut(source).incidental = false;
+                if let Some(source) = source {
+                    self.lend_name(local, source);
                 }
                 Known::Same(coerce(value.clone(), ty))
             }
             _ if source.is_some() => match source
                 .filter(|&of| self.usage[of].is_private() || self.editor.is_fixed(&self.editor.read(of, value.span)))
             {
-                Some(of) if !named && !aggregate && !self.has_labels => {
+                Some(of)
+                    if !aggregate
+                        && !self.has_labels
+                        && (!named || as_local(value) == Some(of) && self.lend_name(local, of)) =>
+                {
                     Known::Copy { value: value.clone(), of, version: self.version(of) }
                 }
                 _ => return,
@@ -221,6 +224,16 @@ impl Simplifier<'_, '_> {
             _ => return,
         };
         self.known.insert(local, known);
+    }
+
+    /// Passes the author's name for a copy to its source, unless the author named that too. Answers whether it did.
+    fn lend_name(&mut self, copy: LocalId, source: LocalId) -> bool {
+        let lends = self.editor.local(copy).is_authored() && !self.editor.local(source).is_authored();
+        if lends {
+            self.editor.local_mut(source).name = self.editor.local(copy).name.clone();
+            self.editor.local_mut(source).incidental = false;
+        }
+        lends
     }
 
     fn bind_managed(&mut self, local: LocalId, value: &mut Expr, before: &mut Vec<Expr>) {

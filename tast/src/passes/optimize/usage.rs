@@ -76,6 +76,10 @@ impl Usage {
             ExprKind::Closure { captures: locals, .. } | ExprKind::Verbatim { pinned: locals, .. } => {
                 locals.iter().for_each(|&local| self.0[local].holds += step);
             }
+            // It may be a macro that assigns.
+            ExprKind::CallUndeclared { arguments, .. } => {
+                arguments.iter().filter_map(as_local).for_each(|local| self.0[local].holds += step);
+            }
             _ => {}
         }
     }
