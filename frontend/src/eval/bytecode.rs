@@ -6,7 +6,7 @@
 use super::collect::Holds;
 use super::stack::{Fault, Frame};
 use super::word::{Format, Word};
-use smelt_tast::{FunctionId, Id, MessageId, Name, Primitive, Scalar, Span, TypeId};
+use smelt_tast::{FunctionId, MessageId, Name, Primitive, Scalar, Span, TypeId};
 
 pub type Register = u16;
 /// The index of an instruction; while a function is being compiled, that of a label.
@@ -31,6 +31,55 @@ impl Width {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum SmallOperation {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    And,
+    Or,
+    Xor,
+}
+
+impl SmallOperation {
+    /// On the words of two `SmallInteger`s. `None` if that of the result overflows, or for a zero divisor.
+    #[inline(always)]
+    pub fn apply(self, left: i64, right: i64) -> Option<i64> {
+        let doubled = match self {
+            SmallOperation::Add => (left - 1).checked_add(right - 1)?,
+            SmallOperation::Subtract => left.checked_sub(right)?,
+            SmallOperation::Multiply => (left - 1).checked_mul(right >> 1)?,
+            SmallOperation::Divide => (left >> 1).checked_div(right >> 1)?.checked_mul(2)?,
+            SmallOperation::Remainder => (left >> 1).checked_rem(right >> 1)? * 2,
+            SmallOperation::And => left & right,
+            SmallOperation::Or => left | right,
+            SmallOperation::Xor => left ^ right,
+        };
+        Some(doubled | 1)
+    }
+}
+
+/// Which of less, equal and greater satisfy a comparison.
+#[derive(Clone, Copy, Debug)]
+pub struct Orders(u8);
+
+impl Orders {
+    pub fn new(less: bool, equal: bool, greater: bool) -> Orders {
+        Orders(u8::from(less) | u8::from(equal) << 1 | u8::from(greater) << 2)
+    }
+
+    pub fn others(self) -> Orders {
+        Orders(!self.0)
+    }
+
+    #[inline(always)]
+    pub fn hold(self, left: i64, right: i64) -> bool {
+        self.0 >> (left.cmp(&right) as i8 + 1) & 1 == 1
+    }
+}
+
 /// Where a call's registers start, how many arguments it has, and where its result goes.
 #[derive(Clone, Copy, Debug)]
 pub struct Call {
@@ -40,407 +89,116 @@ pub struct Call {
 }
 
 /// `to` is the register that gets the result.
+#[rustfmt::skip]
 #[derive(Clone, Copy, Debug)]
 pub enum Op {
-    Constant {
-        to: Register,
-        word: Word,
-    },
-    Move {
-        to: Register,
-        from: Register,
-    },
+    Constant { to: Register, word: Word },
+    Move { to: Register, from: Register },
 
     // The commonest cases of what `fold` defines.
-    Add {
-        to: Register,
-        left: Register,
-        right: Register,
-        width: Width,
-    },
-    AddConstant {
-        to: Register,
-        left: Register,
-        right: Word,
-        width: Width,
-    },
-    Subtract {
-        to: Register,
-        left: Register,
-        right: Register,
-        width: Width,
-    },
-    Multiply {
-        to: Register,
-        left: Register,
-        right: Register,
-        width: Width,
-    },
-    MultiplyConstant {
-        to: Register,
-        left: Register,
-        right: Word,
-        width: Width,
-    },
-    And {
-        to: Register,
-        left: Register,
-        right: Register,
-    },
-    AndConstant {
-        to: Register,
-        left: Register,
-        right: Word,
-    },
-    Or {
-        to: Register,
-        left: Register,
-        right: Register,
-    },
-    Xor {
-        to: Register,
-        left: Register,
-        right: Register,
-    },
-    ShiftLeftBy {
-        to: Register,
-        from: Register,
-        count: u8,
-        width: Width,
-    },
-    ShiftRightBy {
-        to: Register,
-        from: Register,
-        count: u8,
-        signed: bool,
-    },
-    Wrap {
-        to: Register,
-        from: Register,
-        width: Width,
-    },
-    AddFloat {
-        to: Register,
-        left: Register,
-        right: Register,
-    },
-    SubtractFloat {
-        to: Register,
-        left: Register,
-        right: Register,
-    },
-    MultiplyFloat {
-        to: Register,
-        left: Register,
-        right: Register,
-    },
-    DivideFloat {
-        to: Register,
-        left: Register,
-        right: Register,
-    },
+    Add { to: Register, left: Register, right: Register, width: Width },
+    AddConstant { to: Register, left: Register, right: Word, width: Width },
+    Subtract { to: Register, left: Register, right: Register, width: Width },
+    Multiply { to: Register, left: Register, right: Register, width: Width },
+    MultiplyConstant { to: Register, left: Register, right: Word, width: Width },
+    And { to: Register, left: Register, right: Register },
+    AndConstant { to: Register, left: Register, right: Word },
+    Or { to: Register, left: Register, right: Register },
+    Xor { to: Register, left: Register, right: Register },
+    ShiftLeftBy { to: Register, from: Register, count: u8, width: Width },
+    ShiftRightBy { to: Register, from: Register, count: u8, signed: bool },
+    Wrap { to: Register, from: Register, width: Width },
+    AddFloat { to: Register, left: Register, right: Register },
+    SubtractFloat { to: Register, left: Register, right: Register },
+    MultiplyFloat { to: Register, left: Register, right: Register },
+    DivideFloat { to: Register, left: Register, right: Register },
     // All the others.
-    Unary {
-        to: Register,
-        from: Register,
-        primitive: Primitive,
-        scalar: Scalar,
-    },
-    Binary {
-        to: Register,
-        left: Register,
-        right: Register,
-        primitive: Primitive,
-        scalar: Scalar,
-    },
-    Convert {
-        to: Register,
-        from: Register,
-        source: Scalar,
-        result: Scalar,
-    },
-    BitCast {
-        to: Register,
-        from: Register,
-        source: Scalar,
-        result: Scalar,
-    },
+    Unary { to: Register, from: Register, primitive: Primitive, scalar: Scalar },
+    Binary { to: Register, left: Register, right: Register, primitive: Primitive, scalar: Scalar },
+    Convert { to: Register, from: Register, source: Scalar, result: Scalar },
+    BitCast { to: Register, from: Register, source: Scalar, result: Scalar },
 
     // A jump backwards takes a step.
-    Jump {
-        target: Pc,
-    },
-    JumpIfEqual {
-        left: Register,
-        right: Register,
-        target: Pc,
-    },
-    JumpIfNotEqual {
-        left: Register,
-        right: Register,
-        target: Pc,
-    },
-    JumpIfLess {
-        left: Register,
-        right: Register,
-        target: Pc,
-    },
-    JumpIfNotLess {
-        left: Register,
-        right: Register,
-        target: Pc,
-    },
+    Jump { target: Pc },
+    JumpIfEqual { left: Register, right: Register, target: Pc },
+    JumpIfNotEqual { left: Register, right: Register, target: Pc },
+    JumpIfLess { left: Register, right: Register, target: Pc },
+    JumpIfNotLess { left: Register, right: Register, target: Pc },
     /// Unsigned.
-    JumpIfBelow {
-        left: Register,
-        right: Register,
-        target: Pc,
-    },
-    JumpIfNotBelow {
-        left: Register,
-        right: Register,
-        target: Pc,
-    },
-    JumpIfIs {
-        left: Register,
-        right: Word,
-        target: Pc,
-    },
-    JumpIfIsNot {
-        left: Register,
-        right: Word,
-        target: Pc,
-    },
-    JumpIfUnder {
-        left: Register,
-        right: i64,
-        target: Pc,
-    },
-    JumpIfAtLeast {
-        left: Register,
-        right: i64,
-        target: Pc,
-    },
+    JumpIfBelow { left: Register, right: Register, target: Pc },
+    JumpIfNotBelow { left: Register, right: Register, target: Pc },
+    JumpIfIs { left: Register, right: Word, target: Pc },
+    JumpIfIsNot { left: Register, right: Word, target: Pc },
+    JumpIfUnder { left: Register, right: i64, target: Pc },
+    JumpIfAtLeast { left: Register, right: i64, target: Pc },
     /// These jump if their test answers `sense`.
-    JumpIfLessFloat {
-        left: Register,
-        right: Register,
-        or_equal: bool,
-        sense: bool,
-        target: Pc,
-    },
-    JumpIfSmall {
-        value: Register,
-        sense: bool,
-        target: Pc,
-    },
-    JumpIfKindOf {
-        value: Register,
-        ty: TypeId,
-        sense: bool,
-        target: Pc,
-    },
-    Switch {
-        value: Register,
-        table: u32,
-    },
+    JumpIfLessFloat { left: Register, right: Register, or_equal: bool, sense: bool, target: Pc },
+    JumpIfSmall { value: Register, sense: bool, target: Pc },
+    JumpIfKindOf { value: Register, ty: TypeId, sense: bool, target: Pc },
+    Switch { value: Register, table: u32 },
+
+    // On `SmallInteger`s. Where these apply they `skip` so many instructions, which deal with all other cases.
+    // `unused` is the number of high bits that the target's words lack.
+    SmallArithmetic { to: Register, left: Register, right: Register, operation: SmallOperation, unused: u8, skip: u8 },
+    /// `right` is twice the constant.
+    AddSmallConstant { to: Register, left: Register, right: i64, unused: u8, skip: u8 },
+    JumpIfSmallPair { left: Register, right: Register, orders: Orders, skip: u8, target: Pc },
+    JumpIfSmallAndConstant { left: Register, right: i32, orders: Orders, skip: u8, target: Pc },
 
     // Through a ref or an object.
-    LoadWord {
-        to: Register,
-        base: Register,
-        offset: u32,
-    },
-    StoreWord {
-        from: Register,
-        base: Register,
-        offset: u32,
-    },
-    Load {
-        to: Register,
-        base: Register,
-        offset: u32,
-        format: Format,
-    },
-    Store {
-        from: Register,
-        base: Register,
-        offset: u32,
-        format: Format,
-    },
-    LoadElement {
-        to: Register,
-        object: Register,
-        index: Register,
-        start: u32,
-        format: Format,
-        checked: bool,
-    },
-    StoreElement {
-        from: Register,
-        object: Register,
-        index: Register,
-        start: u32,
-        format: Format,
-        checked: bool,
-    },
+    LoadWord { to: Register, base: Register, offset: u32 },
+    StoreWord { from: Register, base: Register, offset: u32 },
+    Load { to: Register, base: Register, offset: u32, format: Format },
+    Store { from: Register, base: Register, offset: u32, format: Format },
+    LoadElement { to: Register, object: Register, index: Register, start: u32, format: Format, checked: bool },
+    StoreElement { from: Register, object: Register, index: Register, start: u32, format: Format, checked: bool },
     /// Moves a ref by so many elements.
-    Index {
-        to: Register,
-        base: Register,
-        index: Register,
-        stride: u32,
-    },
-    Copy {
-        destination: Register,
-        source: Register,
-        size: u32,
-    },
-    AddressOf {
-        to: Register,
-        from: Register,
-        alignment: u32,
-    },
-    Length {
-        to: Register,
-        object: Register,
-    },
+    Index { to: Register, base: Register, index: Register, stride: u32 },
+    Copy { destination: Register, source: Register, size: u32 },
+    AddressOf { to: Register, from: Register, alignment: u32 },
+    Length { to: Register, object: Register },
     /// Takes back the addresses of the locals that have been declared since these roots.
-    EndScope {
-        roots: u32,
-    },
+    EndScope { roots: u32 },
 
     // Through a pointer.
-    LoadRaw {
-        to: Register,
-        base: Register,
-        offset: u32,
-        format: Format,
-    },
-    StoreRaw {
-        from: Register,
-        base: Register,
-        offset: u32,
-        format: Format,
-    },
-    Offset {
-        to: Register,
-        base: Register,
-        index: Register,
-        stride: u32,
-        width: Width,
-    },
+    LoadRaw { to: Register, base: Register, offset: u32, format: Format },
+    StoreRaw { from: Register, base: Register, offset: u32, format: Format },
+    Offset { to: Register, base: Register, index: Register, stride: u32, width: Width },
     /// Makes a ref of a pointer.
-    Locate {
-        to: Register,
-        base: Register,
-        offset: u32,
-    },
+    Locate { to: Register, base: Register, offset: u32 },
 
-    CheckNil {
-        value: Register,
-    },
-    CheckIndex {
-        index: Register,
-        length: u64,
-    },
-    CheckElement {
-        object: Register,
-        index: Register,
-    },
+    CheckNil { value: Register },
+    CheckIndex { index: Register, length: u64 },
+    CheckElement { object: Register, index: Register },
     /// For an unmanaged `ty`, which takes neither subtypes nor nil.
-    CheckBox {
-        value: Register,
-        ty: TypeId,
-    },
-    CheckKindOf {
-        value: Register,
-        ty: TypeId,
-    },
+    CheckBox { value: Register, ty: TypeId },
+    CheckKindOf { value: Register, ty: TypeId },
 
-    NewVariable {
-        to: Register,
-        ty: TypeId,
-        size: u32,
-    },
+    NewVariable { to: Register, ty: TypeId, size: u32 },
     /// A new variable with the value that a ref leads to.
-    Duplicate {
-        to: Register,
-        from: Register,
-        ty: TypeId,
-        size: u32,
-    },
-    New {
-        to: Register,
-        class: TypeId,
-        size: u32,
-    },
-    NewWithElements {
-        to: Register,
-        class: TypeId,
-        length: Register,
-    },
+    Duplicate { to: Register, from: Register, ty: TypeId, size: u32 },
+    New { to: Register, class: TypeId, size: u32 },
+    NewWithElements { to: Register, class: TypeId, length: Register },
     /// Its captures are the arguments of `call`.
-    NewClosure {
-        call: Call,
-        ty: TypeId,
-        function: FunctionId,
-    },
-    Box {
-        to: Register,
-        from: Register,
-        ty: TypeId,
-        format: Format,
-    },
+    NewClosure { call: Call, ty: TypeId, function: FunctionId },
+    Box { to: Register, from: Register, ty: TypeId, format: Format },
     /// Turns a block that nothing else holds into a box.
-    BoxAggregate {
-        to: Register,
-        from: Register,
-    },
-    Unbox {
-        to: Register,
-        from: Register,
-        format: Format,
-    },
-    SmallInteger {
-        to: Register,
-        from: Register,
-    },
+    BoxAggregate { to: Register, from: Register },
+    Unbox { to: Register, from: Register, format: Format },
+    SmallInteger { to: Register, from: Register },
 
-    Call {
-        call: Call,
-        function: FunctionId,
-    },
-    ApplyClosure {
-        call: Call,
-    },
-    ApplyPointer {
-        call: Call,
-    },
-    Send {
-        call: Call,
-        message: MessageId,
-    },
-    Return {
-        from: Register,
-    },
+    Call { call: Call, function: FunctionId },
+    ApplyClosure { call: Call },
+    ApplyPointer { call: Call },
+    Send { call: Call, message: MessageId },
+    Return { from: Register },
     /// Counts calls, until the function is worth compiling again.
-    Warm {
-        function: FunctionId,
-    },
+    Warm { function: FunctionId },
 
     // The interpreter leaves these to `traps`.
-    Primitive {
-        call: Call,
-        primitive: Primitive,
-    },
-    Reveal {
-        object: Register,
-        field: u32,
-    },
-    Fail {
-        fault: u32,
-    },
+    Primitive { call: Call, primitive: Primitive },
+    Reveal { object: Register, field: u32 },
+    Fail { fault: u32 },
     /// Where the outermost function of a call from Rust returns to.
     Finish,
 }
@@ -463,6 +221,8 @@ impl Op {
             | Op::JumpIfAtLeast { target, .. }
             | Op::JumpIfLessFloat { target, .. }
             | Op::JumpIfSmall { target, .. }
+            | Op::JumpIfSmallPair { target, .. }
+            | Op::JumpIfSmallAndConstant { target, .. }
             | Op::JumpIfKindOf { target, .. } => Some(target),
             _ => None,
         }
@@ -554,7 +314,7 @@ impl Code {
 
     #[inline(always)]
     pub fn entry(&self, function: FunctionId) -> Option<Pc> {
-        self.entries.get(function.index()).copied().filter(|&entry| entry != 0)
+        self.entries.get(function.0 as usize).copied().filter(|&entry| entry != 0)
     }
 
     /// That of the instruction which a suspended frame is in the middle of.

@@ -10,7 +10,7 @@ use super::collect::Holds;
 use super::heap::{Heap, Role};
 use super::stack::{Fault, Frame, Stack, WINDOW};
 use super::word::{self, Format, NIL, Word, block_of, offset_of, reference};
-use smelt_tast::{Check, FunctionId, Id, MessageId, Primitive, TypeId, Types, fold};
+use smelt_tast::{Check, FunctionId, MessageId, Primitive, TypeId, Types, fold};
 
 /// A function whose callees had no bodies yet is compiled again after so many calls, when most do.
 const HOT: u32 = 500;
@@ -34,8 +34,15 @@ fn window(registers: &mut [Word], base: usize) -> &mut [Word; WINDOW] {
 }
 
 #[inline(always)]
-fn is_kind_of(types: &Types, actual: TypeId, expected: TypeId) -> bool {
-    actual == expected || types.table.get(actual).is_some() && types.is_subtype(actual, expected)
+fn is_kind_of(types: &Types, mut actual: TypeId, expected: TypeId) -> bool {
+    // Not `Types::is_subtype`: a forged word may name no type.
+    while actual != expected {
+        let Some(supertype) = types.table.rows().get(actual.0 as usize).and_then(|ty| ty.supertype) else {
+            return false;
+        };
+        actual = supertype;
+    }
+    true
 }
 
 #[cold]
@@ -187,6 +194,37 @@ impl Machine {
                 }
                 Op::Switch { value, table } => pc = code.switches[table as usize].target(r!(value) as i64) as usize,
 
+                Op::SmallArithmetic { to, left, right, operation, unused, skip } => {
+                    if word::is_small(r!(left) & r!(right))
+                        && let Some(result) = operation.apply(r!(left) as i64, r!(right) as i64)
+                        && result << unused >> unused == result
+                    {
+                        r!(to) = result as Word;
+                        pc += skip as usize;
+                    }
+                }
+                Op::AddSmallConstant { to, left, right, unused, skip } => {
+                    if word::is_small(r!(left))
+                        && let Some(result) = (r!(left) as i64).checked_add(right)
+                        && result << unused >> unused == result
+                    {
+                        r!(to) = result as Word;
+                        pc += skip as usize;
+                    }
+                }
+                Op::JumpIfSmallPair { left, right, orders, skip, target } => {
+                    if word::is_small(r!(left) & r!(right)) {
+                        pc += skip as usize;
+                        jump_if!(orders.hold(r!(left) as i64, r!(right) as i64), target)
+                    }
+                }
+                Op::JumpIfSmallAndConstant { left, right, orders, skip, target } => {
+                    if word::is_small(r!(left)) {
+                        pc += skip as usize;
+                        jump_if!(orders.hold(word::small_value(r!(left)), right.into()), target)
+                    }
+                }
+
                 Op::LoadWord { to, base, offset } => {
                     r!(to) = through!(base, heap.load(r!(base), offset as usize, Format::WORD))
                 }
@@ -316,7 +354,7 @@ impl Machine {
                 }
                 Op::Send { call, message } => {
                     let receiver = heap.type_of(r!(call.window + 1));
-                    let function = *or_trap!(lookups.get(&(message, receiver)), Trap::Lookup(call, message, receiver));
+                    let function = or_trap!(lookups.find((message, receiver)), Trap::Lookup(call, message, receiver));
                     enter!(call, function)
                 }
                 Op::Return { from } => {
@@ -326,7 +364,7 @@ impl Machine {
                     r!(caller.result) = value
                 }
                 Op::Warm { function } => {
-                    let calls = &mut heat[function.index()];
+                    let calls = &mut heat[function.0 as usize];
                     *calls = calls.saturating_add(1);
                     trap_unless!(*calls != HOT, Trap::Hot(function))
                 }

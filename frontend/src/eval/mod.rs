@@ -12,6 +12,7 @@ mod embedder;
 mod heap;
 mod interpret;
 mod libc;
+mod lookups;
 mod shape;
 pub(crate) mod snapshot;
 mod stack;
@@ -24,8 +25,9 @@ use bytecode::{Call, Code};
 use compile::Tier;
 use constant::Spelling;
 use heap::{Block, Heap, Role};
+use lookups::Lookups;
 use rustc_hash::FxHashMap;
-use smelt_tast::{Constant, Function, FunctionId, MessageId, ObjectId, Program, Target, TypeId};
+use smelt_tast::{Constant, Function, FunctionId, ObjectId, Program, Target, TypeId};
 use stack::{Stack, Trace};
 use traps::Driver;
 use word::{Word, reference};
@@ -41,7 +43,7 @@ pub struct Machine {
     steps: u64,
     /// How often each function that may be compiled again has been called.
     heat: Vec<u32>,
-    lookups: FxHashMap<(MessageId, TypeId), FunctionId>,
+    lookups: Lookups,
     /// The method, if any, that `Perform` has found for a symbol, a receiver and a number of arguments.
     performed: FxHashMap<(Word, TypeId, usize), Option<FunctionId>>,
     /// For each running call from Rust, the chain of handlers that it interrupted.
@@ -60,7 +62,7 @@ impl Machine {
             code: Code::new(),
             steps: 0,
             heat: Vec::new(),
-            lookups: FxHashMap::default(),
+            lookups: Lookups::new(),
             performed: FxHashMap::default(),
             suspended_handlers: Vec::new(),
             traces: FxHashMap::default(),
@@ -169,7 +171,7 @@ impl Machine {
 
     /// Drops what it remembers of `Embedder::resolve`, since a method has been added or replaced. It is cheap.
     pub fn forget_lookups(&mut self) {
-        self.lookups = FxHashMap::default();
+        self.lookups.forget();
         self.performed = FxHashMap::default();
     }
 }
@@ -203,7 +205,7 @@ pub fn call(
 pub fn run_once(embedder: &mut impl Embedder, function: &Function) -> Result<Constant, Stop> {
     let mut extents = None;
     let outcome = Driver(embedder).run(function.result, |driver, _| {
-        let wanted = compile::wanted_in_loops(driver.0.program(), function);
+        let wanted = compile::wanted_in_loops(driver.0.program(), function, false);
         driver.analyze_inlined(wanted)?;
         let (machine, program, _) = driver.0.parts();
         let before = machine.code.extent();

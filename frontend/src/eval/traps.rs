@@ -13,6 +13,9 @@ use smelt_tast::{Constant, FunctionId, Linkage, MessageId, ObjectId, Primitive, 
 /// Calls from Rust may nest so deep. Each takes some of Rust's stack, on the embedder's side above all.
 const NESTING: usize = 4000;
 
+/// After so many steps it pays to analyse what the library's loops could inline.
+const LONG_RUN: u64 = 100_000;
+
 pub struct Driver<'a>(pub &'a mut dyn Embedder);
 
 impl Driver<'_> {
@@ -119,7 +122,9 @@ impl Driver<'_> {
     }
 
     fn compile(&mut self, function: FunctionId, tier: Tier) -> Result<Pc, Fault> {
-        let wanted = compile::wanted_in_loops(self.0.program(), &self.0.program().functions[function]);
+        let (machine, program, _) = self.0.parts();
+        let has_run_long = machine.limits.steps.saturating_sub(machine.steps) > LONG_RUN;
+        let wanted = compile::wanted_in_loops(program, &program.functions[function], has_run_long);
         self.analyze_inlined(wanted)?;
         let (machine, program, _) = self.0.parts();
         let entry = compile::compile(machine, program, &program.functions[function], tier);
@@ -159,7 +164,7 @@ impl Driver<'_> {
 
     fn resolve(&mut self, message: MessageId, receiver: TypeId) -> Result<FunctionId, Fault> {
         let function = self.0.resolve(message, receiver)?;
-        self.machine().lookups.insert((message, receiver), function);
+        self.machine().lookups.remember((message, receiver), function);
         Ok(function)
     }
 

@@ -2,12 +2,14 @@
 //!
 //! Only a function that already has its body is inlined: analysing one early could change what its names mean.
 
+use super::integers::shortcut;
 use super::locals::{Binding, Body};
 use super::{Compiler, Goal, Tier, add_context};
 use crate::eval::bytecode::{Call, Op, Register};
 use smelt_tast::{Expr, ExprKind, Function, FunctionId, Inlining, Linkage, LocalId, Program, TypeId};
 
-const INLINE_DEPTH: u32 = 4;
+/// The most nodes that one call may turn into.
+const INLINE_BUDGET: u32 = 240;
 
 /// Whether an expression has at most so many nodes.
 fn fits(expr: &Expr, budget: &mut u32) -> bool {
@@ -25,7 +27,11 @@ pub fn wanted(program: &Program, expr: &Expr) -> Vec<FunctionId> {
     expr.walk(&mut |each| {
         if let ExprKind::Call { function, .. } = each.kind {
             let Function { body, inlining, span, .. } = &program.functions[function];
-            if body.is_none() && *inlining == Inlining::Always && program.sources.is_library(*span) {
+            if body.is_none()
+                && *inlining == Inlining::Always
+                && program.sources.is_library(*span)
+                && shortcut(program, function).is_none()
+            {
                 found.push(function);
             }
         }
@@ -33,8 +39,8 @@ pub fn wanted(program: &Program, expr: &Expr) -> Vec<FunctionId> {
     found
 }
 
-/// Those that the loops of one of the user's functions want. The library's own may run in the midst of analysing one.
-pub fn wanted_in_loops(program: &Program, function: &Function) -> Vec<FunctionId> {
+/// Those that a function's loops want. Most of the library's loops are over too soon to repay the analysis.
+pub fn wanted_in_loops(program: &Program, function: &Function, in_library_too: bool) -> Vec<FunctionId> {
     fn search(program: &Program, expr: &Expr, found: &mut Vec<FunctionId>) {
         match expr.kind {
             ExprKind::Loop(_) => found.extend(wanted(program, expr)),
@@ -42,7 +48,7 @@ pub fn wanted_in_loops(program: &Program, function: &Function) -> Vec<FunctionId
         }
     }
     let mut found = Vec::new();
-    if let Some(body) = function.body.as_ref().filter(|body| !program.sources.is_library(body.span)) {
+    if let Some(body) = function.body.as_ref().filter(|body| in_library_too || !program.sources.is_library(body.span)) {
         search(program, body, &mut found);
     }
     found
@@ -75,13 +81,14 @@ impl Compiler<'_> {
 
     pub(super) fn should_inline(&mut self, function: FunctionId) -> bool {
         let callee = &self.program.functions[function];
-        let mut budget = match callee.inlining {
-            _ if callee.result == TypeId::NEVER || self.inline_depth == INLINE_DEPTH => return false,
+        let most = match callee.inlining {
+            _ if callee.result == TypeId::NEVER || shortcut(self.program, function).is_some() => return false,
             _ if std::ptr::eq(callee, self.body.function) => return false,
             Inlining::Never => return false,
             Inlining::Always => 120,
-            Inlining::IfWorthIt => 24,
+            Inlining::IfWorthIt => 40,
         };
+        let mut budget = self.inline_budget.map_or(most, |left| left.min(most));
         let is_hot = self.loop_depth > 0 || self.tier == Tier::Hot;
         let is_small = callee.body.as_ref().map(|body| fits(body, &mut budget));
         let is_ours = matches!(callee.linkage, Linkage::Internal | Linkage::Export);
@@ -97,14 +104,17 @@ impl Compiler<'_> {
         let caller = std::mem::replace(&mut self.body, Body::new(program, callee, context));
         let exit = self.exit(callee.result, goal);
         self.body.inlined_return = Some(exit);
-        self.inline_depth += 1;
+        let outer = self.inline_budget;
+        let mut budget = outer.unwrap_or(INLINE_BUDGET);
+        callee.body.iter().all(|body| fits(body, &mut budget));
+        self.inline_budget = Some(budget);
         for (&parameter, value) in callee.parameters.iter().zip(values) {
             self.bind_borrowed(parameter, value);
         }
         callee.body.iter().for_each(|body| self.deliver(body, callee.result, goal));
         self.end_scopes(exit.used);
         self.place_label(exit.end);
-        self.inline_depth -= 1;
+        self.inline_budget = outer.and(self.inline_budget);
         self.body = caller;
     }
 }

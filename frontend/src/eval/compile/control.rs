@@ -1,7 +1,8 @@
 //! Blocks, branches, loops and jumps. Each hands its goal on to the parts that give it its value.
 
+use super::integers::{Shortcut, shortcut};
 use super::{Compiler, Goal, Mark};
-use crate::eval::bytecode::{Landing, Op, Pc, SwitchTable};
+use crate::eval::bytecode::{Landing, Op, Pc, Register, SwitchTable};
 use crate::eval::stack::Fault;
 use smelt_tast::{Case, Expr, ExprKind, LabelId, Loop, Primitive, TypeId};
 
@@ -79,15 +80,35 @@ impl Compiler<'_> {
             }
             Goal::Branch { sense, target } => self.test(expr, sense, target),
             Goal::Return => {
-                let from = self.register_of(expr).unwrap_or_else(|| {
-                    let to = self.temporary();
-                    self.value(expr, to);
-                    to
-                });
+                let from = self.leaf_register(expr);
                 self.end_scopes(Mark::default());
                 self.emit(Op::Return { from });
             }
         }
+    }
+
+    fn leaf_register(&mut self, expr: &Expr) -> Register {
+        self.register_of(expr).unwrap_or_else(|| {
+            let to = self.temporary();
+            self.value(expr, to);
+            to
+        })
+    }
+
+    pub(super) fn jump_on(&mut self, truth: Register, sense: bool, target: Pc) {
+        let (left, right) = (truth, 0);
+        self.emit(if sense { Op::JumpIfIsNot { left, right, target } } else { Op::JumpIfIs { left, right, target } });
+    }
+
+    /// The value of what `test` makes a jump of.
+    pub(super) fn truth(&mut self, test: &Expr, to: Register) {
+        let (target, end) = (self.label(), self.label());
+        self.expression(test, Goal::Branch { sense: false, target });
+        self.emit(Op::Constant { to, word: 1 });
+        self.jump(end);
+        self.place_label(target);
+        self.emit(Op::Constant { to, word: 0 });
+        self.place_label(end);
     }
 
     fn test(&mut self, expr: &Expr, sense: bool, target: Pc) {
@@ -104,6 +125,11 @@ impl Compiler<'_> {
             ExprKind::Primitive { primitive, arguments } if self.is_jump(*primitive, arguments) => {
                 self.compare(*primitive, arguments, sense, target)
             }
+            ExprKind::Call { function, arguments }
+                if let Some(comparison @ Shortcut::Comparison(_)) = shortcut(self.program, *function) =>
+            {
+                self.integer_call(comparison, *function, arguments, Goal::Branch { sense, target })
+            }
             ExprKind::IsKindOf { value, ty } => {
                 let value = self.operand(value, []);
                 self.emit(match *ty {
@@ -112,17 +138,8 @@ impl Compiler<'_> {
                 });
             }
             _ => {
-                let left = self.register_of(expr).unwrap_or_else(|| {
-                    let to = self.temporary();
-                    self.value(expr, to);
-                    to
-                });
-                let right = 0;
-                self.emit(if sense {
-                    Op::JumpIfIsNot { left, right, target }
-                } else {
-                    Op::JumpIfIs { left, right, target }
-                });
+                let truth = self.leaf_register(expr);
+                self.jump_on(truth, sense, target);
             }
         }
     }

@@ -5,6 +5,7 @@
 
 mod calls;
 mod control;
+mod integers;
 mod locals;
 mod places;
 mod primitives;
@@ -64,7 +65,8 @@ struct Compiler<'a> {
     span: Span,
     landing: u32,
     loop_depth: u32,
-    inline_depth: u32,
+    /// How many more nodes may be inlined for the outermost call that is being inlined, if one is.
+    inline_budget: Option<u32>,
     /// Where each label is, and whether anything jumps there.
     labels: Vec<(Pc, bool)>,
     reachable: bool,
@@ -89,7 +91,7 @@ pub fn compile(machine: &mut Machine, program: &Program, function: &Function, ti
         span: function.span,
         landing: 0,
         loop_depth: 0,
-        inline_depth: 0,
+        inline_budget: None,
         labels: Vec::new(),
         reachable: true,
         out_of_registers: false,

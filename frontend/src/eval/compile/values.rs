@@ -1,5 +1,6 @@
 //! Operands, and the expressions that are neither control nor places.
 
+use super::integers::{Shortcut, shortcut};
 use super::locals::{Binding, may_assign};
 use super::places::Location;
 use super::{Compiler, Goal};
@@ -140,10 +141,14 @@ impl Compiler<'_> {
             }
             ExprKind::AddressOf(place) => self.address(place, to),
 
-            ExprKind::Call { function, arguments } => {
-                let call = self.arguments(None, arguments, to);
-                self.emit(Op::Call { call, function: *function });
-            }
+            ExprKind::Call { function, arguments } => match shortcut(program, *function) {
+                Some(Shortcut::Comparison(_)) => self.truth(expr, to),
+                Some(arithmetic) => self.integer_call(arithmetic, *function, arguments, Goal::Into(to)),
+                None => {
+                    let call = self.arguments(None, arguments, to);
+                    self.emit(Op::Call { call, function: *function });
+                }
+            },
             ExprKind::Apply { callee, arguments, .. } => {
                 let call = self.arguments(Some(callee), arguments, to);
                 let is_closure = program.types.is_managed(callee.ty);
@@ -156,15 +161,7 @@ impl Compiler<'_> {
             ExprKind::Primitive { primitive, arguments } if !self.is_jump(*primitive, arguments) => {
                 self.primitive(*primitive, arguments, ty, to)
             }
-            ExprKind::Primitive { .. } | ExprKind::IsKindOf { .. } => {
-                let (target, end) = (self.label(), self.label());
-                self.expression(expr, Goal::Branch { sense: false, target });
-                self.emit(Op::Constant { to, word: 1 });
-                self.jump(end);
-                self.place_label(target);
-                self.emit(Op::Constant { to, word: 0 });
-                self.place_label(end);
-            }
+            ExprKind::Primitive { .. } | ExprKind::IsKindOf { .. } => self.truth(expr, to),
 
             ExprKind::New { fields, length } => self.instance(ty, fields, length.as_deref(), to),
             ExprKind::Closure { function, captures } => self.closure(*function, captures, ty, to),
