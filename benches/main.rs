@@ -10,6 +10,8 @@ use tempfile::TempDir;
 use wait4::Wait4;
 
 const ROUNDS: usize = 5;
+/// Smelt passes the last two, and without them a twin's floats would be slower or different.
+const TWIN_FLAGS: [&str; 3] = ["-O2", "-fno-math-errno", "-ffp-contract=off"];
 const MEGABYTE: f64 = (1 << 20) as f64;
 
 #[derive(Clone)]
@@ -104,7 +106,7 @@ impl Bench {
 
     fn build_twin(&self, file: &Path, flags: &[String]) -> Command {
         let executable = self.scratch.path().join("twin");
-        self.measure(Command::new("gcc").arg("-O2").args(flags).arg(file).args(["-lm", "-o"]).arg(&executable));
+        self.measure(Command::new("gcc").args(TWIN_FLAGS).args(flags).arg(file).args(["-lm", "-o"]).arg(&executable));
         Command::new(executable)
     }
 

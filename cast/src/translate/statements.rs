@@ -10,7 +10,7 @@ use super::types::void;
 use crate::syntax::{self as c, Declaration, Line, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 use smelt_tast::{Case, Constant, Expr, ExprKind, Function, FunctionId, LabelId, Local, LocalId, Loop, Name};
-use smelt_tast::{Qualifiers, Span, TypeId};
+use smelt_tast::{Primitive, Qualifiers, Span, TypeId};
 
 /// The function being translated.
 #[derive(Default)]
@@ -65,6 +65,10 @@ fn guard(statement: &Expr) -> Option<(&Expr, &Expr)> {
     let ExprKind::If { condition, then, otherwise } = &statement.kind else { return None };
     let ([only], []) = (parts(then), parts(otherwise)) else { return None };
     Some((condition, only))
+}
+
+fn may_be_narrower(value: &Expr) -> bool {
+    matches!(value.kind, ExprKind::If { .. } | ExprKind::Primitive { primitive: Primitive::Convert, .. })
 }
 
 impl<'a> Body<'a> {
@@ -258,7 +262,12 @@ impl Translator<'_> {
             translated.push(c::Case { keys, body: body.statements });
         }
         self.body.innermost.is_behind_switch = was_behind_switch;
-        (StatementKind::Switch { value: self.value(value), cases: translated }, completes)
+        let mut selector = self.value(value);
+        // Where a widening cast was left out, compilers would hold the keys to the narrower type.
+        if may_be_narrower(value) && !matches!(&selector, c::Expr::Cast(to, _) if *to == self.ty(value.ty)) {
+            selector = selector.cast(self.ty(value.ty));
+        }
+        (StatementKind::Switch { value: selector, cases: translated }, completes)
     }
 
     fn leave_loop(&mut self) -> StatementKind {
