@@ -1,6 +1,5 @@
-//! C's own forms, which no Sysmel source produces: built by hand, translated, then compiled and run.
+//! C's own forms, which no Sysmel source produces: built by hand, lowered, translated, then compiled and run.
 
-use smelt_tast::passes::rename;
 use smelt_tast::*;
 use std::process::Command;
 
@@ -50,8 +49,8 @@ fn check(status: i32, body: impl FnOnce(&mut Function, &mut Types) -> Vec<Expr>)
     let mut function = Function::new("start", INT, AT);
     function.body = Some(block(body(&mut function, &mut program.types)));
     program.entry = Some(program.functions.push(function));
-    program.stage = Stage::Lowered;
-    rename::run(&mut program);
+    program.stage = Stage::Traced;
+    passes::lower(&mut program, &passes::Options { optimize: true, verify: true, stack_guard: false }).unwrap();
     let options = smelt_cast::Options { line_directives: false, stack_guard: false, main: true };
     let translation = smelt_cast::translate(&program, &options);
 

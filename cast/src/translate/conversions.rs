@@ -51,7 +51,7 @@ impl Translator<'_> {
         let address_bits = self.program.target.pointer_bits();
         let fills_address = |operand: &&Expr| {
             let shapes = self.integer_shape(operand.ty).zip(self.integer_shape(index.ty));
-            shapes.is_some_and(|((from, _), (to, _))| from < to && to == address_bits)
+            shapes.is_some_and(|((from, signed), (to, _))| to == address_bits && (from < to || (from == to && signed)))
         };
         let narrow = operand_of(index, Primitive::Convert).filter(fills_address);
         let index = narrow.unwrap_or_else(|| self.without_implicit_conversion(index));
