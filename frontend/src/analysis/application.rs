@@ -110,7 +110,9 @@ impl Compiler {
         pure: bool,
     ) -> Outcome<Expr> {
         let declared = &self.program.functions[function];
-        let (name, signature) = (format!("`{}`", declared.name).into(), declared.signature());
+        let is_literal = self.functions.info[function].is_literal;
+        let name = if is_literal { "this closure".into() } else { format!("`{}`", declared.name).into() };
+        let signature = declared.signature();
         let callee = Callee {
             name,
             signature,

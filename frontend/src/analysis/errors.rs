@@ -113,7 +113,7 @@ impl Compiler {
         let places = std::iter::once(diagnostic.span).chain(origins.iter().map(|origin| origin.span));
         let mut way: Vec<(Span, String)> =
             places.zip(&origins[..=written]).map(|(span, origin)| (span, format!("in {}", origin.what))).collect();
-        way.dedup();
+        way.dedup_by_key(|(span, _)| *span);
         way.retain(|(span, _)| *span != Span::NONE);
         way.truncate(MAX_NOTES);
         diagnostic.span = origins[written].span;

@@ -3,7 +3,7 @@
 use super::frame::after;
 use super::prelude::*;
 use crate::syntax::parse;
-use smelt_tast::{FileId, Linkage};
+use smelt_tast::{FileId, Linkage, Types};
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
@@ -156,7 +156,7 @@ impl Compiler {
             let arguments = this.arguments_of_main(function, span)?;
             let arguments: Vec<NodeId> = arguments.into_iter().map(|argument| this.embed(argument)).collect();
             let env = this.environments.compilers_own();
-            let result = this.apply(main, &arguments, env, span)?;
+            let result = this.apply(main, &arguments, env, Span::NONE)?;
             match this.program.types.scalar(result.ty) {
                 Some(Scalar::Integer { .. }) => Ok(this.convert(result, TypeId::INT32)),
                 _ if [TypeId::ANY, TypeId::INTEGER].contains(&result.ty) => {
@@ -173,12 +173,13 @@ impl Compiler {
     }
 
     fn arguments_of_main(&mut self, main: FunctionId, span: Span) -> Outcome<Vec<Expr>> {
-        let types = &self.program.types;
-        let is_argv = |ty| types.pointee(ty).and_then(|text| types.pointee(text)) == Some(TypeId::CHAR8);
+        let is_argv = |types: &Types, ty| types.pointee(ty).and_then(|text| types.pointee(text)) == Some(TypeId::CHAR8);
         match self.program.functions[main].signature().parameters[..] {
             [] => Ok(Vec::new()),
-            [only] if types.is_managed(only) => Ok(vec![self.call_library("__programArguments", Vec::new(), span)?]),
-            [TypeId::INT32, argv] if is_argv(argv) => {
+            [only] if self.library_type("Array").is_ok_and(|array| self.program.types.is_subtype(array, only)) => {
+                Ok(vec![self.call_library("__programArguments", Vec::new(), span)?])
+            }
+            [TypeId::INT32, argv] if is_argv(&self.program.types, argv) => {
                 let count = self.call_library("smelt_os_argument_count", Vec::new(), span)?;
                 let values = self.call_library("smelt_os_arguments", Vec::new(), span)?;
                 Ok(vec![count, self.bit_cast(values, argv)])

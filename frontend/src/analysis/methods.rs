@@ -383,6 +383,9 @@ impl Compiler {
     pub(super) fn call_statically(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
         let Send { arguments, env, span, .. } = send;
         match self.methods.table[id].source.clone() {
+            Source::Getter(member) if self.methods.table[id].flags.any(Flags::READ_ONLY) => {
+                self.read_member(receiver, &member, *span).map(|value| self.as_value(value))
+            }
             Source::Getter(member) => self.read_member(receiver, &member, *span),
             Source::Setter(member) => {
                 let send = Send { expected: Some(TypeId::VOID), ..send.clone() };

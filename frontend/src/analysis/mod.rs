@@ -6,6 +6,7 @@
 mod application;
 mod builtin;
 mod classes;
+mod closures;
 mod coercion;
 mod constants;
 mod declaration;
@@ -13,6 +14,7 @@ mod dispatch;
 mod environment;
 mod errors;
 mod expression;
+mod flags;
 mod frame;
 mod functions;
 mod literals;
@@ -36,7 +38,7 @@ use std::path::Path;
 mod prelude {
     pub(super) use super::Compiler;
     pub(super) use super::environment::{Binder, Binding, Env};
-    pub(super) use super::functions::Flags;
+    pub(super) use super::flags::Flags;
     pub(super) use super::send::Send;
     pub(super) use crate::Diagnostic;
     pub(super) use crate::eval::Stop;

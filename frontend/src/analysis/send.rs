@@ -247,6 +247,8 @@ impl Compiler {
         let pointee = self.program.types.pointee(start);
         if let Some(Ok(Some(_))) = pointee.map(|pointee| self.find_method(pointee, send.selector, false)) {
             error = error.help(format!("to reach what it points at, write `_ {}`", send.name));
+        } else if send.name.starts_with("value") && self.program.types.signature(start).is_some() {
+            error = error.help("call a closure as `f(x)`");
         } else if self.member_named(start, send.selector, false).is_some() {
             error = error.help("only a `public` field has accessors");
         } else if on_new_line
@@ -257,7 +259,10 @@ impl Compiler {
         }
         let mut known = self.all_selectors(start).unwrap_or_default();
         known.extend(self.built_in_selectors(receiver));
-        self.report_missing(error, &send.name, known)
+        let stop = self.report_missing(error, &send.name, known);
+        // The declaration that was taken for a message is missing now.
+        self.errors.skipped_code |= on_new_line && super::declaration::starting_words().any(|word| *word == *send.name);
+        stop
     }
 
     fn analyze_cascade(

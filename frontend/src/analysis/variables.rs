@@ -16,12 +16,20 @@ pub(super) struct Variable {
 impl Compiler {
     /// Binds a declared name: for all files if it is public, and otherwise in `env`.
     pub(super) fn bind_declared(&mut self, env: Env, name: Binder, flags: Flags, binding: Binding) -> Outcome<()> {
-        // Each instance of a template has its own definitions.
-        if flags.any(Flags::PUBLIC) && !self.environments.table[env].generic {
+        if self.is_published(env, name, flags) {
             self.bind_public(env, name, binding)
         } else {
             self.bind(env, name, binding)
         }
+    }
+
+    /// A namespace's members are public unless they say not. Each instance of a template keeps its definitions.
+    pub(super) fn is_published(&self, env: Env, name: Binder, flags: Flags) -> bool {
+        let table = &self.environments.table;
+        let is_member = name.scopes == Scopes::NONE
+            && !flags.any(Flags::PRIVATE | Flags::PROTECTED)
+            && self.environments.chain(env).nth(1).is_some_and(|block| table[block].namespace.is_some());
+        (flags.any(Flags::PUBLIC) || is_member) && !table[env].generic
     }
 
     /// After a failed declaration, makes the uses of its name fail silently.
@@ -123,6 +131,13 @@ impl Compiler {
         if !mutable && value.as_constant().is_some() && !self.program.types.is_aggregate(ty) {
             self.bind(env, name, Binding::Value(value.clone()))?;
             return Ok(value);
+        }
+        // Another name for a variable needs no ref, and so a closure may share it for good.
+        if let (ExprKind::RefOf(place), Some(_)) = (&value.kind, variable.ty)
+            && let ExprKind::Local(local) = place.kind
+        {
+            self.bind(env, name, self.local_binding(local))?;
+            return Ok(Expr::clone(place));
         }
         let local = self.new_local(self.name(name.symbol), ty, mutable);
         self.frames.top_mut().function.locals[local].qualifiers = qualifiers;

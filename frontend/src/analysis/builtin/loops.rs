@@ -7,12 +7,12 @@ use crate::analysis::functions::Header;
 use crate::analysis::prelude::*;
 use smelt_tast::{LabelId, Loop};
 
-/// The numbers that a counted loop goes through.
+/// Where a counted loop goes from its first number.
 struct Range {
-    from: Expr,
     limit: Expr,
-    /// `None` is 1.
-    step: Option<Expr>,
+    step: Expr,
+    /// The counter is unsigned and the step was written negative, so `step` is its magnitude.
+    subtracts: bool,
     inclusive: bool,
 }
 
@@ -72,50 +72,42 @@ impl Compiler {
         else {
             return Ok(Err(receiver));
         };
-        let (ty, receiver) = (receiver.ty, self.force_if_eager(receiver)?);
-        let range = if repeats {
-            Range {
-                from: self.integer_literal(&0.into(), Some(ty).filter(|&ty| self.is_numeric(ty)), send.span)?,
-                limit: receiver,
-                step: None,
-                inclusive: false,
-            }
+        let (ty, span, receiver) = (receiver.ty, send.span, self.force_if_eager(receiver)?);
+        let (from, limit) = if repeats {
+            (self.number(0, ty, span)?, receiver)
         } else {
-            let limit = self.analyze_argument(send, 0, ty)?;
-            let step = (send.arguments.len() == 3).then(|| self.analyze_argument(send, 1, ty)).transpose()?;
-            Range { from: receiver, limit, step, inclusive: send.name.starts_with("to:") }
+            (receiver, self.analyze_argument(send, 0, ty)?)
         };
-        self.deferring(|this| this.count(range, &header, send)).map(Ok)
+        let is_unsigned = self.range_of(ty).is_some_and(|(least, _)| least == 0);
+        let (step, subtracts) =
+            match send.arguments.get(1).filter(|_| send.arguments.len() == 3).map(|&step| self.ast[step].kind) {
+                Some(NodeKind::Literal(Literal::Integer(step @ ..0))) if is_unsigned => {
+                    (self.number(step.unsigned_abs(), ty, span)?, true)
+                }
+                Some(_) => (self.analyze_argument(send, 1, ty)?, false),
+                None => (self.number(1, ty, span)?, false),
+            };
+        let range = Range { limit, step, subtracts, inclusive: send.name.starts_with("to:") };
+        self.deferring(|this| this.count(from, range, &header, send)).map(Ok)
     }
 
-    fn count(&mut self, range: Range, header: &Header, send: &Send) -> Outcome<Expr> {
-        let (ty, span, mut steps) = (range.from.ty, send.span, Vec::new());
-        let has_effects =
-            |value: &Expr| value.any(&mut |part| !matches!(part.kind, ExprKind::Constant(_) | ExprKind::Local(_)));
-        let from = if has_effects(&range.limit)
-            || range.step.iter().any(has_effects)
-            || has_effects(&range.from) && range.limit.as_constant().is_none()
-        {
-            self.hold(range.from, &mut steps)
-        } else {
-            range.from
-        };
-        let limit = self.hold(range.limit, &mut steps);
-        let step = match range.step {
-            Some(step) => self.hold(step, &mut steps),
-            None => self.integer_literal(&1.into(), Some(ty).filter(|&ty| self.is_numeric(ty)), span)?,
-        };
+    fn number(&mut self, value: u64, ty: TypeId, span: Span) -> Outcome<Expr> {
+        self.integer_literal(&value.into(), Some(ty).filter(|&ty| self.is_numeric(ty)), span)
+    }
+
+    fn count(&mut self, from: Expr, range: Range, header: &Header, send: &Send) -> Outcome<Expr> {
+        let (ty, span, mut steps) = (from.ty, send.span, Vec::new());
+        // The counter is declared last, as in a `for`, so its first value waits only if nobody could tell.
+        let is_inert = |value: &Expr| matches!(value.kind, ExprKind::Constant(_) | ExprKind::Local(_));
+        let commutes = |other: &Expr| other.as_constant().is_some() || (is_inert(other) && is_inert(&from));
+        let from = if commutes(&range.limit) && commutes(&range.step) { from } else { self.hold(from, &mut steps) };
+        let range =
+            Range { limit: self.hold(range.limit, &mut steps), step: self.hold(range.step, &mut steps), ..range };
         let label = self.frames.top_mut().function.new_label();
         let (counter, body) = self.counted_body(header, ty, label, send)?;
-        let counter_value = Expr::local(counter, ty, span);
-        let (condition, advance) = self.counting(
-            &counter_value,
-            &Range { from: Expr::void(span), limit, step: Some(step), ..range },
-            label,
-            &mut steps,
-        )?;
+        let (condition, step) = self.counting(&Expr::local(counter, ty, span), &range, label, &mut steps)?;
         steps.push(Expr::declare(counter, from));
-        let turns = Loop { label, condition, body, step: advance, tests_first: true };
+        let turns = Loop { label, condition, body, step, tests_first: true };
         Ok(after(steps, Expr::new(ExprKind::Loop(Box::new(turns)), TypeId::VOID, span)))
     }
 
@@ -157,8 +149,8 @@ impl Compiler {
         label: LabelId,
         steps: &mut Vec<Expr>,
     ) -> Outcome<(Expr, Expr)> {
-        let (ty, span, step) = (counter.ty, counter.span, range.step.clone().expect("the step is known"));
-        let zero = self.integer_literal(&0.into(), Some(ty).filter(|&ty| self.is_numeric(ty)), span)?;
+        let (ty, span, step) = (counter.ty, counter.span, range.step.clone());
+        let zero = self.number(0, ty, span)?;
         let mut operate =
             |left: &Expr, selector: &str, right: &Expr| self.send_values(left.clone(), selector, vec![right.clone()]);
         let (stalls, descends) = (operate(&step, "=", &zero)?, operate(&step, "<", &zero)?);
@@ -169,6 +161,7 @@ impl Compiler {
             steps.push(when(stalls, failure(Check::Other, "a loop cannot count in steps of 0", span)));
         }
         let condition = match self.constant_truth(&descends) {
+            _ if range.subtracts => down,
             Some(descends) => {
                 if descends {
                     down
@@ -183,11 +176,14 @@ impl Compiler {
             return Ok((condition, Expr::assign(counter.clone(), next, span)));
         };
         let operands = vec![counter.clone(), step.clone()];
-        let advance =
-            Expr::assign(counter.clone(), Expr::primitive(Primitive::AddExact, operands.clone(), ty, span), span);
+        let (sign, exact, overflows) = match range.subtracts {
+            true => (-1, Primitive::SubtractExact, Primitive::SubtractOverflows),
+            false => (1, Primitive::AddExact, Primitive::AddOverflows),
+        };
+        let advance = Expr::assign(counter.clone(), Expr::primitive(exact, operands.clone(), ty, span), span);
         let [stride, limit] =
             [&step, &range.limit].map(|value| self.constant_integer(value).and_then(|it| i128::try_from(it).ok()));
-        let is_last = match (stride, limit) {
+        let is_last = match (stride.map(|stride| sign * stride), limit) {
             (Some(-1 | 1), _) if !range.inclusive => return Ok((condition, advance)),
             (Some(stride), Some(limit)) if (least..=most).contains(&(limit + stride)) => {
                 return Ok((condition, advance));
@@ -195,7 +191,7 @@ impl Compiler {
             (Some(-1 | 1), _) => {
                 Expr::primitive(Primitive::Equal, vec![counter.clone(), range.limit.clone()], TypeId::BOOLEAN, span)
             }
-            _ => Expr::primitive(Primitive::AddOverflows, operands, TypeId::BOOLEAN, span),
+            _ => Expr::primitive(overflows, operands, TypeId::BOOLEAN, span),
         };
         Ok((condition, after(vec![when(is_last, Expr::new(ExprKind::Break(label), TypeId::NEVER, span))], advance)))
     }

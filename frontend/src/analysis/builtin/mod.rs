@@ -145,6 +145,10 @@ impl Compiler {
         match form {
             Form::Context(value) => value(self, span),
             Form::Declaration => self.analyze_declaration(node, env, expected),
+            Form::Call(..) if name.starts_with("print") => {
+                let function = self.library_function(&format!("__{name}Function"))?;
+                Ok(self.function_value(function, span))
+            }
             Form::Call(_, Some(0)) => {
                 self.fail_with_help(span, format!("`{name}` does nothing by itself"), format!("write `{name}()`"))
             }
@@ -268,7 +272,9 @@ impl Compiler {
             _ if receiver.ty == TypeId::INTEGER => self.send_to_integer(receiver, send)?,
             _ => match self.constant_type(&receiver) {
                 Some(ty) => self.send_to_type(ty, send)?.ok_or(receiver),
-                None if self.namespace_prefix(&receiver).is_some() => {
+                None if self.namespace_prefix(&receiver).is_some()
+                    && !["definition:", "extend:"].contains(&&*send.name) =>
+                {
                     self.send_to_namespace(&receiver, send)?.ok_or(receiver)
                 }
                 None => Err(receiver),

@@ -130,7 +130,7 @@ impl Compiler {
     }
 
     /// An expression that cannot be assigned, even if it is a place.
-    pub(super) fn as_value(&self, value: Expr) -> Expr {
+    pub(in crate::analysis) fn as_value(&self, value: Expr) -> Expr {
         let span = value.span;
         if self.is_place(&value) && self.immutability(&value).is_none() {
             Expr::block(vec![value], span)

@@ -210,7 +210,14 @@ impl Compiler {
         let name =
             Binder { symbol: self.intern(&format!("{prefix}::{}", send.name)), scopes: Scopes::NONE, span: send.span };
         if self.lookup_global(send.env, name.symbol)?.is_none() {
-            return Ok(None);
+            if self.find_method(namespace.ty, send.selector, false)?.is_some() {
+                return Ok(None);
+            }
+            let error = Diagnostic::error(send.selector_span, format!("`{prefix}` has no public `{}`", send.name));
+            let names = self.environments.user_publics.keys().map(|&symbol| self.name(symbol));
+            let members =
+                names.filter_map(|name| Some(name.strip_prefix(&*prefix)?.strip_prefix("::")?.into())).collect();
+            return Err(self.report_missing(error, &send.name, members));
         }
         let mut node = self.identifier(name);
         if !send.arguments.is_empty() {

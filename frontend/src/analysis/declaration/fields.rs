@@ -132,7 +132,7 @@ impl Compiler {
         self.classes.info_mut(owner).members.push(member);
         self.require_modest_size(owner, name.span)?;
         if flags.any(Flags::PUBLIC) {
-            self.define_method(owner, name, Flags::NONE, Source::Getter(member), is_library)?;
+            self.define_method(owner, name, flags, Source::Getter(member), is_library)?;
         }
         if flags.any(Flags::PUBLIC) && !flags.any(Flags::READ_ONLY) {
             let setter = Binder { symbol: self.intern(&format!("{text}:")), ..name };

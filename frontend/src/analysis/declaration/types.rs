@@ -96,7 +96,7 @@ impl Compiler {
 
     /// The type that an earlier declaration of this name left without a definition.
     fn forward_declared(&mut self, name: Binder, flags: Flags, env: Env) -> Option<TypeId> {
-        let binding = if flags.any(Flags::PUBLIC) && !self.environments.table[env].generic {
+        let binding = if self.is_published(env, name, flags) {
             let public_name = self.public_name(env, name.symbol);
             self.publics(self.is_library(env)).get(&public_name).cloned()
         } else {

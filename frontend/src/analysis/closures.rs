@@ -1,0 +1,127 @@
+//! Functions as values: closure literals, and the functions that a declaration names.
+
+use super::errors::count_of;
+use super::frame::{FrameKind, after};
+use super::functions::{Header, Parameter, Receiver};
+use super::prelude::*;
+use std::rc::Rc;
+
+impl Compiler {
+    /// A function with no captures, as a value.
+    pub(super) fn function_value(&mut self, function: FunctionId, span: Span) -> Expr {
+        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
+        let closure = &mut self.functions.info[function].closure;
+        let object = *closure.get_or_insert_with(|| self.machine.closure(&self.program, ty, function));
+        Expr::constant(Constant::Object(object), ty, span)
+    }
+
+    pub(super) fn closure_flags(&self, closure: ObjectId) -> Flags {
+        let declared = self.machine.function_of(closure).map(|function| self.functions.info[function].flags);
+        declared.unwrap_or_default() | self.functions.closure_flags.get(&closure).copied().unwrap_or_default()
+    }
+
+    pub(super) fn lambda_header(&mut self, node: NodeId) -> Outcome<Option<Header>> {
+        let NodeKind::Lambda { parameters, variadic, result, body } = self.ast[node].kind else { return Ok(None) };
+        let parameters = self.nodes(parameters).into_iter().map(|parameter| match self.ast[parameter].kind {
+            NodeKind::Parameter { for_all: true, .. } => {
+                self.fail_with_help(self.ast[parameter].span, "a type parameter cannot be implicit", "drop the `*`")
+            }
+            NodeKind::Parameter { name, ty, .. } => Ok(Parameter { name: self.binder(name)?, ty }),
+            _ => Ok(Parameter { name: self.binder(parameter)?, ty: None }),
+        });
+        let parameters = parameters.collect::<Outcome<Vec<_>>>()?;
+        let variadic = variadic && !parameters.is_empty();
+        let frame = self.frames.top();
+        let name = if frame.kind == FrameKind::Script { "closure".into() } else { frame.function.name.clone() };
+        let (span, body) = (self.ast[node].span, Some(body));
+        Ok(Some(Header { name, span, flags: Flags::NONE, parameters, variadic, result, body }))
+    }
+
+    pub(super) fn analyze_lambda(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
+        let header = self.lambda_header(node)?.expect("a closure literal");
+        let model = expected.and_then(|ty| self.program.types.signature(ty)).cloned();
+        if let Some(model) = model.as_ref().filter(|model| model.parameters.len() != header.parameters.len()) {
+            let (wanted, has) = (count_of(model.parameters.len(), "parameter"), header.parameters.len());
+            return self.fail(header.span, format!("expected a closure with {wanted}, but this has {has}"));
+        }
+        let function = self.declare_function(Rc::new(header), env, Receiver::None, model.as_ref())?;
+        self.functions.info[function].is_literal = true;
+        self.closure_value(function)
+    }
+
+    /// Analyses a function where it stands, so that it can capture. At the top level there is nothing to capture.
+    pub(super) fn closure_value(&mut self, function: FunctionId) -> Outcome<Expr> {
+        let span = self.program.functions[function].span;
+        if self.is_eager() {
+            self.check_later(function)?;
+            return Ok(self.function_value(function, span));
+        }
+        let captures = self.analyze_body(function, FrameKind::Closure)?;
+        if captures.is_empty() {
+            return Ok(self.function_value(function, span));
+        }
+        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
+        Ok(Expr::new(ExprKind::Closure { function, captures }, ty, span))
+    }
+
+    /// `function name(...) := ...`, and its kin with no receiver.
+    pub(super) fn define_function(&mut self, name: Option<Binder>, header: Header, env: Env) -> Outcome<Expr> {
+        let (flags, span, body) = (header.flags, header.span, header.body);
+        if body.is_none() && !flags.any(Flags::EXTERN_C) {
+            return self.fail_with_help(
+                span,
+                "this function has no body",
+                "add `:=` and a body, or import it with `externC`",
+            );
+        }
+        if let Some(name) = name.filter(|_| self.is_library(env) && self.is_eager()) {
+            let dormant = self.functions.dormant.push((Rc::new(header), env, None));
+            return self.bind_declared(env, name, flags, Binding::Dormant(dormant)).map(|()| Expr::void(span));
+        }
+        let function = self.declare_function(Rc::new(header), env, Receiver::None, None)?;
+        let may_capture =
+            !self.is_eager() && !flags.any(Flags::MACRO | Flags::TEMPLATE | Flags::EXTERN_C | Flags::PUBLIC);
+        let captures = match body {
+            Some(body) if may_capture => !self.variables_mentioned(body, env)?.is_empty(),
+            _ => false,
+        };
+        let Some(name) = name else { return self.closure_value(function) };
+        if captures {
+            return self.define_local_closure(name, function, env);
+        }
+        let value = self.function_value(function, span);
+        self.bind_declared(env, name, flags, Binding::Value(value.clone()))?;
+        if may_capture {
+            self.analyze_function(function)?;
+        } else if !flags.any(Flags::TEMPLATE) {
+            self.check_later(function)?;
+        }
+        Ok(value)
+    }
+
+    pub(super) fn wake(&mut self, binding: Binding) -> Outcome<Binding> {
+        let Binding::Dormant(id) = binding else { return Ok(binding) };
+        let (header, env, known) = self.functions.dormant[id].clone();
+        let function = match known {
+            Some(function) => function,
+            None => self.with_origin(None, |this| this.declare_function(header, env, Receiver::None, None))?,
+        };
+        self.functions.dormant[id].2 = Some(function);
+        Ok(Binding::Value(self.function_value(function, Span::NONE)))
+    }
+
+    fn define_local_closure(&mut self, name: Binder, function: FunctionId, env: Env) -> Outcome<Expr> {
+        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
+        let local = self.new_local(self.name(name.symbol), ty, true);
+        self.frames.top_mut().read_only.insert(local);
+        self.bind(env, name, self.local_binding(local))?;
+        let closure = self.closure_value(function)?;
+        if !self.frames.top().shared.contains(&local) {
+            self.frames.top_mut().function.locals[local].mutable = false;
+            return Ok(self.declare_loosely(local, closure));
+        }
+        // It calls itself, so its variable must exist before it does.
+        let declared = self.declare_loosely(local, self.zero(ty, name.span));
+        Ok(after(vec![declared], Expr::assign(Expr::local(local, ty, name.span), closure, name.span)))
+    }
+}
