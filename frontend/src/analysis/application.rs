@@ -228,6 +228,20 @@ impl Compiler {
     ) -> Outcome<Expr> {
         let wanted = callee.signature.parameters[position];
         self.require_complete(wanted, value.span)?;
+        if let Some(model) = callee.model.map(|model| &self.program.functions[model])
+            && self.program.sources.is_library(model.span)
+            && ["block", "handler", "cleanUp", "body"].contains(&&*model.locals[model.parameters[position]].name)
+            && (value.ty == TypeId::VOID
+                || value.ty == TypeId::INTEGER
+                || self.program.types.scalar(value.ty).is_some())
+        {
+            let message = format!("{} needs a closure, but this is `{}`", callee.name, self.type_name(value.ty));
+            return self.fail_with_help(
+                value.span,
+                message,
+                "braces make a closure only with a bar, as in `{:each | ...}` or `{| ...}`",
+            );
+        }
         match (self.referent(wanted), callee.model.filter(|_| callee.direct)) {
             (Some(referent), Some(function)) if value.ty != wanted && value.ty != TypeId::NEVER => {
                 let value =

@@ -56,6 +56,8 @@ pub(super) struct TypeInfo {
     pub is_defined: bool,
     /// Code depends on its layout, so it can gain no field.
     pub sealed: bool,
+    /// Code depends on where its own fields are, so its supertypes can gain none.
+    pub fields_used: bool,
 }
 
 pub(super) struct Classes {
@@ -215,6 +217,7 @@ impl Compiler {
     /// The field that holds a member.
     fn storage_of(&mut self, receiver: Expr, member: &Member, span: Span) -> Outcome<Expr> {
         let is_object = self.program.types.is_managed(member.owner);
+        self.classes.info_mut(member.owner).fields_used = true;
         let base = if is_object {
             self.force_if_eager(receiver)?
         } else {

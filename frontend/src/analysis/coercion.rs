@@ -16,11 +16,15 @@ impl Compiler {
         }
     }
 
-    /// Coerces an argument. One that arrives as `AnyValue` may be an `Integer` where a number is wanted.
+    /// Coerces an argument. One that arrives as `AnyValue` may be an `Integer` for a fixed width, or the reverse.
     pub(super) fn coerce_argument(&mut self, value: Expr, to: TypeId) -> Outcome<Expr> {
         if is_dynamic(value.ty) && self.is_numeric(to) {
             let class = self.type_value(to, value.span);
             return self.send_values(class, "__fromDynamic:", vec![value]);
+        }
+        if is_dynamic(value.ty) && to == TypeId::INTEGER {
+            let span = value.span;
+            return self.call_library("__integerArgument", vec![value], span).and_then(|it| self.force_if_eager(it));
         }
         self.coerce(value, to)
     }
@@ -127,6 +131,10 @@ impl Compiler {
             Some("braces with a bar make a closure: call it with `()`, or drop the bar".to_owned())
         } else if types.signature(wanted).is_some() && types.signature(value.ty).is_none() {
             Some("a closure needs a bar, as in `{| ... }`".to_owned())
+        } else if wanted == TypeId::BOOLEAN && self.text_before(value.span).ends_with(['&', '|']) {
+            Some("all operators have one precedence: write `(a < b) && (c < d)`".to_owned())
+        } else if value.ty == TypeId::VOID && matches!(value.kind, ExprKind::If { .. }) {
+            Some("a conditional has a value only if it has both arms".to_owned())
         } else {
             None
         };
@@ -135,6 +143,10 @@ impl Compiler {
             help,
             ..Diagnostic::error(value.span, format!("expected `{to}`, but this is {found}"))
         })
+    }
+
+    fn text_before(&self, span: Span) -> &str {
+        self.program.sources.files[span.file].text.get(..span.start as usize).unwrap_or("").trim_end()
     }
 
     /// The type of a conditional whose arms have these.

@@ -113,6 +113,7 @@ impl Compiler {
 
     fn adapt(&mut self, message: MessageId, server: Server) -> Outcome<FunctionId> {
         let Message { selector, signature, .. } = self.program.messages[message].clone();
+        let mut changes_box = false;
         let (name, owner, wanted) = match server {
             Server::Method(method, receiver) => {
                 let function = self.instance(method, receiver)?;
@@ -121,6 +122,10 @@ impl Compiler {
                 let fits = own.result == signature.result && own.parameters.get(1..) == signature.parameters.get(1..);
                 if takes_receiver && fits && self.program.types.is_managed(own.parameters[0]) {
                     return Ok(function);
+                }
+                if self.program.types.is_aggregate(receiver) {
+                    let own_self = self.program.functions[function].parameters[0];
+                    changes_box = self.writes_through(function, own_self, &mut FxHashSet::default())?;
                 }
                 own.parameters.drain(..usize::from(takes_receiver));
                 (format!("send {selector}"), Some(receiver), Some(own))
@@ -136,6 +141,11 @@ impl Compiler {
         self.generate(function, |this| {
             let mut arguments = this.parameter_values(Span::NONE);
             let receiver = arguments.remove(0);
+            if changes_box {
+                let refusal =
+                    format!("`{selector}` changes its receiver, but a value inside an AnyValue cannot change");
+                return Ok(failure(Check::Other, refusal, Span::NONE));
+            }
             if let Some(refusal) = wanted.as_ref().and_then(|wanted| this.refuse_call(&selector, wanted, &arguments)) {
                 return Ok(failure(Check::Other, refusal, Span::NONE));
             }
@@ -182,7 +192,7 @@ impl Compiler {
         if let Server::Method(_, ty) | Server::Closure(ty) = server {
             let arguments: Vec<NodeId> = arguments.into_iter().map(|argument| self.embed(argument)).collect();
             let receiver = match self.classes.info(ty).instance {
-                Some(instance) if matches!(server, Server::Method(method, _) if self.is_generic(method)) => {
+                Some(instance) if matches!(server, Server::Method(method, _) if self.is_class_side(method)) => {
                     self.type_value(instance, span)
                 }
                 _ => self.assume(receiver, ty),

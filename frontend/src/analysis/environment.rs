@@ -102,6 +102,8 @@ pub(super) struct Environments {
     pub user_publics: FxHashMap<Symbol, (Binding, Span)>,
     pub library_publics: FxHashMap<Symbol, (Binding, Span)>,
     pub built_in: FxHashMap<Symbol, Binding>,
+    /// The names that templates have declared, numbered for the dump.
+    pub declared_by_macros: FxHashMap<(Symbol, Marks), usize>,
     /// `Scopes(n)` is row `n - 1`.
     scopes: Vec<Scope>,
     known_scopes: FxHashMap<(Scopes, u32, Option<Env>), Scopes>,
@@ -181,6 +183,8 @@ impl Compiler {
         }
         let marks = self.marks_of(name.symbol, name.scopes);
         if marks != NO_MARKS {
+            let count = self.environments.declared_by_macros.len();
+            self.environments.declared_by_macros.entry((name.symbol, marks)).or_insert(count + 1);
             self.environments.bindings.insert((env, name.symbol, ANY_MARKS), (binding.clone(), name.span));
         }
         self.environments.bindings.insert((env, name.symbol, marks), (binding, name.span));
@@ -290,10 +294,6 @@ impl Compiler {
         let callers = if scopes == Scopes::NONE { None } else { self.lookup(env, symbol, Scopes::NONE)? };
         let Some(binding) = callers.or_else(|| self.lookup_lexical(env, symbol, ANY_MARKS, false)) else {
             let diagnostic = Diagnostic::error(span, format!("`{text}` is not defined"));
-            let diagnostic = match &*text {
-                "self" | "super" => diagnostic.help("it exists only inside a method"),
-                _ => diagnostic,
-            };
             let known = self.visible_names(env);
             return Err(self.report_missing(diagnostic, &text, known));
         };

@@ -73,15 +73,12 @@ impl Compiler {
 
     /// Reports a name or selector that is missing, with the nearest of those that exist.
     pub(super) fn report_missing(&mut self, diagnostic: Diagnostic, wanted: &str, known: Vec<Name>) -> Stop {
-        if self.errors.skipped_code && !self.errors.is_quiet() {
+        if (self.errors.skipped_code || self.frames.lost_a_name()) && !self.errors.is_quiet() {
             return Stop::Reported;
         }
-        match nearest(wanted, known) {
-            Some(nearest) if diagnostic.help.is_none() => {
-                self.report(diagnostic.help(format!("did you mean `{nearest}`?")))
-            }
-            _ => self.report(diagnostic),
-        }
+        let suggestion = || nearest(wanted, known).map(|nearest| format!("did you mean `{nearest}`?"));
+        let help = diagnostic.help.clone().or(habit(wanted).map(String::from)).or_else(suggestion);
+        self.report(Diagnostic { help, ..diagnostic })
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic) -> Stop {
@@ -132,6 +129,12 @@ impl Compiler {
             (Ok(_) | Err(Stop::Reported), Some(message)) if !self.errors.hopeless => Ok(Err(message)),
             (result, _) => result.map(Ok),
         }
+    }
+
+    /// A declaration has failed before it had a name, so any name may be missing for that reason alone.
+    pub(super) fn lose_a_name(&mut self) {
+        self.errors.skipped_code |= self.is_eager();
+        self.frames.top_mut().lost_a_name = true;
     }
 
     /// Reports an error after which nothing more is worth analysing.
@@ -202,4 +205,25 @@ fn nearest(wanted: &str, known: Vec<Name>) -> Option<Name> {
 
 pub(super) fn count_of(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// What someone who is used to another language probably means by a name or a selector that does not exist.
+fn habit(word: &str) -> Option<&'static str> {
+    let is_number = |rest: &str, radix| !rest.is_empty() && rest.chars().all(|digit| digit.is_digit(radix));
+    Some(match word {
+        "-" | "!" | "~" => "there are no prefix operators: send `negated`, `not` or `bitInvert`",
+        "^" | "return" => "to leave a function, write `return: value`",
+        "//" | "/*" => "a comment starts with `##`",
+        "!=" | "<>" => "did you mean `~=`?",
+        "if" | "else" => "write `if: condition then: a else: b`",
+        "while" | "for" => "write `while: condition do: body`, or `0 until: n do: {:i | body}`",
+        "null" | "NULL" | "None" => "did you mean `nil`?",
+        "mutable" => "`mutable` comes right after the variable's name",
+        "self" | "super" => "it exists only inside a method",
+        _ if word.strip_prefix('x').is_some_and(|rest| rest.len() > 1 && is_number(rest, 16)) => {
+            "a hexadecimal literal is written `16rFF`"
+        }
+        _ if word.strip_prefix('e').is_some_and(|rest| is_number(rest, 10)) => "a float needs its point, as in `1.0e3`",
+        _ => return None,
+    })
 }

@@ -34,10 +34,13 @@ pub(super) struct Frame {
     pub shared: FxHashSet<LocalId>,
     /// Locals that their name may not assign, though the compiler does.
     pub read_only: FxHashSet<LocalId>,
-    /// For each ref that was made here, the latest local that it may point into.
-    pub ref_targets: FxHashMap<LocalId, LocalId>,
+    /// For each ref that was made here, the locals that it may point into. A captured ref stands for its own.
+    pub ref_targets: FxHashMap<LocalId, Vec<LocalId>>,
+    /// Variables that a closure reaches through a ref, so they must last as long as the function.
+    pub outliving: FxHashSet<LocalId>,
     /// Variables whose `Let` may not enclose all their uses.
     pub loose: FxHashSet<LocalId>,
+    pub lost_a_name: bool,
     /// True until the function ends, if one of its closures holds a ref.
     pub alive: Option<LocalId>,
 }
@@ -61,6 +64,13 @@ impl Frames {
         self.stack.last_mut().expect("analysis runs in a frame")
     }
 
+    pub fn lost_a_name(&self) -> bool {
+        self.stack
+            .iter()
+            .rfind(|frame| frame.lost_a_name || frame.kind != FrameKind::Closure)
+            .is_some_and(|at| at.lost_a_name)
+    }
+
     /// Whether code in the top frame can use this frame's locals.
     pub fn reaches(&self, id: FrameId) -> bool {
         self.stack
@@ -79,6 +89,8 @@ impl Frames {
                 None => {
                     let copy = inner.function.locals.push(outer.function.locals[local].clone());
                     outer.shared.insert(local);
+                    outer.outliving.extend(outer.ref_targets.get(&local).into_iter().flatten());
+                    inner.ref_targets.insert(copy, vec![copy]);
                     inner.captured.push(local);
                     inner.function.captures.push(copy);
                     if outer.read_only.contains(&local) {
@@ -122,6 +134,8 @@ impl Compiler {
             read_only: FxHashSet::default(),
             ref_targets: FxHashMap::default(),
             loose: FxHashSet::default(),
+            outliving: FxHashSet::default(),
+            lost_a_name: false,
             alive: None,
         });
         let result = work(self);

@@ -126,8 +126,11 @@ impl Compiler {
 
     /// Whether an expression's value comes from unsuffixed literals alone, so that it can take any numeric type.
     pub(super) fn openness(&self, node: NodeId) -> Option<Open> {
-        let all =
-            |nodes: &[NodeId]| nodes.iter().try_fold(Open::Integer, |all, &each| Some(all.max(self.openness(each)?)));
+        let all = |arms: &[NodeId]| {
+            let mut values = arms.iter().filter(|&&arm| !self.is_jump(arm)).map(|&arm| self.openness(arm));
+            let first = values.next()??;
+            values.try_fold(first, |all, each| Some(all.max(each?)))
+        };
         match self.ast[node].kind {
             NodeKind::Literal(Literal::Integer(_) | Literal::LargeInteger(_)) => Some(Open::Integer),
             NodeKind::Literal(Literal::Character(_)) => Some(Open::Character),
@@ -163,6 +166,19 @@ impl Compiler {
                 }
             }
             _ => None,
+        }
+    }
+
+    /// Whether an arm is seen to have no value.
+    fn is_jump(&self, arm: NodeId) -> bool {
+        match self.ast[arm].kind {
+            NodeKind::Scope(body) => self.is_jump(body),
+            NodeKind::Sequence { statements, .. } => {
+                self.ast.list(statements).last().is_some_and(|&last| self.is_jump(last))
+            }
+            NodeKind::Apply { callee, .. } => matches!(self.ast[callee].kind, NodeKind::Identifier(name)
+                if ["return:", "break", "continue", "unreachable", "error", "exit"].contains(&&*self.name(name))),
+            _ => false,
         }
     }
 

@@ -17,11 +17,14 @@ mod expression;
 mod flags;
 mod frame;
 mod functions;
+mod inheritance;
 mod literals;
 mod loading;
 mod meta;
+mod method_calls;
 mod methods;
 mod places;
+mod refs;
 mod script;
 mod send;
 mod templates;
@@ -79,7 +82,7 @@ pub struct Compiler {
     messages: dispatch::Messages,
     templates: templates::Templates,
     constants: constants::Constants,
-    loans: places::Loans,
+    loans: refs::Loans,
     macros: meta::Macros,
 }
 

@@ -101,13 +101,20 @@ impl Compiler {
     }
 
     fn analyze_link(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
-        match self.ast[node].kind {
+        let result = match self.ast[node].kind {
             NodeKind::Send { receiver, selector, arguments } => {
                 let send = self.written_send(node, selector, arguments, env, expected)?;
                 self.analyze_send(receiver, send)
             }
             NodeKind::Cascade { receiver, messages } => self.analyze_cascade(receiver, messages, env, expected),
             _ => self.analyze_application(node, env, expected),
+        }?;
+        // The literals in an untyped closure could not adapt, so what may have come from one does so when it runs.
+        let has_closure =
+            || self.ast.children(node).iter().any(|&child| matches!(self.ast[child].kind, NodeKind::Lambda { .. }));
+        match expected.filter(|&ty| is_dynamic(result.ty) && self.is_numeric(ty) && has_closure()) {
+            Some(ty) => self.coerce_argument(result, ty),
+            None => Ok(result),
         }
     }
 
@@ -146,7 +153,21 @@ impl Compiler {
             return Ok(result);
         }
         send.above = self.lookup_start(receiver, send.env)?;
-        let expected = self.type_for_open_receiver(receiver, &mut send)?;
+        let expected = match (self.ast[receiver].kind, send.expected) {
+            // These answer what their receiver does.
+            (NodeKind::Lambda { parameters, .. }, Some(result))
+                if parameters.is_empty()
+                    && self.is_numeric(result)
+                    && ["on:do:", "ensure:", "ifCurtailed:"].contains(&&*send.name) =>
+            {
+                Some(self.program.types.intern(TypeKind::Function(Signature {
+                    parameters: Vec::new(),
+                    result,
+                    variadic: false,
+                })))
+            }
+            _ => self.type_for_open_receiver(receiver, &mut send)?,
+        };
         let value = self.analyze(receiver, send.env, expected)?;
         self.send(value, send)
     }
@@ -200,7 +221,7 @@ impl Compiler {
         if let Some(found) = self.find_macro(start, send.selector, Slot::Fallback, None) {
             return self.expand_macro_method(found, receiver, &send);
         }
-        if is_dynamic(receiver.ty) && send.above.is_none() {
+        if send.above.is_none() && (is_dynamic(receiver.ty) || self.may_understand_more(&receiver, send.selector)?) {
             return self.send_dynamically(receiver, &send.name, &send.arguments, send.env, send.span);
         }
         // The reference folds a constant's fields, so its programs rely on the class that such a field has now.
@@ -211,6 +232,19 @@ impl Compiler {
             return self.send(receiver.wrap(ExprKind::Narrow, class), send);
         }
         Err(self.report_not_understood(&receiver, start, &send))
+    }
+
+    /// Whether a value may answer what its static type lacks: `x class` is any `Type`, and `true` also a `True`.
+    fn may_understand_more(&mut self, receiver: &Expr, selector: Symbol) -> Outcome<bool> {
+        let class = match (receiver.ty, receiver.as_constant()) {
+            (TypeId::BOOLEAN, Some(Constant::Integer(0))) => TypeId::FALSE,
+            (TypeId::BOOLEAN, Some(_)) => TypeId::TRUE,
+            (TypeId::INTEGER, Some(constant)) => self.machine.type_of(constant),
+            (ty, _) => {
+                return Ok(ty == self.classes.type_class && self.methods.class_side_selectors.contains(&selector));
+            }
+        };
+        Ok(self.find_method(class, selector, false)?.is_some_and(|method| !self.methods.table[method].is_library))
     }
 
     /// The object that a constant, or a field of one, holds at this moment.
@@ -261,7 +295,9 @@ impl Compiler {
         known.extend(self.built_in_selectors(receiver));
         let stop = self.report_missing(error, &send.name, known);
         // The declaration that was taken for a message is missing now.
-        self.errors.skipped_code |= on_new_line && super::declaration::starting_words().any(|word| *word == *send.name);
+        if on_new_line && super::declaration::starting_words().any(|word| *word == *send.name) {
+            self.lose_a_name();
+        }
         stop
     }
 

@@ -141,7 +141,7 @@ impl Compiler {
         }
         let local = self.new_local(self.name(name.symbol), ty, mutable);
         self.frames.top_mut().function.locals[local].qualifiers = qualifiers;
-        self.note_ref(local, self.ref_target(&value), false);
+        self.note_ref(local, self.ref_targets(&value), false);
         // With no declared type, a ref is a member pointer, which its name does not see through.
         let alias = variable.ty.is_some() && self.referent(ty).is_some();
         let binding = Binding::Local { frame: self.frames.top().id, local, alias };
@@ -177,7 +177,8 @@ impl Compiler {
 
     /// Declares the remaining loose variables at the start of the function.
     pub(super) fn hoist_loose_variables(&mut self, mut body: Expr) -> Expr {
-        let loose = std::mem::take(&mut self.frames.top_mut().loose);
+        let frame = self.frames.top_mut();
+        let loose: FxHashSet<LocalId> = frame.loose.drain().chain(frame.outliving.drain()).collect();
         if loose.is_empty() {
             return body;
         }

@@ -238,6 +238,10 @@ impl Compiler {
         if let Some(words) = words {
             // As in a chain of tests, the first of two equal keys wins.
             let mut seen = FxHashSet::default();
+            for (_, key) in std::iter::zip(&words, &keys).filter(|(word, _)| !seen.insert(**word)) {
+                self.report(Diagnostic::warning(key.span, "an earlier case has this key, so this one never runs"));
+            }
+            let mut seen = FxHashSet::default();
             let cases = std::iter::zip(words, arms)
                 .filter(|(key, _)| seen.insert(*key))
                 .map(|(key, body)| Case { keys: vec![key], body });

@@ -36,9 +36,16 @@ impl Compiler {
             let (body, breaks) = this.in_loop(label, |this| this.analyze_scope(body, env, Some(TypeId::VOID)))?;
             let step = call.arguments.get(2).map(|&step| this.analyze_scope(step, env, Some(TypeId::VOID)));
             let (condition, step) = (condition?, step.unwrap_or(Ok(Expr::void(span)))?);
-            let ty =
-                if this.constant_truth(&condition) == Some(true) && !breaks { TypeId::NEVER } else { TypeId::VOID };
-            Ok(Expr::new(ExprKind::Loop(Box::new(Loop { label, condition, body, step, tests_first })), ty, span))
+            let is_endless = this.constant_truth(&condition) == Some(true);
+            let ty = if is_endless && !breaks { TypeId::NEVER } else { TypeId::VOID };
+            let turns = if tests_first || is_endless || step.as_constant().is_some() {
+                Loop { label, condition, body, step, tests_first }
+            } else {
+                // The step comes only between two turns.
+                let leave = when(this.negate(condition), Expr::new(ExprKind::Break(label), TypeId::NEVER, span));
+                Loop { label, condition: Expr::boolean(true, span), body, step: after(vec![leave], step), tests_first }
+            };
+            Ok(Expr::new(ExprKind::Loop(Box::new(turns)), ty, span))
         })
     }
 
@@ -68,10 +75,11 @@ impl Compiler {
             return Ok(Err(receiver));
         }
         let header = self.lambda_header(send.arguments[send.arguments.len() - 1])?;
-        let Some(header) = header.filter(|header| header.parameters.len() == usize::from(!repeats) && !header.variadic)
-        else {
-            return Ok(Err(receiver));
-        };
+        let Some(header) = header.filter(|header| !header.variadic) else { return Ok(Err(receiver)) };
+        if header.parameters.len() != usize::from(!repeats) {
+            let wanted = if repeats { "no parameter" } else { "one parameter, the counter" };
+            return self.fail(header.span, format!("the body of `{}` takes {wanted}", send.name));
+        }
         let (ty, span, receiver) = (receiver.ty, send.span, self.force_if_eager(receiver)?);
         let (from, limit) = if repeats {
             (self.number(0, ty, span)?, receiver)
@@ -137,6 +145,7 @@ impl Compiler {
             return Ok((variable, body));
         }
         let counter = self.new_local("counter", ty, true);
+        self.frames.top_mut().function.locals[counter].incidental = true;
         let value = self.coerce(Expr::local(counter, ty, send.span), declared)?;
         Ok((counter, after(vec![Expr::declare(variable, value)], body)))
     }

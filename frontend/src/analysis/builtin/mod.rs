@@ -192,6 +192,10 @@ impl Compiler {
     }
 
     fn analyze_let(&mut self, call: &Send) -> Outcome<Expr> {
+        if let Some(node) = call.node.filter(|_| &*call.name == "public:with:" && !self.is_eager()) {
+            let needed = self.variables_mentioned(node, call.env)?;
+            return self.evaluate_when_run(node, call.env, needed);
+        }
         let name = self.declared_name(call.arguments[0], call.env)?;
         let flags = match &*call.name {
             "public:with:" => Flags::PUBLIC,
@@ -239,6 +243,30 @@ impl Compiler {
             ("asLiteralCString", NodeKind::Literal(Literal::String(text))) => {
                 Ok(Some(self.c_string(&self.ast.texts[text], node.span)))
             }
+            (":=", NodeKind::Send { receiver: base, selector, arguments })
+                if self.ast.symbol(selector).is_some_and(|it| &*self.name(it) == "[]:") =>
+            {
+                let subscript = self.new_send(
+                    self.ast.symbol(selector).expect("a symbol"),
+                    self.nodes(arguments),
+                    send.env,
+                    node.span,
+                );
+                self.assign_subscript(base, subscript, send).map(Some)
+            }
+            ("new", NodeKind::Send { selector, .. })
+                if !self.is_eager() && self.ast.symbol(selector).is_some_and(|it| &*self.name(it) == "[]:") =>
+            {
+                let class = self.analyze(receiver, send.env, None)?;
+                if matches!(class.kind, ExprKind::Call { .. }) && class.ty == self.classes.type_class {
+                    return self.fail_with_help(
+                        node.span,
+                        "a fixed array's length must be a constant",
+                        "`Vector(T) new: n` takes any length",
+                    );
+                }
+                self.send(class, send.clone()).map(Some)
+            }
             (":=", NodeKind::Identifier(symbol)) => match self.lookup(send.env, symbol, node.scopes)? {
                 Some(Binding::Member(member)) if member.bits.is_some() => {
                     let owner = self.self_value(send.env, node.span)?;
@@ -252,6 +280,17 @@ impl Compiler {
             },
             _ => Ok(None),
         }
+    }
+
+    /// `a[i] := v`. A dynamic send cannot answer a place, so an `AnyValue` gets `at:put:`.
+    fn assign_subscript(&mut self, base: NodeId, subscript: Send, assignment: &Send) -> Outcome<Expr> {
+        let value = self.analyze(base, subscript.env, None)?;
+        if super::coercion::is_dynamic(value.ty) {
+            let arguments = [&subscript.arguments[..], &assignment.arguments].concat();
+            return self.send_dynamically(value, "at:put:", &arguments, assignment.env, assignment.span);
+        }
+        let place = self.send(value, Send { receiver_node: Some(base), ..subscript })?;
+        self.send(place, assignment.clone())
     }
 
     pub(super) fn send_built_in(&mut self, receiver: Expr, send: &mut Send) -> Answer {

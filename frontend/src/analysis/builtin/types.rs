@@ -51,6 +51,9 @@ impl Compiler {
             ("isSigned", _, Some(_)) => {
                 Expr::boolean(range.is_none_or(|(least, _)| least < 0) && base != TypeId::BOOLEAN, span)
             }
+            ("__parameterCount", ..) => {
+                self.size(self.program.types.signature(base).map_or(0, |it| it.parameters.len()), span)
+            }
             ("bitCount", _, Some(Scalar::Integer { bits, .. } | Scalar::Float { bits })) => {
                 self.size(bits.into(), span)
             }

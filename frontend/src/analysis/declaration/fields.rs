@@ -122,21 +122,22 @@ impl Compiler {
         let (unit, bits, shares) = self.place_bits(owner, ty, width);
         if !shares {
             let stored = if width.is_some() { format!("{text}_bits").into() } else { text.clone() };
-            self.push_field(owner, &Field { name: stored, ty: unit, qualifiers, mirrored: flags.any(Flags::MIRRORED) });
+            self.insert_field(owner, self.program.types.fields(owner).len(), &Field { name: stored, ty: unit, qualifiers, mirrored: flags.any(Flags::MIRRORED) });
         }
         let index = self.program.types.fields(owner).len() as u32 - 1;
         let (marks, hidden) =
             (self.environments.marks(name.scopes), is_library && !flags.any(Flags::PUBLIC | Flags::PROTECTED));
         let member =
             Member { name: name.symbol, marks, span: name.span, owner, index, ty, bits, hidden, initializer: None };
+        let position = self.classes.info(owner).members.len();
         self.classes.info_mut(owner).members.push(member);
         self.require_modest_size(owner, name.span)?;
         if flags.any(Flags::PUBLIC) {
-            self.define_method(owner, name, flags, Source::Getter(member), is_library)?;
+            self.define_method(owner, name, flags, Source::Getter(position), is_library)?;
         }
         if flags.any(Flags::PUBLIC) && !flags.any(Flags::READ_ONLY) {
             let setter = Binder { symbol: self.intern(&format!("{text}:")), ..name };
-            self.define_method(owner, setter, Flags::NONE, Source::Setter(member), is_library)?;
+            self.define_method(owner, setter, Flags::NONE, Source::Setter(position), is_library)?;
         }
         Ok(())
     }
@@ -213,20 +214,25 @@ impl Compiler {
             return Some(owner);
         }
         let disturbed = |&below: &TypeId| {
-            if self.classes.info(below).members.is_empty() { self.first_in_use(below, true) } else { Some(below) }
+            let info = self.classes.info(below);
+            let is_fixed = info.fields_used || (info.instance.is_some() && !info.members.is_empty());
+            if is_fixed { Some(below) } else { self.first_in_use(below, true) }
         };
         info.subtypes.iter().find_map(disturbed)
     }
 
-    fn push_field(&mut self, owner: TypeId, field: &Field) {
+    /// Inherited fields come first, so those of the subclasses move up.
+    fn insert_field(&mut self, owner: TypeId, index: usize, field: &Field) {
         match &mut self.program.types[owner].kind {
-            TypeKind::Struct(definition) => definition.fields.push(field.clone()),
-            TypeKind::Class(class) => class.fields.push(field.clone()),
+            TypeKind::Struct(definition) => definition.fields.insert(index, field.clone()),
+            TypeKind::Class(class) => class.fields.insert(index, field.clone()),
             _ => unreachable!("only structs and classes have fields"),
         }
+        let later = self.classes.info_mut(owner).members.iter_mut().filter(|member| member.index as usize >= index);
+        later.for_each(|member| member.index += 1);
         if let Some(object) = self.classes.info(owner).instance.and_then(|ty| self.classes.info(ty).object) {
             self.machine.grow(&self.program, object);
         }
-        self.classes.info(owner).subtypes.clone().into_iter().for_each(|below| self.push_field(below, field));
+        self.classes.info(owner).subtypes.clone().into_iter().for_each(|below| self.insert_field(below, index, field));
     }
 }

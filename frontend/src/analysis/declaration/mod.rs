@@ -177,7 +177,18 @@ impl Compiler {
         Ok(std::iter::zip(words, &steps).any(ends))
     }
 
-    fn read_declaration(&mut self, node: NodeId) -> Outcome<Declaration> {
+    fn read_declaration(&mut self, node: NodeId, env: Env) -> Outcome<Declaration> {
+        let (mut declaration, clauses) = self.read_start(node).inspect_err(|_| self.lose_a_name())?;
+        let Err(stop) = self.read_clauses(&mut declaration, clauses) else { return Ok(declaration) };
+        match declaration.name.filter(|_| ![Kind::Method, Kind::Field].contains(&declaration.kind)) {
+            Some(name) => self.bind_broken(env, name, declaration.flags),
+            None => self.lose_a_name(),
+        }
+        Err(stop)
+    }
+
+    /// A declaration as far as its name and parameters, and the messages that follow.
+    fn read_start(&mut self, node: NodeId) -> Outcome<(Declaration, Vec<Step>)> {
         let span = self.ast[node].span;
         let (head, steps) = self.chain_steps(node)?;
         let head = self.binder(head)?;
@@ -221,14 +232,17 @@ impl Compiler {
         {
             declaration.parameters = call.arguments;
         }
-        for step in steps {
-            self.read_clause(&mut declaration, step)?;
-        }
+        Ok((declaration, steps.collect()))
+    }
+
+    fn read_clauses(&mut self, declaration: &mut Declaration, steps: Vec<Step>) -> Outcome<()> {
+        steps.into_iter().try_for_each(|step| self.read_clause(declaration, step))?;
+        let Declaration { kind, span, .. } = *declaration;
         let misplaced = declaration.flags.without(kind.flags());
         if let Some((word, _)) = Flags::WORDS.iter().find(|(_, flag)| misplaced.any(*flag)) {
             return self.fail(span, format!("`{word}` does not apply to a `{}`", kind.word()));
         }
-        Ok(declaration)
+        Ok(())
     }
 
     fn read_clause(&mut self, declaration: &mut Declaration, step: Step) -> Outcome<()> {
@@ -271,7 +285,7 @@ impl Compiler {
     }
 
     pub(super) fn analyze_declaration(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
-        let declaration = self.read_declaration(node).inspect_err(|_| self.errors.skipped_code = true)?;
+        let declaration = self.read_declaration(node, env)?;
         let Declaration { kind, flags, name, span, .. } = declaration;
         let declared = match kind {
             Kind::Let | Kind::Global => {
@@ -339,6 +353,9 @@ impl Compiler {
                     "expected a parameter",
                     "after a parameter, write the result's arrow as `::=>`",
                 )
+            }
+            NodeKind::Apply { keyword: true, .. } => {
+                self.fail_with_help(span, "expected one parameter", "is a comma missing?")
             }
             _ => self.fail(span, "expected a parameter, as `name` or `name: Type`"),
         }

@@ -2,7 +2,7 @@
 
 use crate::analysis::frame::FrameId;
 use crate::analysis::prelude::*;
-use crate::syntax::{EmbeddedId, Substitute, source_text};
+use crate::syntax::{EmbeddedId, Node, Substitute, source_text};
 
 pub(super) enum Embedded {
     /// TAST declares each local once, so only the first use gets `value`. Others analyse `written` again.
@@ -99,8 +99,19 @@ impl Compiler {
         result
     }
 
-    /// The user's files as source, with macros expanded.
-    pub fn expanded_source(&self) -> String {
+    /// The user's files as source, with macros expanded. A name that a template declares gets a number.
+    pub fn expanded_source(&mut self) -> String {
+        for node in self.ast.nodes.ids() {
+            let Node { kind, span, scopes } = self.ast[node];
+            let (NodeKind::Identifier(name) | NodeKind::Literal(Literal::Symbol(name))) = kind else { continue };
+            if let Some(number) = self.environments.declared_by_macros.get(&(name, self.environments.marks(scopes))) {
+                let name = self.intern(&format!("{}_{number}", self.name(name)));
+                let is_identifier = matches!(kind, NodeKind::Identifier(_));
+                let kind =
+                    if is_identifier { NodeKind::Identifier(name) } else { NodeKind::Literal(Literal::Symbol(name)) };
+                self.macros.expansions.insert(node, self.ast.add(kind, span));
+            }
+        }
         let substitute = |node: NodeId| match (self.macros.expansions.get(&node), self.ast[node].kind) {
             (Some(&expansion), _) => Substitute::Node(expansion),
             (None, NodeKind::Embedded(id)) => match &self.macros.embedded[id] {

@@ -52,8 +52,12 @@ impl Compiler {
             }
             this.analyze(expansion, env, expected)
         });
-        // What is wrong with the whole result, such as its type, is wrong at the call.
-        result.map(|value| Expr { span, ..value })
+        // What goes wrong in the template's own code when it runs is reported at the call.
+        let mut value = Expr { span, ..result? };
+        if !self.program.sources.is_library(span) {
+            value.rewrite(&mut |part| part.span = if span.contains(part.span) { part.span } else { span });
+        }
+        Ok(value)
     }
 
     fn call_transformer(

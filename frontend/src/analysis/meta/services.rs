@@ -22,6 +22,7 @@ services! {
     Analyze "analyze",
     Evaluate "evaluate",
     TryToEvaluate "tryToEvaluate",
+    Refuse "refuse",
     NewEnvironment "newEnvironment",
     Bind "bind",
     AnalyzePending "analyzePending",
@@ -101,7 +102,8 @@ impl Compiler {
             Some(expected) => self.analyze_as(node, env, self.unqualified(expected).0)?,
             None => self.analyze(node, env, None)?,
         };
-        let analyzed = self.embed_analysis(value, node, env);
+        // A macro tells a constant by its being a literal.
+        let analyzed = if value.as_constant().is_some() { self.embed(value) } else { self.embed_analysis(value, node, env) };
         self.mirror(analyzed)
     }
 
@@ -142,6 +144,10 @@ impl Compiler {
                     Err(message) => [Constant::Zero, self.string_object(&message)?],
                 };
                 self.array_object(&outcome)
+            }
+            (Service::Refuse, [node, message]) => {
+                let node = self.node_of(node, at)?;
+                self.fail(self.ast[node].span, self.as_text(message).unwrap_or_default())
             }
             (Service::NewEnvironment, []) => {
                 let env = self.environments.file(false);

@@ -1,0 +1,74 @@
+//! Calls a method that lookup has found: directly where that is sure to be the one, and else by a message.
+
+use super::application::Callee;
+use super::dispatch::Family;
+use super::frame::after;
+use super::methods::{Method, MethodId, Source};
+use super::prelude::*;
+
+impl Compiler {
+    pub(super) fn call_method(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
+        let method = self.methods.table[id].clone();
+        let types = &self.program.types;
+        let known = send.above.is_some()
+            || receiver.ty == TypeId::NIL
+            || !matches!(types[receiver.ty].kind, TypeKind::Class(_))
+            || self.constant_object(&receiver).is_some();
+        if known {
+            return self.call_statically(id, receiver, send);
+        }
+        let generic = self.is_generic(id);
+        // Only the receiver itself knows which number, struct or function type it has.
+        if generic && super::classes::VALUE_ROOTS.iter().any(|&root| types.is_subtype(receiver.ty, root)) {
+            return self.send_dynamically(receiver, &send.name, &send.arguments, send.env, send.span);
+        }
+        // A final class leaves only nil to answer otherwise.
+        let is_final = method.flags.any(Flags::FINAL)
+            || (self.classes.info(receiver.ty).is_final
+                && self.find_method(TypeId::NIL, send.selector, true)?.is_none());
+        let class_side = self.is_class_side(id);
+        if !class_side && (is_final || !method.is_virtual()) {
+            return self.call_statically(id, receiver, send);
+        }
+        let family = if method.serves_library && (method.is_virtual() || self.is_library(send.env)) {
+            Family::Library
+        } else {
+            Family::All
+        };
+        let model = self.instance(id, receiver.ty)?;
+        let mut signature = self.program.functions[model].signature();
+        signature.parameters.splice(..usize::from(!class_side), [receiver.ty]);
+        let message = self.message(send.selector, signature.clone(), family);
+        let name = format!("`{}`", send.name).into();
+        let callee = Callee { name, signature, model: Some(model).filter(|_| !class_side), direct: false, is_c: false };
+        let (receiver, mut steps) = (self.force_if_eager(receiver)?, Vec::new());
+        let arguments =
+            self.prepare_arguments(&callee, vec![receiver], 0, &send.arguments, send.env, send.span, &mut steps)?;
+        self.finish_call(steps, Expr::new(ExprKind::Send { message, arguments }, callee.signature.result, send.span))
+    }
+
+    pub(super) fn call_statically(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
+        let Send { arguments, env, span, .. } = send;
+        let Method { owner, flags, source, .. } = self.methods.table[id].clone();
+        let member = |this: &Self, position: usize| this.classes.info(owner).members[position];
+        match source {
+            Source::Getter(position) => {
+                let value = self.read_member(receiver, &member(self, position), *span)?;
+                Ok(if flags.any(Flags::READ_ONLY) { self.as_value(value) } else { value })
+            }
+            Source::Setter(position) => self.write_member(receiver, &member(self, position), send),
+            Source::Closure(closure) => {
+                let arguments = [&[self.embed(receiver)], &arguments[..]].concat();
+                self.apply(self.exact(Constant::Object(closure), *span), &arguments, *env, *span)
+            }
+            Source::Written { .. } => {
+                let function = self.instance(id, receiver.ty)?;
+                if !self.is_class_side(id) {
+                    return self.call_function(function, Some(receiver), arguments, *env, *span, false);
+                }
+                let call = self.call_function(function, None, arguments, *env, *span, false)?;
+                Ok(if receiver.as_constant().is_some() { call } else { after(vec![receiver], call) })
+            }
+        }
+    }
+}
