@@ -148,6 +148,9 @@ impl Compiler {
             function.add_parameter(self.name(parameter.name.symbol), if ty == index { size } else { ty });
         }
         function.result = match header.result {
+            Some(ty) if matches!(receiver, Receiver::Instance(_)) && self.is_type_of_self(ty) => {
+                function.owner.unwrap_or(untyped)
+            }
             Some(ty) => self.signature_type(ty, &header.parameters, env, &mut info)?,
             None => model.map_or(untyped, |model| model.result),
         };
@@ -171,6 +174,13 @@ impl Compiler {
     /// Structs and fixed arrays are receivers by reference.
     pub(super) fn receiver_type(&mut self, ty: TypeId) -> TypeId {
         if self.program.types.is_aggregate(ty) { self.program.types.intern(TypeKind::Ref(ty)) } else { ty }
+    }
+
+    /// `self class`, or `self __type__`.
+    fn is_type_of_self(&self, node: NodeId) -> bool {
+        let NodeKind::Send { receiver, selector, .. } = self.ast[node].kind else { return false };
+        matches!(self.ast[receiver].kind, NodeKind::Identifier(name) if &*self.name(name) == "self")
+            && self.ast.symbol(selector).is_some_and(|selector| ["class", "__type__"].contains(&&*self.name(selector)))
     }
 
     /// A type that names an earlier parameter is `AnyValue` here, and exact in each of the function's instances.

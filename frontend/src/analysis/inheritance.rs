@@ -28,6 +28,9 @@ impl Compiler {
         let overrides = flags.any(Flags::OVERRIDE)
             || (!inherited.is_library && (method.is_virtual() || method.is_accessor()))
             || (method.is_virtual() && HOOKS.contains(&&*name));
+        if overrides && inherited.is_virtual() {
+            method.flags = flags | Flags::OVERRIDE;
+        }
         method.serves_library = overrides && inherited.serves_library;
         let described = format!("`{name}` of `{}`", self.type_name(inherited.owner));
         let by_value = self.program.types.is_aggregate(inherited.owner);
@@ -72,9 +75,11 @@ impl Compiler {
         let types = &self.program.types;
         let related =
             |&(a, b): &(TypeId, TypeId)| types.is_subtype(a, b) || types.is_subtype(b, a) || a == TypeId::NEVER;
-        let receivers = usize::from(self.classes.info(owner).instance.is_none());
+        let arguments = super::methods::arity(&self.program.functions[function].name);
         let results = Some((own.result, inherited.result)).filter(|_| inherited.result != TypeId::VOID);
-        let mut pairs = std::iter::zip(own.parameters, inherited.parameters).skip(receivers).chain(results);
+        let mut pairs = std::iter::zip(own.parameters.into_iter().rev(), inherited.parameters.into_iter().rev())
+            .take(arguments)
+            .chain(results);
         if let Some((own, inherited)) = pairs.find(|pair| !related(pair)) {
             let (own, inherited) = (self.type_name(own), self.type_name(inherited));
             let message = format!("this has `{own}` where the method that it overrides has `{inherited}`");

@@ -122,7 +122,11 @@ impl Compiler {
         let (unit, bits, shares) = self.place_bits(owner, ty, width);
         if !shares {
             let stored = if width.is_some() { format!("{text}_bits").into() } else { text.clone() };
-            self.insert_field(owner, self.program.types.fields(owner).len(), &Field { name: stored, ty: unit, qualifiers, mirrored: flags.any(Flags::MIRRORED) });
+            self.insert_field(
+                owner,
+                self.program.types.fields(owner).len(),
+                &Field { name: stored, ty: unit, qualifiers, mirrored: flags.any(Flags::MIRRORED) },
+            );
         }
         let index = self.program.types.fields(owner).len() as u32 - 1;
         let (marks, hidden) =

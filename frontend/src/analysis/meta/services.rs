@@ -103,7 +103,8 @@ impl Compiler {
             None => self.analyze(node, env, None)?,
         };
         // A macro tells a constant by its being a literal.
-        let analyzed = if value.as_constant().is_some() { self.embed(value) } else { self.embed_analysis(value, node, env) };
+        let analyzed =
+            if value.as_constant().is_some() { self.embed(value) } else { self.embed_analysis(value, node, env) };
         self.mirror(analyzed)
     }
 
