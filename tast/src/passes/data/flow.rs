@@ -113,17 +113,22 @@ impl<'a> Liveness<'a> {
         variable.declared.map_or(0, |node| node + 1)..variable.scope_end.min(self.flow.nodes.len())
     }
 
-    pub fn compute(&mut self, local: LocalId, variable: &Variable) {
+    /// Gives up, and answers false, if the variable is live at more than `limit` nodes.
+    pub fn compute(&mut self, local: LocalId, variable: &Variable, limit: usize) -> bool {
         self.round += 1;
         self.nodes.clear();
+        if variable.kept && self.scope(variable).len() > limit {
+            return false;
+        }
         let mut pending = if variable.kept { self.scope(variable).collect() } else { variable.reads.clone() };
-        while let Some(node) = pending.pop() {
+        while let Some(node) = pending.pop().filter(|_| self.nodes.len() <= limit) {
             if std::mem::replace(&mut self.stamps[node], self.round) != self.round {
                 self.nodes.push(node);
                 let before = self.flow.nodes[node].predecessors.iter();
                 pending.extend(before.filter(|&&each| self.flow.nodes[each].sets != Some(local)));
             }
         }
+        self.nodes.len() <= limit
     }
 
     pub fn before(&self, node: usize) -> bool {

@@ -5,7 +5,7 @@
 use super::refs::{is_behind_ref, is_in_object};
 use super::{Lowering, build, ref_lives::is_ref};
 use crate::heap::{Boxing, Service};
-use crate::{Constant, Expr, ExprKind, FunctionId, Primitive, TypeId};
+use crate::{Constant, Expr, ExprKind, FunctionId, Primitive, Span, TypeId};
 
 pub(super) fn lower(lowering: &mut Lowering) {
     lowering.representation.source = lowering.program.types.clone();
@@ -27,6 +27,16 @@ pub(super) fn lower(lowering: &mut Lowering) {
     for id in functions {
         let body = lowering.program.functions[id].body.take();
         lowering.program.functions[id].body = body.map(|body| Objects { lowering, function: id }.lower(body));
+    }
+}
+
+/// An `If`, unless lowering has settled its condition, as it does when a ref turns out to be a pointer.
+fn choose(condition: Expr, then: Expr, otherwise: Expr, ty: TypeId) -> Expr {
+    let has_label = |arm: &Expr| arm.any(&mut |expr| matches!(expr.kind, ExprKind::Label(_)));
+    match condition.as_constant() {
+        Some(Constant::Integer(0)) if !has_label(&then) => otherwise,
+        Some(Constant::Integer(1)) if !has_label(&otherwise) => then,
+        _ => Expr::choose(condition, then, otherwise, ty, Span::NONE),
     }
 }
 
@@ -109,7 +119,7 @@ impl Objects<'_, '_> {
             }
             ExprKind::If { condition, then, otherwise } => {
                 let (condition, then) = (self.lower(*condition), self.lower_as(*then, ty));
-                return Expr::choose(condition, then, self.lower_as(*otherwise, ty), ty, span);
+                return choose(condition, then, self.lower_as(*otherwise, ty), ty);
             }
             ExprKind::Call { function, arguments } => {
                 let arguments = self.lower_all(arguments);
@@ -231,12 +241,17 @@ impl Objects<'_, '_> {
         self.lowering.make_ref(object, plus(offset, inside))
     }
 
-    fn primitive(&mut self, primitive: Primitive, arguments: Vec<Expr>, ty: TypeId, span: crate::Span) -> Expr {
+    fn primitive(&mut self, primitive: Primitive, arguments: Vec<Expr>, ty: TypeId, span: Span) -> Expr {
         let declared = arguments.first().map_or(TypeId::VOID, |first| self.narrowest_type(first));
         let is_general_ref = arguments.first().is_some_and(|first| self.is_general_ref(first));
         let mut arguments = self.lower_all(arguments);
         let lowering = &mut *self.lowering;
         let service = match primitive {
+            Primitive::Not
+                if let (Some(Constant::Integer(value)), TypeId::BOOLEAN) = (arguments[0].as_constant(), ty) =>
+            {
+                return Expr::boolean(*value == 0, span);
+            }
             Primitive::Identical => return lowering.identical(arguments[0].take(), arguments[1].take()),
             Primitive::SmallInteger => return lowering.small_integer(arguments[0].take()),
             Primitive::SmallValue => return lowering.small_value(arguments[0].take()),

@@ -36,21 +36,28 @@ pub struct Plan {
 /// The copies that small regions may take, beyond two for each collection that needs roots.
 const SPARE_COPIES: usize = 12;
 
+/// Following every life takes quadratic time in a vast function where thousands of locals are live at once. When so
+/// many nodes have been visited, a local that is live at more than `SHORT_LIFE` is simply held to the function's end.
+const PATIENCE: usize = 1 << 21;
+const SHORT_LIFE: usize = 64;
+
 pub fn plan(flow: &Flow) -> Plan {
     let mut liveness = Liveness::new(flow);
     let mut needy = vec![false; flow.nodes.len()];
-    let mut rooted = Vec::new();
+    let (mut rooted, mut lasting, mut patience) = (Vec::new(), Vec::new(), PATIENCE);
     for (local, variable) in flow.variables() {
-        liveness.compute(local, variable);
-        if liveness.crossings(local, variable).map(|node| needy[node] = true).count() > 0 {
+        if !liveness.compute(local, variable, patience.max(SHORT_LIFE)) {
+            lasting.push((local, variable));
+        } else if liveness.crossings(local, variable).map(|node| needy[node] = true).count() > 0 {
             rooted.push((local, variable));
         }
+        patience = patience.saturating_sub(liveness.nodes.len());
     }
-    if rooted.is_empty() {
+    if rooted.is_empty() && lasting.is_empty() {
         return Plan::default();
     }
     let mut has_kept = false;
-    for (_, variable) in rooted.iter().filter(|(_, variable)| variable.kept) {
+    for (_, variable) in rooted.iter().chain(&lasting).filter(|(_, variable)| variable.kept) {
         needy[variable.declared.unwrap_or(1)] = true;
         has_kept = true;
     }
@@ -58,15 +65,21 @@ pub fn plan(flow: &Flow) -> Plan {
     let planner = Planner { flow, needy, rooted };
     let allowance = SPARE_COPIES + 2 * planner.needy.iter().filter(|&&needs| needs).count();
     let mut small = Vec::new();
-    if !has_kept && planner.small_regions(0, false, &mut small) {
-        small = vec![planner.tail_of_body(true)];
+    if !has_kept {
+        planner.small_regions(0, false, &mut small);
     }
     let candidates = [small, vec![planner.tail_of_body(true)], vec![planner.tail_of_body(false)]];
-    let mut plans = candidates.into_iter().filter(|spans| !spans.is_empty()).filter_map(|spans| {
+    let candidates = &candidates[if lasting.is_empty() { 0 } else { 2 }..];
+    let mut plans = candidates.iter().filter(|spans| !spans.is_empty()).filter_map(|spans| {
         let limit = if spans.len() == 1 { usize::MAX } else { allowance };
-        planner.fill(&spans, limit, &mut liveness)
+        planner.fill(spans, limit, &mut liveness)
     });
-    Plan { has_kept, ..plans.next().expect("no jump enters a whole body") }
+    let mut plan = plans.next().expect("no jump enters a whole body");
+    for (local, variable) in lasting {
+        plan.regions[0].locals.push(local);
+        plan.regions[0].copied_in.extend(variable.declared.is_none().then_some(local));
+    }
+    Plan { has_kept, ..plan }
 }
 
 /// The first nodes of a region's first and last statements.
@@ -151,7 +164,7 @@ impl Planner<'_> {
         }
 
         for &(local, variable) in &self.rooted {
-            liveness.compute(local, variable);
+            liveness.compute(local, variable, usize::MAX);
             for index in liveness.crossings(local, variable).filter_map(|node| region_of[node]) {
                 let region = &mut plan.regions[index];
                 if region.locals.last() == Some(&local) {
@@ -164,7 +177,7 @@ impl Planner<'_> {
                 if liveness.before(region.first) {
                     region.copied_in.push(local);
                 }
-                for (exit, _) in exits[index].iter().filter(|&&(_, to)| liveness.before(to)) {
+                for (exit, _) in exits[index].iter().filter(|&&(_, to)| !variable.kept && liveness.before(to)) {
                     region.copied_out.entry(*exit).or_default().push(local);
                     copies_left = copies_left.checked_sub(1)?;
                 }
