@@ -1,7 +1,7 @@
 //! What each command does.
 
 use crate::cli::{Build, Check, Command, Dump, Emit, MessageFormat, Run, RunBackend, Stage};
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, reason};
 use crate::host::Access;
 use crate::link::{self, Workshop};
 use crate::session::{self, Session};
@@ -9,6 +9,7 @@ use crate::toolchain::Toolchain;
 use crate::{console, output};
 use smelt_frontend::{Compiler, syntax};
 use smelt_tast::{Linkage, Program};
+use std::fs;
 use std::process::{self, ExitStatus};
 
 pub fn execute(command: &Command) -> Result {
@@ -21,6 +22,12 @@ pub fn execute(command: &Command) -> Result {
 }
 
 fn run(options: &Run) -> Result {
+    for input in &options.script.inputs[1..] {
+        if let Err(error) = fs::metadata(input) {
+            let message = format!("cannot read `{}`: {}", input.display(), reason(&error));
+            return Err(Failure::with_help(message, "arguments for the program follow `--`"));
+        }
+    }
     let mut session = Session::load(&options.script, Access::Full, &options.arguments, MessageFormat::Human)?;
     let status = match options.backend {
         _ if !session.compiler.has_main() => 0,

@@ -1,11 +1,13 @@
 //! Finds the C compiler, and knows which flags it takes.
 
 use crate::cli::{CFlags, HOST};
+use crate::console;
 use crate::failure::{Failure, Result};
-use smelt_tast::Target;
+use smelt_frontend::Diagnostic;
+use smelt_tast::{Span, Target};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs, io};
+use std::process::Command;
+use std::{env, fs};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Platform {
@@ -93,14 +95,20 @@ impl Toolchain {
     }
 }
 
-/// Runs a tool, whose messages go to standard error.
+/// Runs a tool. Its messages are shown in one piece, since several tools may be running.
 pub fn run(command: &mut Command, task: &str, help: &str) -> Result {
     let program = command.get_program().display().to_string();
-    match command.stdin(Stdio::null()).stdout(io::stderr()).status() {
-        Ok(status) if status.success() => Ok(()),
-        Ok(status) => Err(Failure::with_help(format!("`{program}` could not {task} ({status})"), help)),
-        Err(error) => Err(Failure::io(format!("cannot run `{program}` to {task}"), error)),
+    let output = command.output().map_err(|error| Failure::io(format!("cannot run `{program}` to {task}"), error))?;
+    let messages = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() {
+        console::print_error(&messages);
+        return Ok(());
     }
+    let mut error = Diagnostic::error(Span::NONE, format!("`{program}` could not {task} ({})", output.status));
+    if !messages.is_empty() {
+        error = error.note(Span::NONE, messages.trim_end());
+    }
+    Err(Failure::Error(Box::new(error.help(help))))
 }
 
 fn words(text: &str, what: &str) -> Result<Vec<String>> {

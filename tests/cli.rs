@@ -107,6 +107,7 @@ fn run_passes_on_arguments_and_status_after_what_top_level_code_prints() {
         let outcome = project.smelt(&format!("run first.sysmel main.sysmel {backend} -- -x '--a b'"));
         assert_eq!((outcome.status, &*outcome.stdout, &*outcome.stderr), (Some(3), "top\nhi --a b\n", ""));
     }
+    project.smelt("run first.sysmel word").fails(1, "arguments for the program follow `--`");
     project.smelt("run first.sysmel --cc absent").prints("top\n");
     assert_eq!(project.list("."), ["first.sysmel", "main.sysmel"]);
 }
