@@ -42,11 +42,7 @@ impl Lowering<'_> {
 
     /// The fields of an instance or a box, with the types that they had.
     pub(super) fn source_fields(&self, ty: TypeId) -> Vec<Field> {
-        match ty {
-            _ if self.source().is_managed(ty) => self.source().fields(ty).to_vec(),
-            _ if super::voids::is_empty(self.source(), ty) => Vec::new(),
-            _ => vec![Field::new("value", ty)],
-        }
+        if self.source().is_managed(ty) { self.source().fields(ty).to_vec() } else { vec![Field::new("value", ty)] }
     }
 
     fn begin_constructor(&mut self, ty: TypeId, given: usize, suffix: &str) -> (Draft, Vec<Expr>) {

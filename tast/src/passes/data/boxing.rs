@@ -67,12 +67,8 @@ impl Lowering<'_> {
     /// Boxes a lowered value, whose type was `ty`.
     pub(super) fn boxed(&mut self, value: Expr, ty: TypeId) -> Expr {
         let boxing = self.boxing(ty);
-        if super::voids::is_empty(self.source(), ty) {
-            return if boxing == Boxing::Heap {
-                self.construct(ty, Vec::new(), None)
-            } else {
-                self.narrow_constant(ty, 0)
-            };
+        if super::voids::is_empty(ty) {
+            return self.narrow_constant(ty, 0);
         }
         if boxing == Boxing::Heap {
             return self.construct(ty, vec![value], None);

@@ -3,8 +3,8 @@
 //! The image is one struct with a member for each object, so that it can point into itself. Its objects have the
 //! layout of those in the heap, never move, and may come to point at new ones through the same barrier.
 
+use super::Lowering;
 use super::representation::{base_class, brings_elements, inherited_fields};
-use super::{Lowering, voids};
 use crate::heap;
 use crate::{Constant, Expr, ExprKind, Field, GlobalId, ObjectBody, ObjectId, Span, TypeId, TypeKind};
 use rustc_hash::FxHashMap;
@@ -97,8 +97,7 @@ impl Lowering<'_> {
 
     fn sized_struct(&mut self, class: TypeId, length: u64) -> TypeId {
         let record = self.object_struct(class);
-        let element = self.source().element(class).filter(|&element| !voids::is_empty(self.source(), element));
-        let Some(element) = element.filter(|_| length > 0) else { return record };
+        let Some(element) = self.source().element(class).filter(|_| length > 0) else { return record };
         if let Some(&known) = self.image.sized.get(&(class, length)) {
             return known;
         }

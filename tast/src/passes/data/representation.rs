@@ -106,13 +106,12 @@ impl Lowering<'_> {
                 let to = self.begin_type(to);
                 self.program.types.intern(TypeKind::Pointer { to, qualifiers })
             }
-            TypeKind::Array { .. } if voids::is_empty(self.source(), ty) => TypeId::VOID,
             TypeKind::Array { element, length } => {
                 let element = self.begin_type(element);
                 self.program.types.intern(TypeKind::Array { element, length })
             }
             TypeKind::FunctionPointer(Signature { mut parameters, result, variadic }) => {
-                parameters.retain(|&parameter| !voids::is_empty(self.source(), parameter));
+                parameters.retain(|&parameter| !voids::is_empty(parameter));
                 let parameters = parameters.into_iter().map(|parameter| self.begin_type(parameter)).collect();
                 let signature = Signature { parameters, result: self.begin_type(result), variadic };
                 self.program.types.intern(TypeKind::FunctionPointer(signature))
@@ -168,7 +167,7 @@ impl Lowering<'_> {
         let source = self.source();
         let mut fields = vec![first];
         if !source.is_managed(ty) {
-            fields.extend((!voids::is_empty(source, ty)).then(|| Field::new("value", ty)));
+            fields.push(Field::new("value", ty));
             return fields;
         }
         if let Some(element) = source.element(ty).filter(|_| brings_elements(source, ty)) {

@@ -7,12 +7,8 @@ use super::{Lowering, build};
 use crate::{Constant, Expr, ExprKind, ObjectBody, TypeId, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
-pub fn is_empty(types: &Types, ty: TypeId) -> bool {
-    match types[ty].kind {
-        TypeKind::Void | TypeKind::Never => true,
-        TypeKind::Array { element, .. } => is_empty(types, element),
-        _ => false,
-    }
+pub fn is_empty(ty: TypeId) -> bool {
+    matches!(ty, TypeId::VOID | TypeId::NEVER)
 }
 
 /// What an unused variable that was empty is declared as.
@@ -20,26 +16,26 @@ const FILLER: TypeId = TypeId::UINT8;
 
 pub(super) fn remove(lowering: &mut Lowering) {
     let types = &lowering.program.types;
-    let has_empty_field = |&ty: &TypeId| types.fields(ty).iter().any(|field| is_empty(types, field.ty));
-    let kept_fields = |ty| (ty, types.fields(ty).iter().map(|field| !is_empty(types, field.ty)).collect());
+    let has_empty_field = |&ty: &TypeId| types.fields(ty).iter().any(|field| is_empty(field.ty));
+    let kept_fields = |ty| (ty, types.fields(ty).iter().map(|field| !is_empty(field.ty)).collect());
     let voids = Voids { kept: types.table.ids().filter(has_empty_field).map(kept_fields).collect() };
 
     lowering.each_body(|lowering, _, body| {
         let types = &lowering.program.types;
-        build::expand_statements(body, &mut |statement, list| expand(types, statement, list));
+        build::expand_statements(body, &mut expand);
         body.rewrite(&mut |expr| voids.rewrite(types, expr));
     });
 
     let program = &mut *lowering.program;
     let types = &program.types;
     for function in program.functions.rows_mut() {
-        function.parameters.retain(|&parameter| !is_empty(types, function.locals[parameter].ty));
-        for local in function.locals.rows_mut().iter_mut().filter(|local| is_empty(types, local.ty)) {
+        function.parameters.retain(|&parameter| !is_empty(function.locals[parameter].ty));
+        for local in function.locals.rows_mut().iter_mut().filter(|local| is_empty(local.ty)) {
             local.ty = FILLER;
         }
     }
     for global in program.globals.rows_mut() {
-        if is_empty(types, global.ty) {
+        if is_empty(global.ty) {
             (global.ty, global.value) = (FILLER, Some(Constant::Integer(0)));
         }
         global.value.iter_mut().for_each(|value| voids.constant(types, global.ty, value));
@@ -75,13 +71,13 @@ fn keep_effects(mut expr: Expr, list: &mut Vec<Expr>) {
     }
 }
 
-fn expand(types: &Types, mut statement: Expr, list: &mut Vec<Expr>) {
-    let is_empty_read = is_empty(types, statement.ty) && is_place_or_constant(&statement);
+fn expand(mut statement: Expr, list: &mut Vec<Expr>) {
+    let is_empty_read = is_empty(statement.ty) && is_place_or_constant(&statement);
     match &mut statement.kind {
-        ExprKind::Let { value, .. } | ExprKind::Assign { value, .. } if is_empty(types, value.ty) => {
+        ExprKind::Let { value, .. } | ExprKind::Assign { value, .. } if is_empty(value.ty) => {
             statement.each_child_mut(|operand| keep_effects(operand.take(), list));
         }
-        ExprKind::Return(value) if is_empty(types, value.ty) => {
+        ExprKind::Return(value) if is_empty(value.ty) => {
             let ends = value.ty == TypeId::NEVER && !is_place_or_constant(value);
             keep_effects(value.take(), list);
             list.extend((!ends).then_some(statement));
@@ -110,21 +106,20 @@ impl Voids {
     }
 
     fn rewrite(&self, types: &Types, expr: &mut Expr) {
-        let empty = is_empty(types, expr.ty);
+        let empty = is_empty(expr.ty);
         match &mut expr.kind {
             ExprKind::Constant(value) if !empty => self.constant(types, expr.ty, value),
             ExprKind::Field { base, index, .. } if !empty => *index = self.new_index(base.ty, *index),
             ExprKind::New { fields, .. } => self.drop_empty(expr.ty, fields),
             ExprKind::Call { arguments, .. } | ExprKind::Apply { arguments, .. } => {
-                arguments.retain(|argument| !is_empty(types, argument.ty));
+                arguments.retain(|argument| !is_empty(argument.ty));
             }
-            ExprKind::AddressOf(place) | ExprKind::RefOf(place) if is_empty(types, place.ty) => {
+            ExprKind::AddressOf(place) | ExprKind::RefOf(place) if is_empty(place.ty) => {
                 *expr = match &mut place.kind {
                     ExprKind::Deref(pointer) if pointer.ty == expr.ty => pointer.take(),
                     _ => Expr::constant(Constant::Zero, expr.ty, expr.span),
                 };
             }
-            ExprKind::Box(value) if is_empty(types, value.ty) => value.kind = ExprKind::Constant(Constant::Zero),
             _ => {}
         }
     }
@@ -146,7 +141,7 @@ impl Voids {
         };
         match value {
             Constant::Boxed(ty, part) => inside(*ty, part),
-            Constant::Member(index, _) if is_empty(types, types.fields(ty)[*index as usize].ty) => {
+            Constant::Member(index, _) if is_empty(types.fields(ty)[*index as usize].ty) => {
                 *value = Constant::Zero;
             }
             Constant::Member(index, part) => {
