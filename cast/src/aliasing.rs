@@ -170,9 +170,10 @@ impl Finder<'_> {
             (Constant::Member(index, part), _) => self.constant(part, types.fields(ty)[*index as usize].ty),
             (Constant::Address(global, offset), Some(to)) => {
                 let whole = self.program.globals[*global].ty;
-                if self.subobjects.path(whole, *offset).iter().all(|step| step.ty != to)
-                    && (whole != to || *offset != 0)
-                {
+                let path = self.subobjects.path(whole, *offset);
+                // An object of the image starts with the runtime's header, and is reached as the heap's are.
+                let is_object = |ty| matches!(&types[ty].kind, TypeKind::Struct(definition) if definition.runtime);
+                if path.iter().all(|step| step.ty != to && !is_object(step.ty)) && (whole != to || *offset != 0) {
                     self.punned.push(to);
                 }
             }

@@ -126,6 +126,7 @@ impl Expr {
         match self {
             Expr::Prefix("&", place) => *place,
             Expr::Binary("+", pointer, index) => Expr::Index(pointer, index),
+            Expr::Binary("-", pointer, back) => pointer.index(back.prefix("-")),
             pointer => pointer.prefix("*"),
         }
     }

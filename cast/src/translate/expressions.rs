@@ -149,19 +149,28 @@ impl Translator<'_> {
                     Typing::Converted
                 };
                 let condition = Box::new(self.value(condition));
-                let (then, otherwise) = (self.arm(then, ty, first), self.arm(otherwise, ty, Typing::Converted));
-                c::Expr::Conditional(condition, Box::new(then), Box::new(otherwise))
+                let mut arms = [self.arm(then, ty, first), self.arm(otherwise, ty, Typing::Converted)];
+                // g++ warns of an enumerator beside a number.
+                let are_named = [then, otherwise].map(|arm| self.is_enumerator(arm));
+                if first == Typing::Exact || are_named[0] != are_named[1] {
+                    for (arm, _) in
+                        arms.iter_mut().zip(are_named).filter(|(arm, named)| *named && matches!(arm, c::Expr::Atom(_)))
+                    {
+                        *arm = arm.clone().cast(self.ty(ty));
+                    }
+                }
+                let [then, otherwise] = arms.map(Box::new);
+                c::Expr::Conditional(condition, then, otherwise)
             }
         }
     }
 
     fn arm(&mut self, arm: &Expr, ty: TypeId, typing: Typing) -> c::Expr {
-        match self.kind(arm.ty) {
-            TypeKind::Never => self.never_as(arm, ty),
-            // g++ warns of an enumerator beside a number.
-            TypeKind::Enum { .. } if arm.as_constant().is_some() => self.operand(arm).cast(self.ty(ty)),
-            _ => self.typed(arm, typing),
-        }
+        if arm.ty == TypeId::NEVER { self.never_as(arm, ty) } else { self.typed(arm, typing) }
+    }
+
+    fn is_enumerator(&self, expr: &Expr) -> bool {
+        matches!(expr.as_constant(), Some(&Constant::Integer(value)) if self.types.enumerator(expr.ty, value).is_some())
     }
 
     pub fn place(&mut self, expr: &Expr) -> c::Expr {

@@ -123,6 +123,11 @@ impl Translator<'_> {
         let operator = symbol(primitive);
         let has_constant = left.as_constant().is_some() || right.as_constant().is_some();
         if matches!(primitive, Equal | NotEqual) {
+            if let (ExprKind::Cast(pointer), Some(Constant::Zero)) = (&left.kind, right.as_constant())
+                && self.program.types.pointee(pointer.ty).is_some()
+            {
+                return self.value(pointer).binary(operator, self.operand(right));
+            }
             let typing = if right.as_constant().is_some() { Typing::Exact } else { Typing::Converted };
             return self.typed(left, typing).binary(operator, self.operand(right));
         }

@@ -309,7 +309,7 @@ impl Translator<'_> {
         let checks: Vec<(&Expr, &Expr)> =
             body.iter().map_while(guard).take_while(|(_, then)| self.is_failure(then)).collect();
         let exit = body.get(checks.len()).and_then(guard).filter(|(_, then)| matches!(then.kind, ExprKind::Break(_)));
-        let Some((is_over, _)) = exit.filter(|_| parts.tests_first && !checks.is_empty()) else { return (None, None) };
+        let Some((is_over, _)) = exit.filter(|_| parts.tests_first) else { return (None, None) };
         let mut terms = Vec::new();
         for (has_failed, failure) in &checks {
             let mut arguments = vec![self.negated(has_failed)];

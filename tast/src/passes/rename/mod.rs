@@ -7,6 +7,7 @@
 //! name gets a number (`register_1`), selectors that differ only in their colons get their argument counts (`read0`,
 //! `read1`), and a local that would hide what its function needs gets a prefix (`l_address`).
 
+mod depth;
 mod locals;
 mod reserved;
 mod scopes;
@@ -34,7 +35,7 @@ pub fn run(program: &mut Program) {
     let layouts = Layouts::new(&program.types, &program.target);
     for function in program.functions.rows_mut() {
         if let Some(body) = &mut function.body {
-            scopes::tidy(body, layouts);
+            scopes::tidy(body, layouts, &mut function.label_count);
             // C's own `main` starts the program, and calls this one.
             if &*function.name == "main" {
                 function.linkage = Linkage::Internal;

@@ -4,7 +4,7 @@
 //! that a `Goto` passes over or that is large enough for its room on the stack to matter.
 
 use crate::layout::Layouts;
-use crate::{Expr, ExprKind, LocalId, TypeId};
+use crate::{Constant, Expr, ExprKind, LocalId, Primitive, TypeId};
 use rustc_hash::FxHashMap;
 
 const LARGE_VARIABLE: u64 = 256;
@@ -28,15 +28,34 @@ fn declaration(statement: &Expr) -> Option<(LocalId, &Expr)> {
     }
 }
 
-pub fn tidy(body: &mut Expr, layouts: Layouts) {
-    let mut has_verbatim = false;
-    body.walk(&mut |part| has_verbatim |= matches!(part.kind, ExprKind::Verbatim { .. }));
+pub fn tidy(body: &mut Expr, layouts: Layouts, label_count: &mut u32) {
+    body.rewrite(&mut drop_dead_arm);
+    let has_verbatim = body.any(&mut |part| matches!(part.kind, ExprKind::Verbatim { .. }));
     // Verbatim C may declare things, and pinned namesakes need their own scopes.
     if !has_verbatim {
         body.rewrite(&mut |expr| flatten(expr, layouts));
+        super::depth::limit(body, 0, label_count);
     }
     let uses = count_uses(body);
     body.rewrite(&mut |expr| group_loops(expr, &uses));
+}
+
+fn known_truth(condition: &Expr) -> Option<bool> {
+    match &condition.kind {
+        ExprKind::Constant(Constant::Integer(value)) => Some(*value != 0),
+        ExprKind::Primitive { primitive: Primitive::Not, arguments } => known_truth(&arguments[0]).map(|truth| !truth),
+        _ => None,
+    }
+}
+
+/// Lowering answers some questions, such as `StaysPut`, after the optimiser has finished.
+fn drop_dead_arm(expr: &mut Expr) {
+    let ExprKind::If { condition, then, otherwise } = &mut expr.kind else { return };
+    let Some(truth) = known_truth(condition).filter(|_| expr.ty == TypeId::VOID) else { return };
+    let (live, dead) = if truth { (then, otherwise) } else { (otherwise, then) };
+    if !dead.any(&mut |part| matches!(part.kind, ExprKind::Label(_))) {
+        expr.kind = ExprKind::Block(vec![live.take()]);
+    }
 }
 
 fn flatten(expr: &mut Expr, layouts: Layouts) {
