@@ -136,8 +136,9 @@ SMELT_API SMELT_NORETURN SMELT_COLD void smelt_abort(const char *position, const
 /* smelt_stack.c */
 SMELT_API void smelt_guard_stack(void);
 
-/* smelt_os.c. The library's os.sysmel says what each does. */
+/* smelt_os.c. The library's os.sysmel says what each does, but for the two that `main` calls. */
 SMELT_API void smelt_os_start(int count, char **arguments);
+SMELT_API int32_t smelt_os_finish(int32_t status);
 SMELT_API bool smelt_os_write(int32_t stream, const char *bytes, size_t count);
 SMELT_API intptr_t smelt_os_read(int32_t stream, char *bytes, size_t count, bool one_line);
 SMELT_API bool smelt_os_flush(int32_t stream);

@@ -126,6 +126,13 @@ SMELT_WEAK int64_t smelt_os_microseconds(void) {
     return (int64_t)now.tv_sec * 1000000 + now.tv_usec;
 }
 
+/* The status to end with. A program whose output was lost has not succeeded. */
+SMELT_WEAK int32_t smelt_os_finish(int32_t status) {
+    if (noting_error(fflush(stdout) == 0) && !ferror(stdout)) return status;
+    fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(last_error ? last_error : EIO));
+    return status == 0 ? 1 : status;
+}
+
 SMELT_WEAK void smelt_os_exit(int32_t status) {
-    exit(status);
+    exit(smelt_os_finish(status));
 }

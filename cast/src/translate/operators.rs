@@ -45,6 +45,15 @@ fn as_integer(expr: &Expr) -> Option<i64> {
     }
 }
 
+fn is_known_address(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::AddressOf(_) | ExprKind::Constant(Constant::Address(..) | Constant::Function(_)) => true,
+        ExprKind::Cast(inner) => is_known_address(inner),
+        ExprKind::Primitive { primitive: BitCast | Offset, arguments } => is_known_address(&arguments[0]),
+        _ => false,
+    }
+}
+
 impl Translator<'_> {
     pub fn primitive(&mut self, primitive: Primitive, arguments: &[Expr], ty: TypeId) -> c::Expr {
         match (primitive, arguments) {
@@ -122,7 +131,9 @@ impl Translator<'_> {
     fn comparison(&mut self, primitive: Primitive, left: &Expr, right: &Expr) -> c::Expr {
         let operator = symbol(primitive);
         let has_constant = left.as_constant().is_some() || right.as_constant().is_some();
-        if matches!(primitive, Equal | NotEqual) {
+        let is_null = |side: &Expr| side.as_constant() == Some(&Constant::Zero);
+        let is_foregone = (is_null(left) && is_known_address(right)) || (is_known_address(left) && is_null(right));
+        if matches!(primitive, Equal | NotEqual) && !is_foregone {
             if let (ExprKind::Cast(pointer), Some(Constant::Zero)) = (&left.kind, right.as_constant())
                 && self.program.types.pointee(pointer.ty).is_some()
             {
@@ -133,7 +144,7 @@ impl Translator<'_> {
         }
         match self.kind(left.ty) {
             TypeKind::Pointer { .. } if !has_constant => self.value(left).binary(operator, self.value(right)),
-            // C orders neither functions nor null.
+            // C orders neither functions nor null, and gcc remarks on a variable's address being tested for null.
             TypeKind::Pointer { .. } | TypeKind::FunctionPointer(_) => {
                 let [left, right] = [left, right].map(|side| self.value(side).cast(Type::named("uintptr_t")));
                 left.binary(operator, right)

@@ -105,7 +105,10 @@ impl Translator<'_> {
             out.add_macro("SMELT_KEEP_FRAME");
         }
         self.contents(body, &mut out);
-        if out.completes && function.result != TypeId::VOID {
+        // gcc wants a function with a result to hold a `return`, or a call that does not come back.
+        let only_loops = matches!(out.statements.last(), Some(last) if !matches!(last.kind, StatementKind::Expr(_)))
+            && !body.any(&mut |part| matches!(&part.kind, ExprKind::Return(value) if value.ty != TypeId::NEVER));
+        if function.result != TypeId::VOID && (out.completes || (only_loops && function.result != TypeId::NEVER)) {
             out.add_macro("SMELT_UNREACHABLE");
         }
         out.statements.pop_if(|last| matches!(last.kind, StatementKind::Return(None)));

@@ -79,7 +79,7 @@ pub fn program_file(program: &Program, options: Options) -> Unit {
     }
     if let Some(entry) = entry {
         let wants_arguments = runtime.iter().any(|name| name.starts_with("smelt_os_argument"));
-        bodies.push(Item::Function(translator.main(entry, wants_arguments)));
+        bodies.push(Item::Function(translator.main(entry, wants_arguments, runtime.contains(&"smelt_os_write"))));
         support.extend(options.stack_guard.then_some("smelt_stack.c"));
     }
 
@@ -156,7 +156,7 @@ impl Translator<'_> {
         if is_declared_ahead { Item::Bracketed(definition, "SMELT_END_STATIC") } else { Item::Declare(definition) }
     }
 
-    fn main(&mut self, entry: FunctionId, wants_arguments: bool) -> c::Function {
+    fn main(&mut self, entry: FunctionId, wants_arguments: bool, writes: bool) -> c::Function {
         let int = || Type::named("int");
         let (mut parameters, mut body) = (Vec::new(), Vec::new());
         if wants_arguments {
@@ -172,8 +172,11 @@ impl Translator<'_> {
             body.push(StatementKind::Expr(c::Expr::call("smelt_guard_stack", Vec::new())));
         }
         let run = c::Expr::call(self.program.functions[entry].name.clone(), Vec::new());
-        let has_status = self.program.functions[entry].result == TypeId::INT32;
-        body.push(if has_status { StatementKind::Return(Some(run)) } else { StatementKind::Expr(run) });
+        body.push(match self.program.functions[entry].result {
+            TypeId::INT32 if writes => StatementKind::Return(Some(c::Expr::call("smelt_os_finish", vec![run]))),
+            TypeId::INT32 => StatementKind::Return(Some(run)),
+            _ => StatementKind::Expr(run),
+        });
         let head = Declaration::new(Type::Function { result: Box::new(int()), parameters, variadic: false }, "main");
         c::Function {
             comment: None,

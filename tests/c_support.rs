@@ -1,0 +1,67 @@
+//! What a compiled program's support code promises to C, to a debugger and to the shell.
+
+#![cfg(target_os = "linux")]
+
+mod common;
+
+use std::fs;
+use std::process::Command;
+use tempfile::TempDir;
+
+const DIVIDES: &str =
+    "public externC function quotient(a: Int32, b: Int32) => Int32 := {\n    printLine(a).\n    a / b\n}.\n";
+const ENDLESS: &str = "function up(n: Int32) => Int32 := up(n + 1) + 1. public function main() => Int32 := up(0).";
+
+/// A folder in which `smelt build` has run on this source, with these flags.
+fn built(source: &str, flags: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("app.sysmel"), source).unwrap();
+    let outcome = common::run(common::smelt(folder.path()).args(["build", "app.sysmel"]).args(flags.split(' ')), b"");
+    assert_eq!(outcome.status, Some(0), "{outcome:?}");
+    folder
+}
+
+fn shell(folder: &TempDir, line: &str) -> common::Outcome {
+    common::run(Command::new("sh").args(["-c", line]).current_dir(folder), b"")
+}
+
+#[test]
+fn c_may_replace_the_hook_for_failed_checks() {
+    let folder = built(DIVIDES, "--emit obj");
+    let caller = r#"#include <stdio.h>
+        #include <stdlib.h>
+        int quotient(int, int);
+        void smelt_fail(const char *position, const char *message) { printf("%s, %s\n", message, position); exit(3); }
+        int main(void) { return quotient(7, 0); }"#;
+    fs::write(folder.path().join("caller.c"), caller).unwrap();
+    let outcome = shell(&folder, "cc caller.c app.o && ./a.out");
+    assert_eq!(outcome.status, Some(3), "{outcome:?}");
+    assert!(outcome.stdout.starts_with("7\ndivision by zero, app.sysmel:3:"), "{outcome:?}");
+}
+
+#[test]
+fn line_directives_give_each_statement_its_source_line() {
+    let folder = built(DIVIDES, "-g --emit c -o out");
+    let marked = "sed -i 's/return div_i32(a, b);/return absent;/' out/program.c && cc -c out/program.c";
+    assert!(shell(&folder, marked).stderr.contains("app.sysmel:3:"));
+}
+
+#[test]
+fn lost_output_is_a_failure() {
+    for ending in ["0", "exit(0)"] {
+        let folder = built(&format!("public function main() => Int32 := {{ printLine(1i32). {ending} }}."), "-O0");
+        let outcome = shell(&folder, "./app > /dev/full");
+        assert_eq!(outcome.status, Some(1), "{outcome:?}");
+        assert!(outcome.stderr.contains("cannot write to standard output"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn a_flag_leaves_out_all_of_the_stack_guard() {
+    for (flags, is_guarded) in [("--emit c -o out", true), ("--emit c -o out --no-stack-guard", false)] {
+        let out = built(ENDLESS, flags);
+        let program = fs::read_to_string(out.path().join("out/program.c")).unwrap();
+        assert_eq!(out.path().join("out/smelt_stack.c").exists(), is_guarded);
+        assert_eq!(program.contains("SMELT_KEEP_FRAME"), is_guarded, "{program}");
+    }
+}
