@@ -180,6 +180,10 @@ fn expand(
     let mut bindings = Vec::with_capacity(arguments.len());
     for (mut parameter, argument) in parameters.iter().copied().zip(arguments) {
         rename(editor, &mut parameter);
+        // These names would mislead in the caller.
+        if span == Span::NONE || &*editor.local(parameter).name == "self" {
+            editor.local_mut(parameter).name = "".into();
+        }
         bindings.push(Expr::declare(parameter, argument));
     }
     let from_user = !editor.program.sources.is_library(site);

@@ -253,6 +253,10 @@ fn operation(simplifier: &mut Simplifier, primitive: Primitive, arguments: &mut 
         (Add | AddExact | Subtract | SubtractExact, [value, zero]) | (Add | AddExact, [zero, value]) if is(zero, 0) => {
             Some(value.take())
         }
+        (Add, [Expr { kind: ExprKind::Primitive { primitive: Add, arguments: inner }, .. }, last]) if is_integer => {
+            let sum = fold(&program.types, Add, &[(ty, inner[1].as_constant()?), (ty, last.as_constant()?)], ty)?;
+            Some(Expr::primitive(Add, vec![inner[0].take(), Expr::constant(sum, ty, span)], ty, span))
+        }
         (Multiply | Divide, [value, one]) if is(one, 1) => Some(value.take()),
         (SmallInteger, [value]) => match value.as_constant()? {
             &Constant::Integer(number) if program.target.small_integers().contains(&number) => {

@@ -6,14 +6,14 @@
 use super::reduce;
 use super::usage::Usage;
 use crate::passes::edit::{self, Editor, after, as_local, assigned_local, coerce, has_label, is_place, uncast};
-use crate::{Constant, Expr, ExprKind, LocalId, Primitive, TypeId};
+use crate::{Constant, Effect, Expr, ExprKind, LocalId, Primitive, TypeId};
 use rustc_hash::FxHashMap;
 
 enum Known {
     /// It equals this constant, immutable local, small integer or ref, always.
     Same(Expr),
-    /// It equals a mutable local or a conversion of one, until that is assigned.
-    Copy { value: Expr, of: LocalId, version: u32 },
+    /// It equals a pure expression until one of that's locals is assigned. One that takes work is not moved into a loop.
+    Copy { value: Expr, versions: Vec<(LocalId, u32)>, loops: Option<usize> },
     /// It is the box, closure or new object that this made. Only a box's operand is kept.
     Made(Expr),
 }
@@ -23,6 +23,8 @@ pub struct Simplifier<'a, 'b> {
     usage: Usage,
     known: FxHashMap<LocalId, Known>,
     versions: FxHashMap<LocalId, u32>,
+    /// How many loops enclose the present node.
+    loops: usize,
     /// With the author's own `Goto`s, code does not run in the order in which it is written.
     pub has_labels: bool,
     /// Whether it has done something that another round may build on.
@@ -35,7 +37,8 @@ pub fn run(editor: &mut Editor, body: &mut Expr) -> bool {
         editor.local_mut(local).mutable = false;
     }
     let (known, versions) = Default::default();
-    let mut simplifier = Simplifier { editor, usage, known, versions, has_labels: has_label(body), changed: false };
+    let mut simplifier =
+        Simplifier { editor, usage, known, versions, loops: 0, has_labels: has_label(body), changed: false };
     simplifier.expr(body);
     simplifier.changed
 }
@@ -63,7 +66,9 @@ impl Simplifier<'_, '_> {
             ExprKind::Closure { captures, .. } => captures.iter_mut().for_each(|local| self.capture(local)),
             ExprKind::Loop(_) => {
                 expr.walk(&mut |part| self.note_write(part));
+                self.loops += 1;
                 expr.each_child_mut(|part| self.expr(part));
+                self.loops -= 1;
             }
             ExprKind::RefOf(place) | ExprKind::AddressOf(place) => self.place(place),
             ExprKind::Assign { place, value } => {
@@ -120,8 +125,11 @@ impl Simplifier<'_, '_> {
     fn equal_to(&self, local: LocalId) -> Option<Expr> {
         match self.known.get(&local)? {
             Known::Same(value) => Some(value.clone()),
-            Known::Copy { value, of, version } if *version == self.version(*of) => Some(value.clone()),
-            _ => None,
+            Known::Copy { value, versions, loops } => {
+                let holds = versions.iter().all(|&(local, version)| version == self.version(local));
+                (holds && loops.is_none_or(|loops| loops == self.loops)).then(|| value.clone())
+            }
+            Known::Made(_) => None,
         }
     }
 
@@ -202,18 +210,13 @@ impl Simplifier<'_, '_> {
                 }
                 Known::Same(coerce(value.clone(), ty))
             }
-            _ if source.is_some() => match source
-                .filter(|&of| self.usage[of].is_private() || self.editor.is_fixed(&self.editor.read(of, value.span)))
-            {
-                Some(of)
-                    if !aggregate
-                        && !self.has_labels
-                        && (!named || as_local(value) == Some(of) && self.lend_name(local, of)) =>
-                {
-                    Known::Copy { value: value.clone(), of, version: self.version(of) }
+            _ if let Some(source) = source => {
+                let Some(copy) = self.copy_of(value, None) else { return };
+                if named && !(as_local(value).is_some() && self.lend_name(local, source)) {
+                    return;
                 }
-                _ => return,
-            },
+                copy
+            }
             ExprKind::RefOf(place) if is_place(types, place) => {
                 let mut operands = Vec::new();
                 edit::place_operands(types, place, &mut operands);
@@ -221,9 +224,32 @@ impl Simplifier<'_, '_> {
                 Known::Same(value.clone())
             }
             _ if managed => return self.bind_managed(local, value, before),
+            _ if !named && self.usage[local].reads == 1 && self.usage[local].is_private() => {
+                let Some(copy) = self.copy_of(value, Some(self.loops)) else { return };
+                copy
+            }
             _ => return,
         };
         self.known.insert(local, known);
+    }
+
+    /// What is known of a local that starts as `value`, if that is short and depends on private locals alone.
+    fn copy_of(&self, value: &Expr, loops: Option<usize>) -> Option<Known> {
+        const LONGEST: usize = 16;
+        let mut versions = Vec::new();
+        let mut is_impure = |part: &Expr| match part.kind {
+            _ if self.editor.types().is_aggregate(part.ty) => true,
+            _ if self.editor.is_fixed(part) => false,
+            ExprKind::Local(local) => {
+                versions.push((local, self.version(local)));
+                !self.usage[local].is_private()
+            }
+            ExprKind::Primitive { primitive, .. } => primitive.info().effect != Effect::Pure,
+            ExprKind::Cast(_) => false,
+            _ => true,
+        };
+        let suits = !self.has_labels && edit::is_within(value, LONGEST) && !value.any(&mut is_impure);
+        suits.then(|| Known::Copy { value: value.clone(), versions, loops })
     }
 
     /// Passes the author's name for a copy to its source, unless the author named that too. Answers whether it did.
