@@ -201,6 +201,7 @@ impl Simplifier<'_, '_> {
         let (managed, aggregate) = (types.is_managed(ty), types.is_aggregate(ty));
         let fixed = self.editor.is_fixed(value);
         let source = edit::converted_local(types, value);
+        let can_move = !named && self.usage[local].is_private() && may_repeat(value, self.usage[local].reads);
         let known = match &mut value.kind {
             // The author's name for a number says more than the number.
             ExprKind::Constant(_) if aggregate || named && !managed && ty != TypeId::VOID => return,
@@ -224,7 +225,7 @@ impl Simplifier<'_, '_> {
                 Known::Same(value.clone())
             }
             _ if managed => return self.bind_managed(local, value, before),
-            _ if !named && self.usage[local].reads == 1 && self.usage[local].is_private() => {
+            _ if can_move => {
                 let Some(copy) = self.copy_of(value, Some(self.loops)) else { return };
                 copy
             }
@@ -297,6 +298,18 @@ impl Simplifier<'_, '_> {
         self.expr(&mut operand);
         operand
     }
+}
+
+/// Whether to write a value out so many times reads as well as a variable does: `i * n + k` in a check and a subscript.
+fn may_repeat(value: &Expr, times: i32) -> bool {
+    use Primitive::{Add, AddExact, Multiply, Subtract, SubtractExact};
+    let is_costly = |part: &Expr| match part.kind {
+        ExprKind::Primitive { primitive, .. } => {
+            !matches!(primitive, Add | AddExact | Subtract | SubtractExact | Multiply)
+        }
+        _ => false,
+    };
+    times == 1 || times <= 3 && edit::is_within(value, 5) && !value.any(&mut |part| is_costly(part))
 }
 
 /// Appends an expression, or the parts of a block.
