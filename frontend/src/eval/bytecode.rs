@@ -5,7 +5,7 @@
 
 use super::collect::Holds;
 use super::stack::{Fault, Frame};
-use super::word::{Format, Word};
+use super::word::{self, Format, Word};
 use smelt_tast::{FunctionId, MessageId, Name, Primitive, Scalar, Span, TypeId};
 
 pub type Register = u16;
@@ -46,7 +46,7 @@ pub enum SmallOperation {
 impl SmallOperation {
     /// On the words of two `SmallInteger`s. `None` if that of the result overflows, or for a zero divisor.
     #[inline(always)]
-    pub fn apply(self, left: i64, right: i64) -> Option<i64> {
+    fn apply(self, left: i64, right: i64) -> Option<i64> {
         let doubled = match self {
             SmallOperation::Add => (left - 1).checked_add(right - 1)?,
             SmallOperation::Subtract => left.checked_sub(right)?,
@@ -58,6 +58,28 @@ impl SmallOperation {
             SmallOperation::Xor => left ^ right,
         };
         Some(doubled | 1)
+    }
+}
+
+/// What a method of `Integer` does with two `SmallInteger`s.
+#[derive(Clone, Copy)]
+pub enum Shortcut {
+    Arithmetic(SmallOperation),
+    Comparison(Orders),
+}
+
+impl Shortcut {
+    /// The managed result, if the operands are small and so is any sum or the like.
+    #[inline(always)]
+    pub fn apply(self, left: Word, right: Word, unused: u8) -> Option<Word> {
+        match self {
+            _ if !word::is_small(left & right) => None,
+            Shortcut::Arithmetic(operation) => {
+                let result = operation.apply(left as i64, right as i64)?;
+                (result << unused >> unused == result).then_some(result as Word)
+            }
+            Shortcut::Comparison(orders) => Some(word::boolean(orders.hold(left as i64, right as i64))),
+        }
     }
 }
 

@@ -5,12 +5,12 @@
 
 use super::Machine;
 use super::address::Gone;
-use super::bytecode::{Call, Op, Pc};
+use super::bytecode::{Call, Op, Pc, Shortcut};
 use super::collect::Holds;
 use super::heap::{Heap, Role};
 use super::stack::{Fault, Frame, Stack, WINDOW};
 use super::word::{self, Format, NIL, Word, block_of, offset_of, reference};
-use smelt_tast::{Check, FunctionId, MessageId, Primitive, TypeId, Types, fold};
+use smelt_tast::{Check, FunctionId, MessageId, Primitive, Program, TypeId, Types, fold};
 
 /// A function whose callees had no bodies yet is compiled again after so many calls, when most do.
 const HOT: u32 = 500;
@@ -60,7 +60,8 @@ fn bad_element(heap: &Heap, object: Word, checked: bool) -> Trap {
 
 impl Machine {
     /// Resumes the last frame.
-    pub(super) fn interpret(&mut self, types: &Types) -> Trap {
+    pub(super) fn interpret(&mut self, program: &Program) -> Trap {
+        let (types, unused) = (&program.types, 64 - program.target.pointer_bits());
         let Machine { heap, code, lookups, heat, limits, stack: Stack { registers, frames }, .. } = self;
         let (ops, registers) = (&code.ops[..], &mut registers[..]);
         let (last_base, depth) = (registers.len() - WINDOW, limits.depth);
@@ -195,11 +196,8 @@ impl Machine {
                 Op::Switch { value, table } => pc = code.switches[table as usize].target(r!(value) as i64) as usize,
 
                 Op::SmallArithmetic { to, left, right, operation, unused, skip } => {
-                    if word::is_small(r!(left) & r!(right))
-                        && let Some(result) = operation.apply(r!(left) as i64, r!(right) as i64)
-                        && result << unused >> unused == result
-                    {
-                        r!(to) = result as Word;
+                    if let Some(result) = Shortcut::Arithmetic(operation).apply(r!(left), r!(right), unused) {
+                        r!(to) = result;
                         pc += skip as usize;
                     }
                 }
@@ -354,8 +352,11 @@ impl Machine {
                 }
                 Op::Send { call, message } => {
                     let receiver = heap.type_of(r!(call.window + 1));
-                    let function = or_trap!(lookups.find((message, receiver)), Trap::Lookup(call, message, receiver));
-                    enter!(call, function)
+                    let method = or_trap!(lookups.find((message, receiver)), Trap::Lookup(call, message, receiver));
+                    match method.shortcut.and_then(|it| it.apply(r!(call.window + 1), r!(call.window + 2), unused)) {
+                        Some(result) => r!(call.to) = result,
+                        None => enter!(call, method.function),
+                    }
                 }
                 Op::Return { from } => {
                     let (value, caller) = (r!(from), frames.pop().expect("every function has a caller"));

@@ -1,5 +1,6 @@
 //! What the embedder has answered about sends, until a method is added or replaced.
 
+use super::bytecode::Shortcut;
 use rustc_hash::FxHashMap;
 use smelt_tast::{FunctionId, MessageId, TypeId};
 
@@ -7,10 +8,16 @@ const RECENT: usize = 1024;
 
 type Key = (MessageId, TypeId);
 
+#[derive(Clone, Copy)]
+pub struct Method {
+    pub function: FunctionId,
+    pub shortcut: Option<Shortcut>,
+}
+
 pub struct Lookups {
-    all: FxHashMap<Key, FunctionId>,
+    all: FxHashMap<Key, Method>,
     /// Some of `all`, each in the one row that its key picks.
-    recent: Box<[Option<(Key, FunctionId)>; RECENT]>,
+    recent: Box<[Option<(Key, Method)>; RECENT]>,
 }
 
 #[inline(always)]
@@ -24,7 +31,7 @@ impl Lookups {
     }
 
     #[inline(always)]
-    pub fn find(&mut self, key: Key) -> Option<FunctionId> {
+    pub fn find(&mut self, key: Key) -> Option<Method> {
         match self.recent[row(key)] {
             Some((known, method)) if known == key => Some(method),
             _ => self.recall(key),
@@ -32,13 +39,13 @@ impl Lookups {
     }
 
     #[cold]
-    fn recall(&mut self, key: Key) -> Option<FunctionId> {
+    fn recall(&mut self, key: Key) -> Option<Method> {
         let method = *self.all.get(&key)?;
         self.recent[row(key)] = Some((key, method));
         Some(method)
     }
 
-    pub fn remember(&mut self, key: Key, method: FunctionId) {
+    pub fn remember(&mut self, key: Key, method: Method) {
         self.all.insert(key, method);
     }
 

@@ -107,6 +107,19 @@ impl Machine {
         Some((pointee, offset_of(found) as u64))
     }
 
+    /// Whether a number has an address in its low bits, as a NaN-boxed pointer does. With 32 bits, too many would.
+    pub(crate) fn hides_address(&self, number: u64) -> bool {
+        let address = number & ((1 << 47) - 1);
+        address > u32::MAX.into() && self.pointee(address).is_some()
+    }
+
+    /// Whether a word of untyped memory hides an address, but is no pointer.
+    pub(crate) fn hides_address_in(&self, program: &Program, bytes: &[u8]) -> bool {
+        let format = Format::of(program, TypeId::UINT64);
+        let mut words = bytes.chunks(format.size()).filter_map(|word| format.read(word));
+        words.any(|word| self.hides_address(word) && self.pointee(word).is_none())
+    }
+
     /// The pointers in untyped memory, by offset: each aligned word that is an address in a live block.
     pub(crate) fn pointers_in(&self, program: &Program, bytes: &[u8]) -> Vec<(usize, Constant)> {
         let format = Format::of(program, TypeId::C_STRING);

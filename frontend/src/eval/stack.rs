@@ -173,7 +173,7 @@ impl Machine {
             }
             Fault::Depth => ("stack overflow: calls are nested too deeply".into(), raise("--max-depth")),
             Fault::OutOfMemory => {
-                (format!("out of memory: the limit is {} bytes", limits.memory), raise("--max-memory"))
+                (format!("out of memory: the limit is {} MB", limits.memory >> 20), raise("--max-memory"))
             }
         };
         Stop::Failed(Box::new(Failure { message, help, trace: self.trace(program) }))

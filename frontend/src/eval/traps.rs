@@ -5,6 +5,7 @@ use super::compile::{self, Tier};
 use super::constant::Spelling;
 use super::heap::Role;
 use super::interpret::Trap;
+use super::lookups::Method;
 use super::stack::Fault;
 use super::word::{self, Format, NIL, Word, block_of, reference};
 use super::{Embedder, Failure, Machine, Stop, libc};
@@ -66,7 +67,7 @@ impl Driver<'_> {
     fn finish(&mut self) -> Result<Word, Fault> {
         loop {
             let (machine, program, _) = self.0.parts();
-            let outcome = match machine.interpret(&program.types) {
+            let outcome = match machine.interpret(program) {
                 Trap::Finished(word) => return Ok(word),
                 Trap::Fault(fault) => Err(fault),
                 Trap::Room(size) => machine.make_room(size).map(|()| machine.stack.top().pc -= 1),
@@ -164,7 +165,9 @@ impl Driver<'_> {
 
     fn resolve(&mut self, message: MessageId, receiver: TypeId) -> Result<FunctionId, Fault> {
         let function = self.0.resolve(message, receiver)?;
-        self.machine().lookups.remember((message, receiver), function);
+        let (machine, program, _) = self.0.parts();
+        let shortcut = compile::forwarded_shortcut(program, function);
+        machine.lookups.remember((message, receiver), Method { function, shortcut });
         Ok(function)
     }
 

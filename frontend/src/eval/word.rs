@@ -64,14 +64,23 @@ pub fn immediate_type(value: Word) -> Option<TypeId> {
     }
 }
 
+#[inline]
+fn short(ty: TypeId, bits: u64) -> Word {
+    bits << 32 | u64::from(ty.0) << 3 | 4
+}
+
+#[inline]
+pub fn boolean(truth: bool) -> Word {
+    if truth { short(TypeId::TRUE, 1) } else { short(TypeId::FALSE, 0) }
+}
+
 /// Boxes a scalar or a pointer, if it needs no block.
 #[inline]
 pub fn immediate(ty: TypeId, format: Format, word: Word) -> Option<Word> {
-    let short = |ty: TypeId, bits: u64| bits << 32 | u64::from(ty.0) << 3 | 4;
     match format.kind {
         // The top two bits of such an exponent follow from the third.
         _ if ty == TypeId::FLOAT64 && matches!(word >> 60 & 7, 3 | 4) => Some(word.rotate_left(3) & !3 | 2),
-        _ if ty == TypeId::BOOLEAN => Some(short(if word == 0 { TypeId::FALSE } else { TypeId::TRUE }, word)),
+        _ if ty == TypeId::BOOLEAN => Some(boolean(word != 0)),
         Kind::Void => Some(short(ty, 0)),
         Kind::Float32 => Some(short(ty, fold::to_memory(SINGLE, word))),
         Kind::Word if word as i32 as u64 != word => None,

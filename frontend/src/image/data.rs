@@ -18,6 +18,12 @@ impl Tracer<'_> {
         Ok(match (value, &self.open().types[ty].kind) {
             (_, TypeKind::Ref(_)) => return Err(self.cannot_keep("a ref")),
             (&Constant::Integer(address), TypeKind::Pointer { .. }) => self.pointer(address as u64)?,
+            (&Constant::Integer(number), _) => {
+                if self.embedder.parts().0.hides_address(number as u64) {
+                    return Err(self.hidden_address());
+                }
+                value.clone()
+            }
             (Constant::Aggregate(parts), _) => {
                 let copy = |(index, part)| self.constant(part_type(self, index), part);
                 Constant::Aggregate(parts.iter().enumerate().map(copy).collect::<Result<_, _>>()?)

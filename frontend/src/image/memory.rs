@@ -68,9 +68,17 @@ impl Tracer<'_> {
         }
     }
 
+    /// A linker can move a pointer, but not what has been worked out from one.
+    pub(super) fn hidden_address(&self) -> Stop {
+        self.cannot_keep("an integer form of a pointer")
+    }
+
     pub(super) fn copy_allocation(&mut self, address: u64) -> Result<(), Stop> {
         let (machine, program, _) = self.embedder.parts();
         let Some((Pointee::Allocation(allocation), 0)) = machine.pointee(address) else { return Ok(()) };
+        if machine.hides_address_in(program, allocation.bytes) {
+            return Err(self.hidden_address());
+        }
         let start = self.memory.offsets[&address];
         self.memory.bytes[start..].iter_mut().zip(allocation.bytes).for_each(|(to, from)| *to = *from);
         for (offset, pointer) in machine.pointers_in(program, allocation.bytes) {

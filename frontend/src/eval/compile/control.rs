@@ -1,8 +1,8 @@
 //! Blocks, branches, loops and jumps. Each hands its goal on to the parts that give it its value.
 
-use super::integers::{Shortcut, shortcut};
+use super::integers::shortcut;
 use super::{Compiler, Goal, Mark};
-use crate::eval::bytecode::{Landing, Op, Pc, Register, SwitchTable};
+use crate::eval::bytecode::{Landing, Op, Pc, Register, Shortcut, SwitchTable};
 use crate::eval::stack::Fault;
 use smelt_tast::{Case, Expr, ExprKind, LabelId, Loop, Primitive, TypeId};
 

@@ -5,16 +5,10 @@
 
 use super::locals::Binding;
 use super::{Compiler, Goal};
-use crate::eval::bytecode::{Call, Op, Orders, Register, SmallOperation};
+use crate::eval::bytecode::{Call, Op, Orders, Register, Shortcut, SmallOperation};
 use crate::eval::collect::Holds;
 use crate::eval::word;
-use smelt_tast::{Expr, FunctionId, Program, TypeId};
-
-#[derive(Clone, Copy)]
-pub enum Shortcut {
-    Arithmetic(SmallOperation),
-    Comparison(Orders),
-}
+use smelt_tast::{Expr, ExprKind, FunctionId, Program, TypeId};
 
 pub fn shortcut(program: &Program, function: FunctionId) -> Option<Shortcut> {
     let function = &program.functions[function];
@@ -39,6 +33,27 @@ pub fn shortcut(program: &Program, function: FunctionId) -> Option<Shortcut> {
         ">" => comparison(false, false, true),
         _ => return None,
     })
+}
+
+/// That of a function which serves a dynamic send by passing both its arguments to such a method.
+pub fn forwarded_shortcut(program: &Program, function: FunctionId) -> Option<Shortcut> {
+    /// A `SmallInteger` passes through each of these unchanged.
+    fn bare(expr: &Expr) -> &ExprKind {
+        match &expr.kind {
+            ExprKind::Cast(inner) => bare(inner),
+            ExprKind::Narrow(inner) if expr.ty == TypeId::INTEGER => bare(inner),
+            other => other,
+        }
+    }
+    let function = &program.functions[function];
+    let (answer, is_boxed) = match bare(function.body.as_ref()?) {
+        ExprKind::Box(truth) => (bare(truth), true),
+        answer => (answer, false),
+    };
+    let ExprKind::Call { function: method, arguments } = answer else { return None };
+    let passed = arguments.iter().map(|each| if let ExprKind::Local(local) = bare(each) { Some(local) } else { None });
+    let forwards = passed.eq(function.parameters.iter().map(Some));
+    shortcut(program, *method).filter(|found| forwards && is_boxed == matches!(found, Shortcut::Comparison(_)))
 }
 
 impl Compiler<'_> {

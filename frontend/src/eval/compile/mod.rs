@@ -12,6 +12,7 @@ mod primitives;
 mod values;
 
 pub use calls::{wanted, wanted_in_loops};
+pub use integers::forwarded_shortcut;
 
 use super::Machine;
 use super::bytecode::{Code, Context, Op, Pc, Register, Root, Site};

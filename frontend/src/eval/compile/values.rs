@@ -1,10 +1,10 @@
 //! Operands, and the expressions that are neither control nor places.
 
-use super::integers::{Shortcut, shortcut};
+use super::integers::shortcut;
 use super::locals::{Binding, may_assign};
 use super::places::Location;
 use super::{Compiler, Goal};
-use crate::eval::bytecode::{Op, Register};
+use crate::eval::bytecode::{Op, Register, Shortcut};
 use crate::eval::collect::Holds;
 use crate::eval::stack::Fault;
 use crate::eval::word::{self, Format, Word, block_of, scalar_of};
