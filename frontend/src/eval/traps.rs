@@ -165,6 +165,7 @@ impl Driver<'_> {
 
     fn resolve(&mut self, message: MessageId, receiver: TypeId) -> Result<FunctionId, Fault> {
         let function = self.0.resolve(message, receiver)?;
+        self.entry(function)?;
         let (machine, program, _) = self.0.parts();
         let shortcut = compile::forwarded_shortcut(program, function);
         machine.lookups.remember((message, receiver), Method { function, shortcut });

@@ -41,6 +41,7 @@ pub fn forwarded_shortcut(program: &Program, function: FunctionId) -> Option<Sho
     fn bare(expr: &Expr) -> &ExprKind {
         match &expr.kind {
             ExprKind::Cast(inner) => bare(inner),
+            ExprKind::Block(parts) if parts.len() == 1 => bare(&parts[0]),
             ExprKind::Narrow(inner) if expr.ty == TypeId::INTEGER => bare(inner),
             other => other,
         }

@@ -94,6 +94,11 @@ impl Compiler<'_> {
         let at = |base| Location::Raw { base, offset: 0 };
         match (primitive, scalar_of(program, first)) {
             (Primitive::Convert | Primitive::BitCast, _) => self.cast(primitive, &arguments[0], ty, to),
+            // Of a ref, which is no scalar.
+            (Primitive::Offset, None) => {
+                let ([base, index], stride) = (self.operands(arguments), self.size(pointee).max(1));
+                self.emit(Op::Index { to, base, index, stride });
+            }
             (Primitive::Offset, _) => {
                 let (stride, width) = (self.size(pointee).max(1), self.pointer_width());
                 let base = self.operand(&arguments[0], &arguments[1..]);
