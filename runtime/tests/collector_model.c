@@ -34,7 +34,9 @@ typedef struct {
 
 enum { PAIR = 1, ALIGNED_PAIR, FIXED_PAIR, ARRAY, RECORDS, WEAK, FRAME, GLOBALS, SHAPE_COUNT };
 
-static const SmeltRun runs[] = {{sizeof(Object), 2, WORD}, {0, 1, WORD}, {offsetof(Frame, slots), SLOTS, WORD}, {0, SLOTS, WORD}};
+static const SmeltRun runs[] = {
+    {sizeof(Object), 2, WORD}, {0, 1, WORD}, {offsetof(Frame, slots), SLOTS, WORD}, {0, SLOTS, WORD},
+};
 static const SmeltShape shapes[SHAPE_COUNT] = {
     {0, 0, 0, 0, 0, 0, 0, 0},
     {sizeof(Object) + 2 * WORD, 0, 0, 8, 0, 0, 1, 0},
@@ -107,7 +109,7 @@ static void enrol(SmeltValue *object, size_t length) {
 }
 
 static void make(void) {
-    static const uint32_t kinds[] = {PAIR, PAIR, PAIR, PAIR, ARRAY, ARRAY, ARRAY, RECORDS, WEAK, FIXED_PAIR, ALIGNED_PAIR};
+    static const uint32_t kinds[] = {PAIR, PAIR, PAIR, ARRAY, ARRAY, ARRAY, RECORDS, WEAK, FIXED_PAIR, ALIGNED_PAIR};
     uint32_t shape = kinds[below(sizeof kinds / sizeof *kinds)];
     size_t length = shape < ARRAY ? 2 : below(300) == 0 ? below(20000) : below(10) == 0 ? below(400) : below(6);
     SmeltValue *object = smelt_heap_allocate(&heap, shape, length);

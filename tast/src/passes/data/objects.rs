@@ -257,6 +257,12 @@ impl Objects<'_, '_> {
             Primitive::SmallValue => return lowering.small_value(arguments[0].take()),
             Primitive::TypeOf => return lowering.type_of(arguments[0].take(), declared),
             Primitive::Length => return lowering.length(arguments[0].take(), declared),
+            Primitive::Offset if is_general_ref => {
+                let element = lowering.lower_type(lowering.source().pointee(declared).expect("a ref leads somewhere"));
+                let count = build::convert(arguments[1].take(), lowering.word());
+                let bytes = build::with_number(count, Primitive::Multiply, lowering.layout(element).size);
+                return lowering.narrow_ref(arguments[0].take(), bytes);
+            }
             Primitive::StaysPut if !is_general_ref => return Expr::boolean(true, span),
             Primitive::StaysPut => {
                 arguments[0] = lowering.ref_object(arguments[0].take());

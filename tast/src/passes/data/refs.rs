@@ -256,6 +256,7 @@ impl Refs<'_, '_> {
                     expr.ty = self.type_of_kind(expr.ty, kind);
                 }
             }
+            ExprKind::Primitive { primitive: Primitive::Offset, arguments } if answers_ref => expr.ty = arguments[0].ty,
             ExprKind::Primitive { primitive: Primitive::StaysPut, arguments }
                 if self.kind_of(&arguments[0]) == Kind::Pointer =>
             {
