@@ -1,6 +1,6 @@
 //! Visits the parts of an expression, in the order in which they are written.
 
-use crate::{Case, Constant, Expr, ExprKind, Loop, ObjectBody};
+use crate::{Case, Constant, Expr, ExprKind, LocalId, Loop, ObjectBody};
 
 macro_rules! each_child {
     ($kind:expr, $visit:ident, $($mutable:tt)?) => {
@@ -92,6 +92,17 @@ impl Expr {
     pub fn rewrite(&mut self, visit: &mut impl FnMut(&mut Expr)) {
         self.each_child_mut(|child| child.rewrite(visit));
         visit(self);
+    }
+
+    /// Visits the locals that this very node reads, declares, captures or pins.
+    pub fn each_local_mut(&mut self, mut visit: impl FnMut(&mut LocalId)) {
+        match &mut self.kind {
+            ExprKind::Local(local) | ExprKind::Let { local, .. } => visit(local),
+            ExprKind::Closure { captures: locals, .. } | ExprKind::Verbatim { pinned: locals, .. } => {
+                locals.iter_mut().for_each(visit)
+            }
+            _ => {}
+        }
     }
 
     pub fn any(&self, test: &mut impl FnMut(&Expr) -> bool) -> bool {

@@ -1,11 +1,11 @@
 //! Drops what the entry and the exports no longer reach.
 //!
-//! Invariant: afterwards each function, global, message and object is reachable, a type is live only if reachable code
+//! Invariant: afterwards each function, local, global, message and object is reachable, a type is live only if reachable code
 //! or data can make a value of it, and a message has cases only for live types. Rows keep their order.
 
 use crate::{
-    Constant, Expr, ExprKind, FunctionId, GlobalId, Id, Linkage, MessageId, ObjectBody, ObjectId, Primitive, Program,
-    Table, TypeId,
+    Constant, Expr, ExprKind, Function, FunctionId, GlobalId, Id, Linkage, LocalId, MessageId, ObjectBody, ObjectId,
+    Primitive, Program, Table, TypeId,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -51,6 +51,7 @@ pub fn run(program: &mut Program) {
     for body in program.functions.rows_mut().iter_mut().filter_map(|function| function.body.as_mut()) {
         body.rewrite(&mut |expr| numbers.expr(expr));
     }
+    program.functions.rows_mut().iter_mut().for_each(prune_locals);
     for value in program.globals.rows_mut().iter_mut().filter_map(|global| global.value.as_mut()) {
         numbers.constant(value);
     }
@@ -60,6 +61,21 @@ pub fn run(program: &mut Program) {
     }
     for global in [&mut program.handlers, &mut program.unwinding] {
         *global = global.and_then(|global| numbers.globals[global]);
+    }
+}
+
+/// A dead local of a managed type would be enough to bring in the collector.
+fn prune_locals(function: &mut Function) {
+    let mut named = vec![false; function.locals.len()];
+    each_local(function, |local| named[local.index()] = true);
+    let numbers = keep(&mut function.locals, &named);
+    each_local(function, |local| renumber(&numbers, local));
+}
+
+fn each_local(function: &mut Function, mut visit: impl FnMut(&mut LocalId)) {
+    function.parameters.iter_mut().chain(&mut function.captures).for_each(&mut visit);
+    if let Some(body) = &mut function.body {
+        body.rewrite(&mut |expr| expr.each_local_mut(&mut visit));
     }
 }
 

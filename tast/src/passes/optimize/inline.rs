@@ -192,17 +192,11 @@ fn expand(
         if from_user && editor.program.sources.is_library(expr.span) {
             expr.span = site;
         }
+        expr.each_local_mut(|local| rename(editor, local));
         let relabel = |label: &mut LabelId| label.0 += first_label;
         match &mut expr.kind {
-            ExprKind::Local(local) => {
-                rename(editor, local);
-                // A closure may know its capture by a wider type.
-                *expr = coerce(editor.read(*local, expr.span), expr.ty);
-            }
-            ExprKind::Let { local, .. } => rename(editor, local),
-            ExprKind::Closure { captures: locals, .. } | ExprKind::Verbatim { pinned: locals, .. } => {
-                locals.iter_mut().for_each(|local| rename(editor, local));
-            }
+            // A closure may know its capture by a wider type.
+            ExprKind::Local(local) => *expr = coerce(editor.read(*local, expr.span), expr.ty),
             ExprKind::Loop(whole) => relabel(&mut whole.label),
             ExprKind::Break(label)
             | ExprKind::Continue(label)
