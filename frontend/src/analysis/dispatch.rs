@@ -154,6 +154,10 @@ impl Compiler {
             let arguments: Vec<Expr> =
                 std::iter::zip(arguments, wanted).map(|(value, ty)| this.loosen(value, ty)).collect();
             let result = this.serve_with(server, message, receiver, arguments)?;
+            if signature.result == TypeId::NEVER && result.ty != TypeId::NEVER {
+                let refusal = failure(Check::Other, format!("`{selector}` must not return"), Span::NONE);
+                return Ok(super::frame::after(vec![result], refusal));
+            }
             let result = this.loosen(result, signature.result);
             this.coerce(result, signature.result)
         })

@@ -157,6 +157,14 @@ impl Compiler {
         self.ast.symbols.name(symbol).clone()
     }
 
+    pub(super) fn is_selector(&self, node: NodeId, text: &str) -> bool {
+        self.ast.symbol(node).is_some_and(|symbol| **self.ast.symbols.name(symbol) == *text)
+    }
+
+    pub(super) fn is_identifier(&self, node: NodeId, text: &str) -> bool {
+        matches!(self.ast[node].kind, NodeKind::Identifier(symbol) if **self.ast.symbols.name(symbol) == *text)
+    }
+
     pub(super) fn is_library(&self, env: Env) -> bool {
         self.environments.table[env].is_library
     }

@@ -179,7 +179,7 @@ impl Compiler {
     /// `self class`, or `self __type__`.
     fn is_type_of_self(&self, node: NodeId) -> bool {
         let NodeKind::Send { receiver, selector, .. } = self.ast[node].kind else { return false };
-        matches!(self.ast[receiver].kind, NodeKind::Identifier(name) if &*self.name(name) == "self")
+        self.is_identifier(receiver, "self")
             && self.ast.symbol(selector).is_some_and(|selector| ["class", "__type__"].contains(&&*self.name(selector)))
     }
 

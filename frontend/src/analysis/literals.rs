@@ -213,7 +213,7 @@ impl Compiler {
                     let value = self.analyze_value(argument, send.env)?;
                     let ty = value.ty;
                     send.arguments[index] = self.embed_analysis(value, argument, send.env);
-                    return Ok(Some(ty).filter(|&ty| self.is_numeric(ty)));
+                    return Ok(if ty == TypeId::NEVER { expected } else { Some(ty).filter(|&ty| self.is_numeric(ty)) });
                 }
             }
         }

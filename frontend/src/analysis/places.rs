@@ -108,10 +108,9 @@ impl Compiler {
                 **base = self.hold(base.take(), steps);
             }
             ExprKind::Deref(pointer) => {
-                let targets = self.ref_targets(pointer);
-                **pointer = self.hold(pointer.take(), steps);
+                **pointer = self.hold_ref(pointer.take(), steps);
                 if let ExprKind::Local(local) = pointer.kind {
-                    self.note_ref(local, targets, read_only);
+                    self.note_ref(local, Vec::new(), read_only);
                 }
             }
             _ => {}

@@ -156,6 +156,16 @@ impl Compiler {
         targets
     }
 
+    /// [`Self::hold`], for what may be a ref.
+    pub(super) fn hold_ref(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
+        let targets = self.ref_targets(&value);
+        let held = self.hold(value, steps);
+        if let ExprKind::Local(local) = held.kind {
+            self.note_ref(local, targets, false);
+        }
+        held
+    }
+
     pub(super) fn note_ref(&mut self, local: LocalId, targets: Vec<LocalId>, read_only: bool) {
         let frame = self.frames.top_mut();
         frame.ref_targets.extend((!targets.is_empty()).then_some((local, targets)));

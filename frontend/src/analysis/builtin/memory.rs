@@ -6,19 +6,53 @@ use crate::analysis::frame::after;
 use crate::analysis::prelude::*;
 
 impl Compiler {
+    /// A member pointer stays one under arithmetic. Where one operation needs its address, nothing can move it meanwhile.
     pub(super) fn send_to_member_pointer(&mut self, receiver: Expr, send: &mut Send) -> Answer {
-        let is_first = |this: &Self| matches!(this.ast[send.arguments[0]].kind, NodeKind::Literal(Literal::Integer(0)));
-        match &*send.name {
+        let (span, name) = (send.span, send.name.clone());
+        match &*name {
             "_" | "[]" | "load" => Ok(Ok(self.dereference(receiver))),
-            "[]:" if is_first(self) => Ok(Ok(self.dereference(receiver))),
             "store:" => self.store_through(self.dereference(receiver), send).map(Ok),
-            "isNil" => Ok(Ok(after(vec![receiver], Expr::boolean(false, send.span)))),
-            "isNotNil" | "notNil" => Ok(Ok(after(vec![receiver], Expr::boolean(true, send.span)))),
+            "isNil" | "isNotNil" | "notNil" => Ok(Ok(after(vec![receiver], Expr::boolean(&*name != "isNil", span)))),
+            "[]:" | "at:" | "at:put:" | "+" => self.send_to_pointer(receiver, send),
+            "-"
+            | "="
+            | "~="
+            | "<"
+            | "<="
+            | ">"
+            | ">="
+            | "unalignedLoad"
+            | "unalignedStore:"
+            | "atomicLoad"
+            | "atomicStore:"
+            | "compareAndSwap:with:" => self.deferring(|this| this.use_address(receiver, send)).map(Ok),
             _ => {
                 let pointer = self.member_pointer_to_pointer(receiver)?;
                 self.send(pointer, send.clone()).map(Ok)
             }
         }
+    }
+
+    fn use_address(&mut self, member: Expr, send: &Send) -> Outcome<Expr> {
+        let to = self.pointee_of(&member, send.span)?;
+        let mut steps = Vec::new();
+        let mut operands = vec![self.hold_ref(member, &mut steps)];
+        for &node in &send.arguments {
+            let for_literals = if &*send.name == "-" { self.program.target.offset_type() } else { to };
+            let argument = self.analyze(node, send.env, self.openness(node).map(|_| for_literals))?;
+            operands.push(self.hold_ref(argument, &mut steps));
+        }
+        if &*send.name == "-" && self.program.types.pointee(operands[1].ty).is_none() {
+            let send = Send { arguments: vec![self.embed(operands[1].clone())], ..send.clone() };
+            return Ok(after(steps, self.subtract_from_pointer(operands.remove(0), &send)?));
+        }
+        for operand in &mut operands {
+            if self.referent(operand.ty).is_some() {
+                *operand = self.raw_address(self.dereference(operand.take()))?;
+            }
+        }
+        let arguments = operands.split_off(1).into_iter().map(|value| self.embed(value)).collect();
+        Ok(after(steps, self.send(operands.remove(0), Send { arguments, receiver_node: None, ..send.clone() })?))
     }
 
     fn store_through(&mut self, place: Expr, send: &Send) -> Outcome<Expr> {
@@ -149,7 +183,7 @@ impl Compiler {
         Ok(Ok(Expr::primitive(primitive, self.like_pointers(receiver, argument)?, TypeId::BOOLEAN, send.span)))
     }
 
-    fn subtract_from_pointer(&mut self, pointer: Expr, send: &mut Send) -> Outcome<Expr> {
+    fn subtract_from_pointer(&mut self, pointer: Expr, send: &Send) -> Outcome<Expr> {
         let offset_type = self.program.target.offset_type();
         let argument = self.preview_argument(send, offset_type)?;
         if self.program.types.pointee(argument.ty).is_some() {

@@ -243,9 +243,7 @@ impl Compiler {
             ("asLiteralCString", NodeKind::Literal(Literal::String(text))) => {
                 Ok(Some(self.c_string(&self.ast.texts[text], node.span)))
             }
-            (":=", NodeKind::Send { receiver: base, selector, arguments })
-                if self.ast.symbol(selector).is_some_and(|it| &*self.name(it) == "[]:") =>
-            {
+            (":=", NodeKind::Send { receiver: base, selector, arguments }) if self.is_selector(selector, "[]:") => {
                 let subscript = self.new_send(
                     self.ast.symbol(selector).expect("a symbol"),
                     self.nodes(arguments),
@@ -254,9 +252,7 @@ impl Compiler {
                 );
                 self.assign_subscript(base, subscript, send).map(Some)
             }
-            ("new", NodeKind::Send { selector, .. })
-                if !self.is_eager() && self.ast.symbol(selector).is_some_and(|it| &*self.name(it) == "[]:") =>
-            {
+            ("new", NodeKind::Send { selector, .. }) if !self.is_eager() && self.is_selector(selector, "[]:") => {
                 let class = self.analyze(receiver, send.env, None)?;
                 if matches!(class.kind, ExprKind::Call { .. }) && class.ty == self.classes.type_class {
                     return self.fail_with_help(

@@ -70,7 +70,7 @@ impl Compiler {
     }
 
     /// Analyses the first argument ahead of the method that will take it.
-    pub(super) fn preview_argument(&mut self, send: &mut Send, for_literals: TypeId) -> Outcome<Expr> {
+    pub(super) fn preview_argument(&mut self, send: &Send, for_literals: TypeId) -> Outcome<Expr> {
         let node = send.arguments[0];
         let argument =
             self.analyze(node, send.env, self.openness(node).map(|_| for_literals).filter(|&ty| self.is_numeric(ty)))?;

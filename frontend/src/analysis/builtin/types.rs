@@ -177,8 +177,7 @@ impl Compiler {
 
     /// `(A, B) => R`.
     pub(super) fn analyze_function_type(&mut self, parameters: &[NodeId], send: &Send) -> Outcome<Expr> {
-        let is_ellipsis =
-            |node: NodeId| matches!(self.ast[node].kind, NodeKind::Identifier(it) if &*self.name(it) == "...");
+        let is_ellipsis = |node: NodeId| self.is_identifier(node, "...");
         let variadic = parameters.len() > 1 && is_ellipsis(parameters[parameters.len() - 1]);
         let parameters =
             parameters[..parameters.len() - usize::from(variadic)].iter().map(|&ty| self.analyze_type(ty, send.env));

@@ -27,13 +27,20 @@ impl Compiler {
 
     fn read_field(&mut self, owner: TypeId, declaration: &Declaration, env: Env) -> Outcome<()> {
         let (name, flags) = (declaration.name(), declaration.flags);
-        let declared = declaration.ty().map(|ty| self.analyze_qualified_type(ty, env)).transpose()?;
+        let (ty, width) = match declaration.ty().map(|ty| self.ast[ty].kind) {
+            // `=> (UInt8 bits: 3)`, as `aligned:` may be written.
+            Some(NodeKind::Send { receiver, selector, arguments }) if self.is_selector(selector, "bits:") => {
+                (Some(receiver), self.ast.list(arguments).first().copied())
+            }
+            _ => (declaration.ty(), declaration.clause("bits:")),
+        };
+        let declared = ty.map(|ty| self.analyze_qualified_type(ty, env)).transpose()?;
         let (ty, mut qualifiers) = declared.unwrap_or((TypeId::ANY, Qualifiers::default()));
         qualifiers.constant = false;
         if let Some(alignment) = declaration.clause("aligned:") {
             qualifiers.alignment = self.analyze_alignment(alignment, env)?;
         }
-        let width = declaration.clause("bits:").map(|width| self.analyze_width(width, ty, env)).transpose()?;
+        let width = width.map(|width| self.analyze_width(width, ty, env)).transpose()?;
         self.add_member(owner, NewField { name, flags, ty, qualifiers, width, is_library: self.is_library(env) })?;
         let Some(value) = declaration.clause(":=") else { return Ok(()) };
         let result = Some(self.type_value(ty, name.span)).map(|ty| self.embed(ty));

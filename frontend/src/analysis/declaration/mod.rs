@@ -314,8 +314,7 @@ impl Compiler {
     fn read_header(&mut self, declaration: &Declaration) -> Outcome<Header> {
         let Declaration { flags, span, .. } = *declaration;
         let mut nodes = &declaration.parameters[..];
-        let is_ellipsis =
-            |node: NodeId| matches!(self.ast[node].kind, NodeKind::Identifier(it) if &*self.name(it) == "...");
+        let is_ellipsis = |node: NodeId| self.is_identifier(node, "...");
         let variadic = nodes.split_off_last().is_some_and(|&last| is_ellipsis(last));
         let nodes = if variadic { nodes } else { &declaration.parameters };
         if variadic && nodes.is_empty() {
@@ -347,13 +346,11 @@ impl Compiler {
             NodeKind::Identifier(_) | NodeKind::Literal(Literal::Symbol(_)) | NodeKind::Embedded(_) => {
                 Ok(Parameter { name: self.binder(node)?, ty: None })
             }
-            NodeKind::Send { selector, .. } if self.ast.symbol(selector).is_some_and(|it| &*self.name(it) == "=>") => {
-                self.fail_with_help(
-                    span,
-                    "expected a parameter",
-                    "after a parameter, write the result's arrow as `::=>`",
-                )
-            }
+            NodeKind::Send { selector, .. } if self.is_selector(selector, "=>") => self.fail_with_help(
+                span,
+                "expected a parameter",
+                "after a parameter, write the result's arrow as `::=>`",
+            ),
             NodeKind::Apply { keyword: true, .. } => {
                 self.fail_with_help(span, "expected one parameter", "is a comma missing?")
             }
