@@ -4,6 +4,7 @@ use super::coercion::{failure, is_dynamic};
 use super::errors::count_of;
 use super::methods::{MethodId, Source};
 use super::prelude::*;
+use crate::eval::Embedder;
 use smelt_tast::{Message, MessageId};
 
 /// Which methods a message can reach.
@@ -39,13 +40,6 @@ impl Compiler {
         })
     }
 
-    pub(super) fn untyped_message(&mut self, selector: &str, arguments: usize) -> MessageId {
-        let signature =
-            Signature { parameters: vec![TypeId::ANY; arguments + 1], result: TypeId::ANY, variadic: false };
-        let selector = self.intern(selector);
-        self.message(selector, signature, Family::All)
-    }
-
     pub(super) fn send_dynamically(
         &mut self,
         receiver: Expr,
@@ -54,7 +48,7 @@ impl Compiler {
         env: Env,
         span: Span,
     ) -> Outcome<Expr> {
-        let message = self.untyped_message(selector, arguments.len());
+        let message = self.dynamic_message(selector, arguments.len());
         let mut values = vec![self.coerce(receiver, TypeId::ANY)?];
         values.extend(self.analyze_all(arguments, env, TypeId::ANY)?);
         self.step(Expr::new(ExprKind::Send { message, arguments: values }, TypeId::ANY, span))
@@ -96,8 +90,17 @@ impl Compiler {
 
     fn method_server(&mut self, method: MethodId, receiver: TypeId) -> Outcome<Server> {
         let (owner, is_library) = (self.methods.table[method].owner, self.methods.table[method].is_library);
+        // `T allocate:` makes a `T pointer`, which has its own `allocate:`: a closed program would have no end of types.
+        if is_library && self.classes.info(owner).instance == Some(TypeId::ANY) {
+            return Ok(Server::NotUnderstood);
+        }
         let exact = self.is_generic(method) || self.program.types.is_aggregate(owner);
-        let receiver = if exact { self.static_type(receiver) } else { owner };
+        let is_a_type = self.classes.info(receiver).instance.is_some() && !self.is_class_side(method);
+        let receiver = match exact {
+            true if is_a_type => self.classes.type_class,
+            true => self.static_type(receiver),
+            false => owner,
+        };
         // Not every generic method of the library suits every type: a vector of structs has no `sum`.
         if is_library
             && matches!(self.methods.table[method].source, Source::Written { env, .. } if exact || self.environments.table[env].generic)

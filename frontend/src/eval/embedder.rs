@@ -51,7 +51,14 @@ pub trait Embedder {
     /// The function that serves a message for a receiver of this run-time type.
     fn resolve(&mut self, message: MessageId, receiver: TypeId) -> Result<FunctionId, Stop>;
     /// The message that `Perform` sends. `arguments` does not count the receiver.
-    fn dynamic_message(&mut self, selector: &str, arguments: usize) -> MessageId;
+    fn dynamic_message(&mut self, selector: &str, arguments: usize) -> MessageId {
+        self.performed_message(selector, TypeId::ANY, arguments)
+    }
+    /// The same, for receivers of one static type.
+    fn performed_message(&mut self, selector: &str, receiver: TypeId, arguments: usize) -> MessageId;
+    /// Whether a selector means one of the library's methods of types and functions. To keep those is to keep every
+    /// type and method, so a built program performs one only if it holds its symbol.
+    fn is_reflective(&mut self, ty: TypeId, selector: &str) -> Result<bool, Stop>;
     /// Every selector with so many arguments that a type has or inherits.
     fn selectors(&mut self, ty: TypeId, arguments: usize) -> Result<Vec<Name>, Stop>;
     /// The function for `Perform` with a selector that the receiver lacks, or that takes another number of arguments.

@@ -10,14 +10,14 @@ use smelt_tast::{
     Case, Constant, Expr, ExprKind, Function, FunctionId, Id, MessageId, Name, ObjectBody, ObjectId, Primitive, Span,
     TypeId,
 };
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Ids here are the image's.
 #[derive(Default)]
 pub struct Reflection {
-    /// By their number of arguments.
-    performers: BTreeMap<usize, Performer>,
+    /// By their receiver's static type, which bounds the methods to keep, and their number of arguments.
+    performers: BTreeMap<(TypeId, usize), Performer>,
     table: Option<ObjectId>,
     /// The symbols among the first `objects_seen` objects.
     symbols: BTreeMap<Arc<[u8]>, ObjectId>,
@@ -29,32 +29,33 @@ struct Performer {
     function: FunctionId,
     fallback: FunctionId,
     types_seen: FxHashSet<TypeId>,
-    /// Selectors that a live type understands, but that the program cannot name so far.
-    unnamed: BTreeSet<Name>,
+    /// Selectors that a live type understands, but that the program cannot name so far, and for each whether a
+    /// symbol that is made at run time counts as naming it.
+    unnamed: BTreeMap<Name, bool>,
     sends: BTreeMap<Name, (ObjectId, MessageId)>,
 }
 
 impl Tracer<'_> {
     /// What stands for a `Perform` of these arguments, which have yet to be copied.
     pub(super) fn perform_send(&mut self, mut arguments: Vec<Expr>, span: Span) -> Result<Expr, Stop> {
-        let count = arguments.len() - 2;
+        let key @ (receiver, count) = (arguments[0].ty, arguments.len() - 2);
         if let Some(selector) = self.constant_selector(&arguments[1])? {
-            let message = self.embedder.dynamic_message(&selector, count);
+            let message = self.embedder.performed_message(&selector, receiver, count);
             arguments.remove(1);
             return Ok(Expr::new(ExprKind::Send { message: self.message(message), arguments }, TypeId::ANY, span));
         }
-        if !self.reflection.performers.contains_key(&count) {
+        if !self.reflection.performers.contains_key(&key) {
             let fallback = self.embedder.perform_fallback(count)?;
             let performer = Performer {
                 fallback: self.function(fallback),
                 function: self.image.functions.push(Function::new("perform", TypeId::ANY, Span::NONE)),
                 types_seen: FxHashSet::default(),
-                unnamed: BTreeSet::new(),
+                unnamed: BTreeMap::new(),
                 sends: BTreeMap::new(),
             };
-            self.reflection.performers.insert(count, performer);
+            self.reflection.performers.insert(key, performer);
         }
-        Ok(Expr::call(self.reflection.performers[&count].function, arguments, TypeId::ANY, span))
+        Ok(Expr::call(self.reflection.performers[&key].function, arguments, TypeId::ANY, span))
     }
 
     fn constant_selector(&mut self, selector: &Expr) -> Result<Option<String>, Stop> {
@@ -93,16 +94,22 @@ impl Tracer<'_> {
         }
 
         let mut performers = std::mem::take(&mut self.reflection.performers);
-        for (&count, performer) in &mut performers {
-            for &ty in self.image.live_types.keys().filter(|&&ty| performer.types_seen.insert(ty)) {
+        for (&(receiver, count), performer) in &mut performers {
+            let live = self.live_under.get(&receiver).into_iter().flatten().chain([&TypeId::NIL]);
+            for &ty in live.filter(|&&ty| performer.types_seen.insert(ty)) {
                 let selectors = self.embedder.selectors(ty, count)?.into_iter();
-                performer.unnamed.extend(selectors.filter(|selector| !performer.sends.contains_key(selector)));
+                for selector in selectors.filter(|selector| !performer.sends.contains_key(selector)) {
+                    let reflects = self.embedder.is_reflective(ty, &selector)?;
+                    *performer.unnamed.entry(selector).or_default() |= !reflects;
+                }
             }
             let Reflection { table, symbols, .. } = &self.reflection;
-            let can_name = |selector: &Name| table.is_some() || symbols.contains_key(selector.as_bytes());
-            for selector in performer.unnamed.extract_if(.., can_name).collect::<Vec<_>>() {
+            let can_name = |selector: &Name, computable: &mut bool| {
+                (*computable && table.is_some()) || symbols.contains_key(selector.as_bytes())
+            };
+            for (selector, _) in performer.unnamed.extract_if(.., can_name).collect::<Vec<_>>() {
                 let symbol = self.embedder.symbol_object(&selector)?;
-                let message = self.embedder.dynamic_message(&selector, count);
+                let message = self.embedder.performed_message(&selector, receiver, count);
                 performer.sends.insert(selector, (self.object(symbol), self.message(message)));
             }
         }
@@ -117,10 +124,10 @@ impl Tracer<'_> {
             let elements = Constant::Aggregate(symbols.collect());
             self.image.objects[table].body = ObjectBody::Instance { class, fields: Vec::new(), elements };
         }
-        for (&count, performer) in &self.reflection.performers {
+        for (&key, performer) in &self.reflection.performers {
             let symbol_class = self.embedder.library_class("StringSymbol")?;
             let size = self.image.target.size_type();
-            performer.define(&mut self.image.functions[performer.function], count, symbol_class, size);
+            performer.define(&mut self.image.functions[performer.function], key, symbol_class, size);
         }
         Ok(())
     }
@@ -128,11 +135,12 @@ impl Tracer<'_> {
 
 impl Performer {
     /// It switches on the symbol's length. Asking for its identity hash would change those that later objects get.
-    fn define(&self, function: &mut Function, count: usize, symbol_class: TypeId, size: TypeId) {
+    fn define(&self, function: &mut Function, (receiver, count): (TypeId, usize), symbol_class: TypeId, size: TypeId) {
         let span = Span::NONE;
-        let names = ["receiver", "selector"].into_iter().chain(std::iter::repeat_n("argument", count));
+        let leading = [("receiver", receiver), ("selector", TypeId::ANY)];
+        let parameters = leading.into_iter().chain(std::iter::repeat_n(("argument", TypeId::ANY), count));
         let all: Vec<Expr> =
-            names.map(|name| Expr::local(function.add_parameter(name, TypeId::ANY), TypeId::ANY, span)).collect();
+            parameters.map(|(name, ty)| Expr::local(function.add_parameter(name, ty), ty, span)).collect();
         let (selector, sent) = (&all[1], [&all[..1], &all[2..]].concat());
         let when = |condition, then| Expr::choose(condition, then, Expr::void(span), TypeId::VOID, span);
 

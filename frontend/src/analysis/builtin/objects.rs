@@ -36,7 +36,10 @@ impl Compiler {
             | "perform:with:with:"
             | "perform:with:with:with:"
             | "perform:with:with:with:with:" => {
-                let mut arguments = vec![self.coerce(receiver, TypeId::ANY)?];
+                // The narrower its type, the fewer methods a built program must keep.
+                let class = self.program.types.ancestry(receiver.ty).find(|&ty| self.program.types.is_managed(ty));
+                let mut arguments =
+                    vec![self.coerce(receiver, class.filter(|&ty| ty != TypeId::NIL).unwrap_or(TypeId::ANY))?];
                 arguments.extend(self.analyze_all(&send.arguments, send.env, TypeId::ANY)?);
                 Expr::primitive(Primitive::Perform, arguments, TypeId::ANY, span)
             }

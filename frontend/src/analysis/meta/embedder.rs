@@ -1,6 +1,7 @@
 //! The analyser, as the evaluator and the tracer see it.
 
 use crate::Host;
+use crate::analysis::dispatch::Family;
 use crate::analysis::methods::arity;
 use crate::analysis::prelude::*;
 use crate::eval::{Embedder, Machine};
@@ -23,8 +24,16 @@ impl Embedder for Compiler {
         self.serve_message(message, receiver)
     }
 
-    fn dynamic_message(&mut self, selector: &str, arguments: usize) -> MessageId {
-        self.untyped_message(selector, arguments)
+    fn performed_message(&mut self, selector: &str, receiver: TypeId, arguments: usize) -> MessageId {
+        let parameters = std::iter::once(receiver).chain(std::iter::repeat_n(TypeId::ANY, arguments)).collect();
+        let selector = self.intern(selector);
+        self.message(selector, Signature { parameters, result: TypeId::ANY, variadic: false }, Family::All)
+    }
+
+    fn is_reflective(&mut self, ty: TypeId, selector: &str) -> Outcome<bool> {
+        let selector = self.intern(selector);
+        let method = self.find_method(ty, selector, false)?.map(|method| &self.methods.table[method]);
+        Ok(method.is_some_and(|it| it.is_library && self.program.types.is_subtype(it.owner, TypeId::PROGRAM_ENTITY)))
     }
 
     fn selectors(&mut self, ty: TypeId, arguments: usize) -> Outcome<Vec<Name>> {

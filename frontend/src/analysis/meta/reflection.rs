@@ -4,6 +4,7 @@ use crate::analysis::classes::VALUE_ROOTS;
 use crate::analysis::constants::boxed;
 use crate::analysis::methods::Source;
 use crate::analysis::prelude::*;
+use crate::eval::Embedder;
 
 /// The fields of `Type`.
 pub(in crate::analysis) const TYPE_FACETS: [&str; 9] = [
@@ -103,7 +104,7 @@ impl Compiler {
         let mut function = Function::new(name.clone(), TypeId::ANY, Span::NONE);
         (0..=count).for_each(|_| _ = function.add_parameter("argument", TypeId::ANY));
         self.generate(function, |this| {
-            let (message, arguments) = (this.untyped_message(&name, count), this.parameter_values(Span::NONE));
+            let (message, arguments) = (this.dynamic_message(&name, count), this.parameter_values(Span::NONE));
             Ok(Expr::new(ExprKind::Send { message, arguments }, TypeId::ANY, Span::NONE))
         })
     }
