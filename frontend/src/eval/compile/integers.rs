@@ -38,21 +38,24 @@ pub fn shortcut(program: &Program, function: FunctionId) -> Option<Shortcut> {
 /// That of a function which serves a dynamic send by passing both its arguments to such a method.
 pub fn forwarded_shortcut(program: &Program, function: FunctionId) -> Option<Shortcut> {
     /// A `SmallInteger` passes through each of these unchanged.
-    fn bare(expr: &Expr) -> &ExprKind {
+    fn bare<'e>(program: &Program, expr: &'e Expr) -> &'e ExprKind {
         match &expr.kind {
-            ExprKind::Cast(inner) => bare(inner),
-            ExprKind::Block(parts) if parts.len() == 1 => bare(&parts[0]),
-            ExprKind::Narrow(inner) if expr.ty == TypeId::INTEGER => bare(inner),
+            ExprKind::Cast(inner) => bare(program, inner),
+
+            ExprKind::Call { function, arguments } if *program.functions[*function].name == *"__integerArgument" => {
+                bare(program, &arguments[0])
+            }
             other => other,
         }
     }
     let function = &program.functions[function];
-    let (answer, is_boxed) = match bare(function.body.as_ref()?) {
-        ExprKind::Box(truth) => (bare(truth), true),
+    let (answer, is_boxed) = match bare(program, function.body.as_ref()?) {
+        ExprKind::Box(truth) => (bare(program, truth), true),
         answer => (answer, false),
     };
     let ExprKind::Call { function: method, arguments } = answer else { return None };
-    let passed = arguments.iter().map(|each| if let ExprKind::Local(local) = bare(each) { Some(local) } else { None });
+    let passed =
+        arguments.iter().map(|each| if let ExprKind::Local(local) = bare(program, each) { Some(local) } else { None });
     let forwards = passed.eq(function.parameters.iter().map(Some));
     shortcut(program, *method).filter(|found| forwards && is_boxed == matches!(found, Shortcut::Comparison(_)))
 }
