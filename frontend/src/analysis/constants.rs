@@ -10,6 +10,8 @@ use std::sync::Arc;
 pub(super) struct Constants {
     symbols: FxHashMap<Symbol, ObjectId>,
     symbol_of: FxHashMap<ObjectId, Symbol>,
+    /// The symbol literals in the user's code.
+    pub users_symbols: FxHashSet<Symbol>,
     /// Globals that no name may assign. Those that hold managed values cannot be read-only data as well.
     pub frozen: FxHashSet<smelt_tast::GlobalId>,
 }

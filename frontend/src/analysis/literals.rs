@@ -75,6 +75,7 @@ impl Compiler {
                 if pointee.is_some() { Ok(self.c_string(&text, span)) } else { self.string(&text, span) }
             }
             Literal::Symbol(symbol) => {
+                self.constants.users_symbols.extend((!self.program.sources.is_library(span)).then_some(symbol));
                 let object = self.symbol_value(symbol)?;
                 Ok(self.exact(object, span))
             }

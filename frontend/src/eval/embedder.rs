@@ -56,9 +56,9 @@ pub trait Embedder {
     }
     /// The same, for receivers of one static type.
     fn performed_message(&mut self, selector: &str, receiver: TypeId, arguments: usize) -> MessageId;
-    /// Whether a selector means one of the library's methods of types and functions. To keep those is to keep every
-    /// type and method, so a built program performs one only if it holds its symbol.
-    fn is_reflective(&mut self, ty: TypeId, selector: &str) -> Result<bool, Stop>;
+    /// False for the library's methods of types and functions, unless the user has written that symbol: to keep them all
+    /// is to keep every type and method.
+    fn keeps_for_perform(&mut self, ty: TypeId, selector: &str) -> Result<bool, Stop>;
     /// Every selector with so many arguments that a type has or inherits.
     fn selectors(&mut self, ty: TypeId, arguments: usize) -> Result<Vec<Name>, Stop>;
     /// The function for `Perform` with a selector that the receiver lacks, or that takes another number of arguments.

@@ -10,7 +10,7 @@ use smelt_tast::{
     Case, Constant, Expr, ExprKind, Function, FunctionId, Id, MessageId, Name, ObjectBody, ObjectId, Primitive, Span,
     TypeId,
 };
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Ids here are the image's.
@@ -29,9 +29,8 @@ struct Performer {
     function: FunctionId,
     fallback: FunctionId,
     types_seen: FxHashSet<TypeId>,
-    /// Selectors that a live type understands, but that the program cannot name so far, and for each whether a
-    /// symbol that is made at run time counts as naming it.
-    unnamed: BTreeMap<Name, bool>,
+    /// Selectors that a live type understands, but that the program cannot name so far.
+    unnamed: BTreeSet<Name>,
     sends: BTreeMap<Name, (ObjectId, MessageId)>,
 }
 
@@ -50,7 +49,7 @@ impl Tracer<'_> {
                 fallback: self.function(fallback),
                 function: self.image.functions.push(Function::new("perform", TypeId::ANY, Span::NONE)),
                 types_seen: FxHashSet::default(),
-                unnamed: BTreeMap::new(),
+                unnamed: BTreeSet::new(),
                 sends: BTreeMap::new(),
             };
             self.reflection.performers.insert(key, performer);
@@ -99,15 +98,14 @@ impl Tracer<'_> {
             for &ty in live.filter(|&&ty| performer.types_seen.insert(ty)) {
                 let selectors = self.embedder.selectors(ty, count)?.into_iter();
                 for selector in selectors.filter(|selector| !performer.sends.contains_key(selector)) {
-                    let reflects = self.embedder.is_reflective(ty, &selector)?;
-                    *performer.unnamed.entry(selector).or_default() |= !reflects;
+                    if self.embedder.keeps_for_perform(ty, &selector)? {
+                        performer.unnamed.insert(selector);
+                    }
                 }
             }
             let Reflection { table, symbols, .. } = &self.reflection;
-            let can_name = |selector: &Name, computable: &mut bool| {
-                (*computable && table.is_some()) || symbols.contains_key(selector.as_bytes())
-            };
-            for (selector, _) in performer.unnamed.extract_if(.., can_name).collect::<Vec<_>>() {
+            let can_name = |selector: &Name| table.is_some() || symbols.contains_key(selector.as_bytes());
+            for selector in performer.unnamed.extract_if(.., can_name).collect::<Vec<_>>() {
                 let symbol = self.embedder.symbol_object(&selector)?;
                 let message = self.embedder.performed_message(&selector, receiver, count);
                 performer.sends.insert(selector, (self.object(symbol), self.message(message)));

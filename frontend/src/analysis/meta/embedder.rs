@@ -30,10 +30,12 @@ impl Embedder for Compiler {
         self.message(selector, Signature { parameters, result: TypeId::ANY, variadic: false }, Family::All)
     }
 
-    fn is_reflective(&mut self, ty: TypeId, selector: &str) -> Outcome<bool> {
+    fn keeps_for_perform(&mut self, ty: TypeId, selector: &str) -> Outcome<bool> {
         let selector = self.intern(selector);
         let method = self.find_method(ty, selector, false)?.map(|method| &self.methods.table[method]);
-        Ok(method.is_some_and(|it| it.is_library && self.program.types.is_subtype(it.owner, TypeId::PROGRAM_ENTITY)))
+        let reflects =
+            method.is_some_and(|it| it.is_library && self.program.types.is_subtype(it.owner, TypeId::PROGRAM_ENTITY));
+        Ok(!reflects || self.constants.users_symbols.contains(&selector))
     }
 
     fn selectors(&mut self, ty: TypeId, arguments: usize) -> Outcome<Vec<Name>> {
