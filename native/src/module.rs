@@ -1,0 +1,67 @@
+//! A program's symbols and data, which every stage shares.
+
+use crate::machine::Machine;
+use smelt_tast::{FunctionId, GlobalId, Name, Table, id};
+
+id!(SymbolId);
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub machine: Machine,
+    pub symbols: Table<SymbolId, Symbol>,
+    pub data: Vec<Data>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    /// Unique in its module, and without Mach-O's underscore. A local one is any printable text with no `"` or `\`.
+    pub name: Name,
+    pub kind: SymbolKind,
+    pub scope: Scope,
+    /// What a debugger should take it for.
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Function,
+    Data,
+    /// Only in an ELF or Mach-O file. Elsewhere, lowering reaches such variables through `__emutls_get_address`.
+    ThreadLocal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Local,
+    /// The module's own uses bind to its own definition.
+    Export,
+    /// It may be anywhere in the address space, so its address comes from a table and a call may need a stub.
+    Import,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Function(FunctionId),
+    Global(GlobalId),
+    Generated,
+}
+
+/// The definition of a symbol that is no function.
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub symbol: SymbolId,
+    pub size: u64,
+    pub alignment: u64,
+    pub read_only: bool,
+    /// Zeros follow these, up to `size`.
+    pub bytes: Vec<u8>,
+    /// In ascending order, each over eight zeros of `bytes`.
+    pub pointers: Vec<Pointer>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pointer {
+    pub offset: u64,
+    pub symbol: SymbolId,
+    pub addend: i64,
+}
