@@ -2,6 +2,7 @@
 //!
 //! Lowering has already split structs for the calling convention, so only a `Signature` names registers.
 
+pub mod analysis;
 mod op;
 
 pub use op::*;
