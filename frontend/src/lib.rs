@@ -9,6 +9,7 @@ mod diagnostic;
 pub mod eval;
 mod host;
 pub mod image;
+pub mod slang;
 pub mod syntax;
 
 pub use analysis::{Compiler, Halt};

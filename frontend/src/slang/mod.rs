@@ -1,0 +1,5 @@
+//! From Slang methods to TAST.
+
+mod unit;
+
+pub use unit::*;
