@@ -152,7 +152,7 @@ pub struct CFlags {
     pub libraries: Vec<OsString>,
     /// Look for libraries in a folder
     #[arg(short = 'L', value_name = "DIR")]
-    pub library_folders: Vec<PathBuf>,
+    pub link_folders: Vec<PathBuf>,
     /// Look for C headers in a folder
     #[arg(short = 'I', value_name = "DIR")]
     pub include_folders: Vec<PathBuf>,

@@ -49,12 +49,12 @@ pub fn read_source(path: &Path) -> io::Result<String> {
 }
 
 impl Host for SystemHost {
-    fn library_files(&self, name: &str) -> Vec<LibraryFile> {
-        smelt_runtime::library_files(name).map(|file| LibraryFile { path: file.path, text: file.text }).collect()
+    fn standard_files(&self, name: &str) -> Vec<LibraryFile> {
+        smelt_runtime::standard_files(name).map(|file| LibraryFile { path: file.path, text: file.text }).collect()
     }
 
-    fn library_names(&self) -> Vec<&'static str> {
-        smelt_runtime::library_names().collect()
+    fn standard_names(&self) -> Vec<&'static str> {
+        smelt_runtime::standard_names().collect()
     }
 
     fn read_source(&mut self, path: &Path) -> io::Result<String> {

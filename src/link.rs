@@ -136,7 +136,7 @@ impl<'a> Workshop<'a> {
         }
         command.args(objects).arg("-o").arg(&product);
         if self.emit != Emit::Obj {
-            for folder in &self.flags.library_folders {
+            for folder in &self.flags.link_folders {
                 command.arg("-L").arg(folder);
             }
             for library in self.flags.libraries.iter().map(Path::new).chain([Path::new("m")]) {

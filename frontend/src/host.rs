@@ -22,9 +22,9 @@ impl<T: Read + Write + Seek> OpenFile for T {}
 pub trait Host {
     /// The files of the standard library that define a public name or extend the type of that name, the defining one
     /// first.
-    fn library_files(&self, name: &str) -> Vec<LibraryFile>;
-    /// The names that `library_files` knows.
-    fn library_names(&self) -> Vec<&'static str>;
+    fn standard_files(&self, name: &str) -> Vec<LibraryFile>;
+    /// The names that `standard_files` knows.
+    fn standard_names(&self) -> Vec<&'static str>;
     fn read_source(&mut self, path: &Path) -> io::Result<String>;
 
     fn standard_input(&mut self) -> &mut dyn Read;

@@ -18,12 +18,12 @@ pub fn c_file(name: &str) -> Option<File> {
 }
 
 /// The library files that define a public name, then those that extend the type of that name.
-pub fn library_files(name: &str) -> impl Iterator<Item = File> {
+pub fn standard_files(name: &str) -> impl Iterator<Item = File> {
     let files = INDEX.binary_search_by_key(&name, |(name, _)| name).map_or(&[][..], |row| INDEX[row].1);
     files.iter().map(|&file| LIBRARY_FILES[file])
 }
 
-/// The names that [`library_files`] knows.
-pub fn library_names() -> impl Iterator<Item = &'static str> {
+/// The names that [`standard_files`] knows.
+pub fn standard_names() -> impl Iterator<Item = &'static str> {
     INDEX.iter().map(|(name, _)| *name)
 }

@@ -40,7 +40,7 @@ pub(super) struct Member {
 pub(super) struct TypeInfo {
     pub span: Option<Span>,
     /// The name under which the library's files define and extend it.
-    pub library_name: Option<Symbol>,
+    pub standard_name: Option<Symbol>,
     pub members: Vec<Member>,
     pub selectors: Vec<Symbol>,
     /// The declared types directly below it.

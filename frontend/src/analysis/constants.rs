@@ -84,7 +84,7 @@ impl Compiler {
         if let Some(small) = value.to_i64().filter(|small| self.program.target.small_integers().contains(small)) {
             return Ok(Constant::SmallInteger(small));
         }
-        let class = self.library_type("LargeInteger")?;
+        let class = self.standard_type("LargeInteger")?;
         let (sign, digits) = value.to_u32_digits();
         let object = self.instantiate(class, digits.len());
         self.machine.set_field(&self.program, object, 0, &Constant::boolean(sign == Sign::Minus));
@@ -116,8 +116,8 @@ impl Compiler {
     }
 
     /// An instance of a library class, with the fields named.
-    pub(super) fn library_object(&mut self, class: &str, fields: &[(&str, Constant)]) -> Outcome<ObjectId> {
-        let class = self.library_type(class)?;
+    pub(super) fn standard_object(&mut self, class: &str, fields: &[(&str, Constant)]) -> Outcome<ObjectId> {
+        let class = self.standard_type(class)?;
         let object = self.instantiate(class, 0);
         for (name, value) in fields {
             self.set_field(object, name, value);
@@ -167,7 +167,7 @@ impl Compiler {
     }
 
     pub(super) fn array_object(&mut self, elements: &[Constant]) -> Outcome<Constant> {
-        let class = self.library_type("Array")?;
+        let class = self.standard_type("Array")?;
         let array = self.instantiate(class, elements.len());
         for (index, element) in elements.iter().enumerate() {
             self.machine.set_element(&self.program, array, index, element);
@@ -176,7 +176,7 @@ impl Compiler {
     }
 
     fn bytes_object(&mut self, class: &str, text: &str) -> Outcome<ObjectId> {
-        let class = self.library_type(class)?;
+        let class = self.standard_type(class)?;
         self.classes.info_mut(class).sealed = true;
         Ok(self.machine.instantiate_bytes(&self.program, class, text.as_bytes()))
     }
@@ -192,7 +192,7 @@ impl Compiler {
 
     pub(super) fn symbol_instance(&mut self, symbol: Symbol) -> Outcome<ObjectId> {
         // Loading the class may itself need this symbol.
-        self.library_type("StringSymbol")?;
+        self.standard_type("StringSymbol")?;
         if let Some(&object) = self.constants.symbols.get(&symbol) {
             return Ok(object);
         }

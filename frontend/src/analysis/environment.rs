@@ -100,7 +100,7 @@ pub(super) struct Environments {
     pub table: Table<Env, Environment>,
     bindings: FxHashMap<(Env, Symbol, Marks), (Binding, Span)>,
     pub user_publics: FxHashMap<Symbol, (Binding, Span)>,
-    pub library_publics: FxHashMap<Symbol, (Binding, Span)>,
+    pub standard_publics: FxHashMap<Symbol, (Binding, Span)>,
     pub built_in: FxHashMap<Symbol, Binding>,
     /// The names that templates have declared, numbered for the dump.
     pub declared_by_macros: FxHashMap<(Symbol, Marks), usize>,
@@ -210,7 +210,7 @@ impl Compiler {
     }
 
     pub(super) fn publics(&mut self, is_library: bool) -> &mut FxHashMap<Symbol, (Binding, Span)> {
-        if is_library { &mut self.environments.library_publics } else { &mut self.environments.user_publics }
+        if is_library { &mut self.environments.standard_publics } else { &mut self.environments.user_publics }
     }
 
     pub(super) fn bind_public(&mut self, env: Env, name: Binder, binding: Binding) -> Outcome<()> {
@@ -288,7 +288,7 @@ impl Compiler {
         match built_in {
             _ if internal && !is_library => Ok(None),
             Some(binding) => Ok(Some(binding.clone())),
-            None => self.library_binding(symbol),
+            None => self.standard_binding(symbol),
         }
     }
 
@@ -320,7 +320,7 @@ impl Compiler {
         let types = chain.iter().filter_map(|&env| table[env].fields_of).flat_map(|ty| self.program.types.ancestry(ty));
         let fields = types.flat_map(|ty| self.classes.info(ty).members.iter().map(|member| member.name));
         let symbols = lexical.chain(fields).chain(user_publics.keys().chain(built_in.keys()).copied());
-        symbols.map(|symbol| self.name(symbol)).chain(self.host.library_names().into_iter().map(Name::from)).collect()
+        symbols.map(|symbol| self.name(symbol)).chain(self.host.standard_names().into_iter().map(Name::from)).collect()
     }
 
     /// The identifiers in a tree that mean a variable of a function under analysis, each once.

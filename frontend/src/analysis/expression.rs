@@ -65,14 +65,14 @@ impl Compiler {
             }
             NodeKind::Dictionary(entries) => self.analyze_dictionary(entries, env, span),
             NodeKind::Association { key, value } => {
-                let class = self.library_type("Association")?;
+                let class = self.standard_type("Association")?;
                 let (class, value) =
                     (self.type_value(class, span), value.unwrap_or_else(|| self.embed(self.nil(span))));
                 self.send_nodes(class, "key:value:", &[key, value], env)
             }
             NodeKind::Quote(quoted) => {
                 let mirror = self.mirror(quoted)?;
-                Ok(Expr::constant(mirror, self.library_type("ASTNode")?, span))
+                Ok(Expr::constant(mirror, self.standard_type("ASTNode")?, span))
             }
             NodeKind::QuasiQuote(template) => self.analyze_template(template, env),
             NodeKind::Embedded(embedded) => self.analyze_embedded(node, embedded, env, expected),
@@ -197,7 +197,7 @@ impl Compiler {
     /// A new instance of a library class with these elements.
     pub(super) fn new_filled(&mut self, class: &str, elements: Vec<Expr>, span: Span) -> Outcome<Expr> {
         const WORTH_A_PROTOTYPE: usize = 8;
-        let class = self.library_type(class)?;
+        let class = self.standard_type(class)?;
         self.classes.info_mut(class).sealed = true;
         if elements.len() >= WORTH_A_PROTOTYPE && elements.iter().all(|element| element.as_constant().is_some()) {
             let prototype = self.instantiate(class, elements.len());
@@ -227,7 +227,7 @@ impl Compiler {
     }
 
     fn analyze_dictionary(&mut self, entries: List, env: Env, span: Span) -> Outcome<Expr> {
-        let class = self.library_type("Dictionary")?;
+        let class = self.standard_type("Dictionary")?;
         let class = self.type_value(class, span);
         let dictionary = self.send_nodes(class, "new", &[], env)?;
         let mut steps = Vec::new();

@@ -117,11 +117,11 @@ impl Compiler {
     ) -> Outcome<FunctionId> {
         let flags = header.flags;
         let is_macro = flags.any(Flags::MACRO);
-        let untyped = if is_macro { self.library_type("ASTNode")? } else { TypeId::ANY };
+        let untyped = if is_macro { self.standard_type("ASTNode")? } else { TypeId::ANY };
         let mut function = Function::new(header.name.clone(), untyped, header.span);
         let mut info = FunctionInfo { flags, ..Default::default() };
         if is_macro {
-            function.add_parameter("context", self.library_type("MacroContext")?);
+            function.add_parameter("context", self.standard_type("MacroContext")?);
         }
         match receiver {
             Receiver::None => {}
@@ -138,10 +138,10 @@ impl Compiler {
             let is_rest = header.variadic && !flags.any(Flags::EXTERN_C) && position + 1 == header.parameters.len();
             let ty = match parameter.ty {
                 Some(ty) => self.signature_type(ty, &header.parameters[..position], env, &mut info)?,
-                None if is_rest => self.library_type("Array")?,
+                None if is_rest => self.standard_type("Array")?,
                 None => modelled,
             };
-            if is_rest && ty != self.library_type("Array")? {
+            if is_rest && ty != self.standard_type("Array")? {
                 return self.fail(parameter.name.span, "the parameter before `...` must be an `Array`");
             }
             info.indices.extend((ty == index).then_some(function.parameters.len()));

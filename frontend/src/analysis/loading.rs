@@ -13,8 +13,8 @@ pub(super) struct Files {
     /// The environments of the inputs, where a `main` that is not public may be.
     inputs: Vec<Env>,
     loading: Vec<PathBuf>,
-    library_files: FxHashSet<&'static str>,
-    library_names: FxHashSet<Symbol>,
+    standard_files: FxHashSet<&'static str>,
+    standard_names: FxHashSet<Symbol>,
 }
 
 const MAX_NESTED_LOADS: usize = 200;
@@ -69,12 +69,12 @@ impl Compiler {
 
     /// Loads the library files that define or extend `name`.
     pub(super) fn load_library(&mut self, name: Symbol, only_definition: bool) -> Outcome<()> {
-        if self.files.library_names.contains(&name) {
+        if self.files.standard_names.contains(&name) {
             return Ok(());
         }
-        let files = self.host.library_files(&self.name(name));
+        let files = self.host.standard_files(&self.name(name));
         for file in files.iter().take(if only_definition { 1 } else { files.len() }) {
-            if self.files.library_files.insert(file.path) {
+            if self.files.standard_files.insert(file.path) {
                 let id = self.program.sources.add(file.path.into(), file.text.into(), true);
                 let env = self.environments.file(true);
                 let loaded = self.with_origin(None, |this| {
@@ -85,29 +85,29 @@ impl Compiler {
             }
         }
         if !only_definition || files.len() <= 1 {
-            self.files.library_names.insert(name);
+            self.files.standard_names.insert(name);
         }
         Ok(())
     }
 
-    pub(super) fn library_binding(&mut self, name: Symbol) -> Outcome<Option<Binding>> {
-        if !self.environments.library_publics.contains_key(&name) {
+    pub(super) fn standard_binding(&mut self, name: Symbol) -> Outcome<Option<Binding>> {
+        if !self.environments.standard_publics.contains_key(&name) {
             self.load_library(name, true)?;
         }
-        let binding = self.environments.library_publics.get(&name).map(|(binding, _)| binding.clone());
+        let binding = self.environments.standard_publics.get(&name).map(|(binding, _)| binding.clone());
         binding.map(|binding| self.wake(binding)).transpose()
     }
 
-    fn library_item(&mut self, name: &str) -> Outcome<Binding> {
+    fn standard_item(&mut self, name: &str) -> Outcome<Binding> {
         let symbol = self.intern(name);
-        match self.library_binding(symbol)? {
+        match self.standard_binding(symbol)? {
             Some(binding) => Ok(binding),
             None => self.fail(Span::NONE, format!("the standard library lacks `{name}`")),
         }
     }
 
-    pub(super) fn library_type(&mut self, name: &str) -> Outcome<TypeId> {
-        match self.library_item(name)? {
+    pub(super) fn standard_type(&mut self, name: &str) -> Outcome<TypeId> {
+        match self.standard_item(name)? {
             Binding::Type(ty) => Ok(ty),
             _ => Err(Stop::Reported),
         }
@@ -116,19 +116,19 @@ impl Compiler {
     /// Whether `ty` descends from a class of the library. It loads nothing: a class that is not loaded has no heirs.
     pub(super) fn is_library_subtype(&mut self, ty: TypeId, name: &str) -> bool {
         let symbol = self.intern(name);
-        let class = self.environments.library_publics.get(&symbol);
+        let class = self.environments.standard_publics.get(&symbol);
         matches!(class, Some(&(Binding::Type(class), _)) if self.program.types.is_subtype(ty, class))
     }
 
-    pub(super) fn library_function(&mut self, name: &str) -> Outcome<FunctionId> {
-        match self.library_item(name)? {
+    pub(super) fn standard_function(&mut self, name: &str) -> Outcome<FunctionId> {
+        match self.standard_item(name)? {
             Binding::Value(value) => self.constant_function(&value).ok_or(Stop::Reported),
             _ => Err(Stop::Reported),
         }
     }
 
     pub(super) fn call_library(&mut self, name: &str, arguments: Vec<Expr>, span: Span) -> Outcome<Expr> {
-        let function = self.library_function(name)?;
+        let function = self.standard_function(name)?;
         let Signature { parameters, result, .. } = self.program.functions[function].signature();
         let arguments = std::iter::zip(arguments, parameters).map(|(argument, ty)| self.coerce(argument, ty));
         Ok(Expr::call(function, arguments.collect::<Outcome<_>>()?, result, span))
@@ -176,7 +176,7 @@ impl Compiler {
         let is_argv = |types: &Types, ty| types.pointee(ty).and_then(|text| types.pointee(text)) == Some(TypeId::CHAR8);
         match self.program.functions[main].signature().parameters[..] {
             [] => Ok(Vec::new()),
-            [only] if self.library_type("Array").is_ok_and(|array| self.program.types.is_subtype(array, only)) => {
+            [only] if self.standard_type("Array").is_ok_and(|array| self.program.types.is_subtype(array, only)) => {
                 Ok(vec![self.call_library("__programArguments", Vec::new(), span)?])
             }
             [TypeId::INT32, argv] if is_argv(&self.program.types, argv) => {

@@ -122,7 +122,7 @@ impl Compiler {
     /// Loads the library files that give methods to this very type.
     pub(super) fn load_methods(&mut self, ty: TypeId) -> Outcome<()> {
         let ty = self.classes.info(ty).instance.unwrap_or(ty);
-        match self.classes.info(ty).library_name {
+        match self.classes.info(ty).standard_name {
             Some(name) => self.load_library(name, false),
             None => Ok(()),
         }

@@ -69,7 +69,7 @@ pub trait Embedder {
     fn reveal(&mut self, object: ObjectId, field: u32) -> Result<(), Stop>;
     fn type_object(&mut self, ty: TypeId) -> Result<ObjectId, Stop>;
     /// A class of the library, such as `StringSymbol` or `Array`.
-    fn library_class(&mut self, name: &str) -> Result<TypeId, Stop>;
+    fn standard_class(&mut self, name: &str) -> Result<TypeId, Stop>;
     /// The one `StringSymbol` with this text.
     fn symbol_object(&mut self, text: &str) -> Result<ObjectId, Stop>;
     /// `Primitive::Compiler`. Its arguments after the first, and its result, are all `AnyValue`. `at` is the innermost

@@ -179,7 +179,7 @@ impl Driver<'_> {
         let (receiver, selector_type) = (machine.heap.type_of(receiver), machine.heap.type_of(selector));
         let method = match machine.performed.get(&(selector, receiver, count)).copied() {
             Some(known) => known,
-            None if selector_type != self.0.library_class("StringSymbol")? => None,
+            None if selector_type != self.0.standard_class("StringSymbol")? => None,
             None => {
                 let machine = self.machine();
                 machine.heap.keep(block_of(selector));
@@ -229,7 +229,7 @@ impl Driver<'_> {
             }
             // There is no image yet, and the compiler knows every symbol.
             Primitive::ImageSymbols => {
-                let array = self.0.library_class("Array")?;
+                let array = self.0.standard_class("Array")?;
                 let (machine, program, _) = self.0.parts();
                 reference(machine.instantiate(program, array, 0).0, 0)
             }

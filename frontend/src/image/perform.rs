@@ -61,7 +61,7 @@ impl Tracer<'_> {
         match &selector.kind {
             ExprKind::Cast(inner) => self.constant_selector(inner),
             ExprKind::Constant(value @ Constant::Object(object)) => {
-                let symbol = self.embedder.library_class("StringSymbol")?;
+                let symbol = self.embedder.standard_class("StringSymbol")?;
                 let machine = self.embedder.parts().0;
                 Ok((machine.type_of(value) == symbol).then(|| String::from_utf8_lossy(machine.bytes(*object)).into()))
             }
@@ -70,7 +70,7 @@ impl Tracer<'_> {
     }
 
     pub(super) fn image_symbols(&mut self, span: Span) -> Result<Expr, Stop> {
-        let array = self.embedder.library_class("Array")?;
+        let array = self.embedder.standard_class("Array")?;
         self.make_live(array);
         let table = self.reflection.table.unwrap_or_else(|| self.reserve_object());
         self.reflection.table = Some(table);
@@ -82,7 +82,7 @@ impl Tracer<'_> {
         if self.reflection.performers.is_empty() && self.reflection.table.is_none() {
             return Ok(());
         }
-        let symbol_class = self.embedder.library_class("StringSymbol")?;
+        let symbol_class = self.embedder.standard_class("StringSymbol")?;
         let seen = std::mem::replace(&mut self.reflection.objects_seen, self.image.objects.len());
         for id in (seen..self.image.objects.len()).map(ObjectId::new) {
             if let ObjectBody::Instance { class, elements: Constant::Bytes(text), .. } = &self.image.objects[id].body
@@ -117,13 +117,13 @@ impl Tracer<'_> {
 
     pub(super) fn finish_reflection(&mut self) -> Result<(), Stop> {
         if let Some(table) = self.reflection.table {
-            let class = self.embedder.library_class("Array")?;
+            let class = self.embedder.standard_class("Array")?;
             let symbols = self.reflection.symbols.values().map(|&symbol| Constant::Object(symbol));
             let elements = Constant::Aggregate(symbols.collect());
             self.image.objects[table].body = ObjectBody::Instance { class, fields: Vec::new(), elements };
         }
         for (&key, performer) in &self.reflection.performers {
-            let symbol_class = self.embedder.library_class("StringSymbol")?;
+            let symbol_class = self.embedder.standard_class("StringSymbol")?;
             let size = self.image.target.size_type();
             performer.define(&mut self.image.functions[performer.function], key, symbol_class, size);
         }

@@ -27,7 +27,7 @@ impl Compiler {
         }
         let result = match primitive {
             Primitive::TypeOf => Some(self.classes.type_class),
-            Primitive::ImageSymbols => Some(self.library_type("Array")?),
+            Primitive::ImageSymbols => Some(self.standard_type("Array")?),
             _ => self.operand_type(info.result, &arguments).or(call.expected),
         };
         Ok(self.primitive(primitive, arguments, result.unwrap_or(TypeId::VOID), call.span))
@@ -69,7 +69,7 @@ impl Compiler {
     pub(super) fn analyze_intern(&mut self, call: &Send) -> Outcome<Expr> {
         let text = self.analyze_value(call.arguments[0], call.env)?;
         let symbol = self.ask_compiler(Service::Intern, vec![text], call.span)?;
-        let class = self.library_type("StringSymbol")?;
+        let class = self.standard_type("StringSymbol")?;
         Ok(self.assume(symbol, class))
     }
 

@@ -69,7 +69,7 @@ impl Compiler {
         let mut bindings: Vec<(Name, Binding)> = Vec::new();
         for ty in self.program.types.table.ids().filter(|&ty| ty != TypeId::C_STRING) {
             let name = self.type_name(ty);
-            self.classes.info_mut(ty).library_name = Some(self.intern(&name));
+            self.classes.info_mut(ty).standard_name = Some(self.intern(&name));
             let above = self.program.types[ty].supertype.filter(|_| ty != self.classes.index);
             above.into_iter().for_each(|above| self.classes.info_mut(above).subtypes.push(ty));
             bindings.push((name, Binding::Type(ty)));
@@ -146,7 +146,7 @@ impl Compiler {
             Form::Context(value) => value(self, span),
             Form::Declaration => self.analyze_declaration(node, env, expected),
             Form::Call(..) if name.starts_with("print") => {
-                let function = self.library_function(&format!("__{name}Function"))?;
+                let function = self.standard_function(&format!("__{name}Function"))?;
                 Ok(self.function_value(function, span))
             }
             Form::Call(_, Some(0)) => {

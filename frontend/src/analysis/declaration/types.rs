@@ -57,7 +57,7 @@ impl Compiler {
                 let ty = self.new_type(self.name(public_name), shape, above, name.span);
                 self.adopt_template_result(ty, env);
                 if self.is_library(env) && flags.any(Flags::PUBLIC) {
-                    self.classes.info_mut(ty).library_name = Some(name.symbol);
+                    self.classes.info_mut(ty).standard_name = Some(name.symbol);
                 }
                 self.bind_declared(env, name, flags, Binding::Type(ty))?;
                 self.inherit_class_fields(ty)?;
@@ -285,7 +285,7 @@ impl Compiler {
     /// The global namespace has no name.
     pub(in crate::analysis) fn new_namespace(&mut self, name: Option<Symbol>, span: Span) -> Outcome<Expr> {
         let text = name.map_or(Ok(Constant::Zero), |name| self.symbol_value(name))?;
-        let object = self.library_object("Namespace", &[("name", text)])?;
+        let object = self.standard_object("Namespace", &[("name", text)])?;
         self.classes.namespaces.extend(name.map(|name| (object, name)));
         Ok(self.exact(Constant::Object(object), span))
     }

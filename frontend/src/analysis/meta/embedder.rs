@@ -59,8 +59,8 @@ impl Embedder for Compiler {
         Ok(self.object_of_type(ty))
     }
 
-    fn library_class(&mut self, name: &str) -> Outcome<TypeId> {
-        self.library_type(name)
+    fn standard_class(&mut self, name: &str) -> Outcome<TypeId> {
+        self.standard_type(name)
     }
 
     fn symbol_object(&mut self, text: &str) -> Outcome<ObjectId> {
@@ -73,7 +73,7 @@ impl Embedder for Compiler {
     }
 
     fn check_failed(&mut self) -> Outcome<FunctionId> {
-        self.library_function("__checkFailed")
+        self.standard_function("__checkFailed")
     }
 
     fn handlers(&self) -> Option<GlobalId> {

@@ -7,7 +7,7 @@ use crate::analysis::prelude::*;
 
 impl Compiler {
     pub(super) fn environment_object(&mut self, env: Env) -> Outcome<Constant> {
-        self.library_object("AnalysisAndEvaluationEnvironment", &[("__id", Constant::Integer(env.0.into()))])
+        self.standard_object("AnalysisAndEvaluationEnvironment", &[("__id", Constant::Integer(env.0.into()))])
             .map(Constant::Object)
     }
 
@@ -18,7 +18,7 @@ impl Compiler {
             ("environment", self.environment_object(env)?),
             ("__callerScopes", Constant::Integer(caller.0.into())),
         ];
-        self.library_object("MacroContext", &fields).map(Constant::Object)
+        self.standard_object("MacroContext", &fields).map(Constant::Object)
     }
 
     pub(super) fn new_mark(&mut self) -> u32 {
@@ -195,7 +195,7 @@ impl Compiler {
 
     /// Whether a node class has its own way to do what `selector` asks.
     pub(super) fn overrides_node_method(&mut self, class: TypeId, selector: &str) -> Outcome<bool> {
-        let (selector, root) = (self.intern(selector), self.library_type("ASTNode")?);
+        let (selector, root) = (self.intern(selector), self.standard_type("ASTNode")?);
         let method = self.find_method(class, selector, false)?;
         Ok(method.is_some_and(|method| self.methods.table[method].owner != root))
     }

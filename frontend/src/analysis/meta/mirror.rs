@@ -208,7 +208,7 @@ impl Compiler {
             ("__scopes", Constant::Integer(self.ast[written].scopes.0.into())),
             ("__isSealed", Constant::boolean(true)),
         ];
-        self.library_object(&format!("AST{}Node", self.describe_node(node).0), &fields).map(Constant::Object)
+        self.standard_object(&format!("AST{}Node", self.describe_node(node).0), &fields).map(Constant::Object)
     }
 
     fn origin_of(&mut self, object: ObjectId) -> Option<NodeId> {
@@ -284,7 +284,7 @@ impl Compiler {
         let is_custom = self.overrides_node_method(class, "analyzeWithEnvironment:")?
             || self.overrides_node_method(class, "analyzeAndEvaluateWithEnvironment:")?;
         let built_in =
-            self.program.types.ancestry(class).find(|&above| self.classes.info(above).library_name.is_some());
+            self.program.types.ancestry(class).find(|&above| self.classes.info(above).standard_name.is_some());
         let name = self.type_name(built_in.expect("`ASTNode` is the library's"));
         let kind = if is_custom {
             None
@@ -299,11 +299,11 @@ impl Compiler {
     fn position_object(&mut self, span: Span) -> Outcome<Constant> {
         let code = match self.macros.source_codes.get(&span.file) {
             Some(&code) => code,
-            None => self.library_object("SourceCode", &[("__file", Constant::Integer(span.file.0.into()))])?,
+            None => self.standard_object("SourceCode", &[("__file", Constant::Integer(span.file.0.into()))])?,
         };
         self.macros.source_codes.insert(span.file, code);
         let [start, end] = [span.start, span.end].map(|offset| Constant::Integer(offset.into()));
-        self.library_object(
+        self.standard_object(
             "SourcePosition",
             &[("sourceCode", Constant::Object(code)), ("startIndex", start), ("endIndex", end)],
         )

@@ -5,7 +5,7 @@ use crate::analysis::prelude::*;
 
 impl Compiler {
     pub(in crate::analysis) fn analyze_template(&mut self, node: NodeId, env: Env) -> Outcome<Expr> {
-        let (root, span) = (self.library_type("ASTNode")?, self.ast[node].span);
+        let (root, span) = (self.standard_type("ASTNode")?, self.ast[node].span);
         let built = match self.ast[node].kind {
             NodeKind::Unquote(expression) => return self.analyze_hole(expression, env, root),
             NodeKind::Splice(_) => {
@@ -31,7 +31,7 @@ impl Compiler {
 
     fn build_node(&mut self, node: NodeId, env: Env) -> Outcome<Expr> {
         let (span, (class, parts)) = (self.ast[node].span, self.describe_node(node));
-        let class = self.library_type(&format!("AST{class}Node"))?;
+        let class = self.standard_type(&format!("AST{class}Node"))?;
         let mut fields: Vec<Expr> =
             self.program.types.fields(class).iter().map(|field| self.zero(field.ty, span)).collect();
         let number = |value: u32| Expr::integer(value.into(), TypeId::UINT32, span);
@@ -68,7 +68,7 @@ impl Compiler {
 
     fn build_list(&mut self, children: &[NodeId], env: Env, span: Span) -> Outcome<Expr> {
         let splices = children.iter().any(|&child| self.spliced(child).is_some());
-        let collection = self.library_type("Collection")?;
+        let collection = self.standard_type("Collection")?;
         let mut elements = Vec::new();
         for &child in children {
             let element = match self.spliced(child) {

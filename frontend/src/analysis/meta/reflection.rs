@@ -77,7 +77,7 @@ impl Compiler {
             ("isPublic", Constant::boolean(getter.is_some())),
             ("validOffset", Constant::Integer(offset as i64)),
         ];
-        self.library_object("TypeSlot", &fields).map(Constant::Object)
+        self.standard_object("TypeSlot", &fields).map(Constant::Object)
     }
 
     /// The method that a type has or inherits, as a function that takes the receiver first, or nil.
