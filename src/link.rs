@@ -159,7 +159,8 @@ impl<'a> Workshop<'a> {
             (Emit::Sharedlib, _) => &["-shared"],
             _ if self.toolchain.is_tcc() => &[],
             (_, Platform::Elf) => &["-Wl,--gc-sections"],
-            (_, Platform::Windows) => &["-Wl,--gc-sections", "-Wl,--no-insert-timestamp"],
+            // The default stack is a quarter of the other systems'.
+            (_, Platform::Windows) => &["-Wl,--gc-sections", "-Wl,--no-insert-timestamp", "-Wl,--stack,8388608"],
             (_, Platform::Apple) => &["-Wl,-dead_strip"],
             // The default stack is 64 KB, and overflows into the globals.
             (_, Platform::Wasm) => &["-Wl,--stack-first", "-Wl,-z,stack-size=8388608"],

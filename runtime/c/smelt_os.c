@@ -12,6 +12,11 @@
 #include <string.h>
 #include <sys/time.h>
 
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
+
 enum { STANDARD_STREAMS = 3 };
 
 /* Stream `STANDARD_STREAMS + i` is `files[i]`, which is NULL while that number is free. */
@@ -28,10 +33,19 @@ static bool noting_error(bool succeeded) {
     return succeeded;
 }
 
+static FILE *standard_file(int32_t stream) {
+    FILE *file = stream == 0 ? stdin : stream == 1 ? stdout : stderr;
+#ifdef _WIN32
+    /* Bytes pass unchanged, as on every other system. Only a console keeps its translation of line ends. */
+    static bool is_prepared[STANDARD_STREAMS];
+    if (!is_prepared[stream] && !_isatty(_fileno(file))) _setmode(_fileno(file), _O_BINARY);
+    is_prepared[stream] = true;
+#endif
+    return file;
+}
+
 static FILE *file_of(int32_t stream) {
-    if (stream == 0) return stdin;
-    if (stream == 1) return stdout;
-    if (stream == 2) return stderr;
+    if (stream >= 0 && stream < STANDARD_STREAMS) return standard_file(stream);
     if (stream > 0 && stream - STANDARD_STREAMS < file_count && files[stream - STANDARD_STREAMS]) {
         return files[stream - STANDARD_STREAMS];
     }

@@ -1,7 +1,7 @@
 /* Turns the overflow of the main thread's stack into a message and status 1.
  *
  * Nothing is counted as the program runs. The system's guard page makes the overflow a fault, and the handler has a
- * stack of its own. Where there are no such signals, the system's own report stands. */
+ * stack of its own. Where no fault can be handled, the system's own report stands. */
 
 #ifndef _XOPEN_SOURCE
 #define _XOPEN_SOURCE 700
@@ -67,6 +67,27 @@ SMELT_WEAK void smelt_guard_stack(void) {
     sigemptyset(&action.sa_mask);
     sigaction(SIGSEGV, &action, &earlier_segv);
     sigaction(SIGBUS, &action, &earlier_bus);
+}
+
+#elif defined(_WIN32)
+
+#define WIN32_LEAN_AND_MEAN
+#include <stdio.h>
+#include <stdlib.h>
+#include <windows.h>
+
+static LONG WINAPI on_fault(EXCEPTION_POINTERS *fault) {
+    if (fault->ExceptionRecord->ExceptionCode != EXCEPTION_STACK_OVERFLOW) return EXCEPTION_CONTINUE_SEARCH;
+    fflush(stdout);
+    fputs("error: stack overflow\n", stderr);
+    fflush(NULL);
+    _exit(1);
+}
+
+void smelt_guard_stack(void) {
+    /* Here the handler runs on the stack that overflowed, in room that the system holds back for it. */
+    ULONG handler_room = 1 << 16;
+    if (SetThreadStackGuarantee(&handler_room)) AddVectoredExceptionHandler(0, on_fault);
 }
 
 #else
