@@ -1,8 +1,10 @@
 //! Embeds every file under `c/` and `library/`, and indexes the library by the names that its files define or extend.
+//! On Linux it also compiles the C, for programs that run in the compiler's process.
 //!
 //! Invariant: a file is loaded for a name only if a line that starts in column 0 declares or extends that name.
 
 use regex::Regex;
+use smelt_tast::heap;
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
@@ -18,7 +20,11 @@ const EXTENSION: &str = r"(?m)^(\w+(?:::\w+)*) +extend:";
 fn main() -> Result<(), Box<dyn Error>> {
     let library = files_under("library")?;
     let mut out = String::new();
-    write_table(&mut out, "C_FILES", "", &files_under("c")?)?;
+    let c_files = files_under("c")?;
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        compile(&c_files)?;
+    }
+    write_table(&mut out, "C_FILES", "", &c_files)?;
     write_table(&mut out, "LIBRARY_FILES", "<library>/", &library)?;
 
     let mut index: BTreeMap<String, Vec<usize>> = BTreeMap::new();
@@ -38,6 +44,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     writeln!(out, "];")?;
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("embedded.rs"), out)?)
+}
+
+fn compile(files: &[(String, PathBuf)]) -> Result<(), Box<dyn Error>> {
+    let made = PathBuf::from(env::var("OUT_DIR")?);
+    let declared = fs::read_to_string("c/smelt.h")? + &heap::header();
+    let function = Regex::new(r"(?m)^SMELT_API .*?(\w+)\(")?;
+    let linked: String = function.captures_iter(&declared).map(|found| format!("LINKED({})\n", &found[1])).collect();
+    fs::write(made.join("smelt_linked.h"), linked)?;
+    fs::write(made.join(heap::HEADER_NAME), heap::header())?;
+    let sources = files.iter().filter(|(name, _)| name.ends_with(".c")).map(|(_, path)| path);
+    // The user's program runs on it, however the compiler itself was built.
+    Ok(cc::Build::new().files(sources).include("c").include(made).opt_level(2).try_compile("smelt_hosted")?)
 }
 
 /// Each file's name within the folder, and its full path. Editors' hidden files and backups are left out.

@@ -3,9 +3,18 @@
 //! Internal to Smelt: nothing here is a stable interface.
 
 pub mod code;
+mod compiled;
+mod debug;
+pub mod file;
 pub mod hir;
+#[cfg(target_os = "linux")]
+pub mod load;
 pub mod machine;
 pub mod module;
+mod sections;
+mod unwind;
+
+pub use compiled::Compiled;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

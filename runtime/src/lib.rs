@@ -2,7 +2,11 @@
 //!
 //! Internal to Smelt: nothing here is a stable interface.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub mod hosted;
 
 #[derive(Clone, Copy)]
 pub struct File {

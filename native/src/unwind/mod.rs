@@ -1,0 +1,107 @@
+//! Tells debuggers, profilers and C++ how to find a function's caller, as DWARF's call frame information.
+//!
+//! Invariant: the rules hold at every instruction outside an epilogue, and at its `ret`.
+
+pub mod windows;
+
+use crate::code::{Code, FrameStep};
+use crate::machine::{Format, Machine, Processor};
+use gimli::write::{Address, CallFrameInstruction, CommonInformationEntry, FrameDescriptionEntry, FrameTable};
+use gimli::{AArch64, Encoding, Register, X86_64};
+use smelt_tast::Id;
+
+pub fn frame_table(machine: Machine, functions: &[Code]) -> FrameTable {
+    let encoding = Encoding { format: gimli::Format::Dwarf32, version: 1, address_size: 8 };
+    let entry = Frame::new(machine.processor);
+    let is_x64 = machine.processor == Processor::X64;
+    let mut common = CommonInformationEntry::new(encoding, 1, -4, if is_x64 { X86_64::RA } else { AArch64::X30 });
+    let width = if machine.format == Format::MachO { gimli::DW_EH_PE_absptr } else { gimli::DW_EH_PE_sdata4 };
+    common.fde_address_encoding = gimli::DW_EH_PE_pcrel | width;
+    common.add_instruction(entry.on_entry());
+    if is_x64 {
+        common.add_instruction(CallFrameInstruction::Offset(X86_64::RA, -8));
+    }
+    let mut table = FrameTable::default();
+    let common = table.add_cie(common);
+    for code in functions {
+        let length = code.bytes.len() as u32;
+        let mut rules = FrameDescriptionEntry::new(Address::Symbol { symbol: code.symbol.index(), addend: 0 }, length);
+        let mut frame = Frame::new(machine.processor);
+        for &(offset, step) in code.frame_steps.iter().filter(|&&(offset, _)| offset < length) {
+            frame.take(step, |rule| rules.add_instruction(offset, rule));
+        }
+        table.add_fde(common, rules);
+    }
+    table
+}
+
+/// Follows one function's steps.
+pub struct Frame {
+    processor: Processor,
+    /// How far the stack pointer lies below the canonical frame address.
+    depth: i32,
+    has_frame_pointer: bool,
+    saved: Vec<Register>,
+}
+
+impl Frame {
+    pub fn new(processor: Processor) -> Frame {
+        let depth = if processor == Processor::X64 { 8 } else { 0 };
+        Frame { processor, depth, has_frame_pointer: false, saved: Vec::new() }
+    }
+
+    /// Reports each rule that the step changes.
+    pub fn take(&mut self, step: FrameStep, mut rule: impl FnMut(CallFrameInstruction)) {
+        match step {
+            FrameStep::Push(register) => {
+                self.grow(8, &mut rule);
+                rule(CallFrameInstruction::Offset(self.register(register, false), -self.depth));
+            }
+            FrameStep::Allocate(bytes) => self.grow(bytes, &mut rule),
+            FrameStep::SetFramePointer(offset) => {
+                self.has_frame_pointer = true;
+                let pointer = if self.processor == Processor::X64 { X86_64::RBP } else { AArch64::X29 };
+                rule(CallFrameInstruction::Cfa(pointer, self.depth - offset as i32));
+            }
+            FrameStep::Save { register, float, offset } => {
+                let register = self.register(register, float);
+                self.saved.push(register);
+                rule(CallFrameInstruction::Offset(register, offset as i32 - self.depth));
+            }
+            FrameStep::Enter => {}
+            FrameStep::Leave => {
+                rule(CallFrameInstruction::RememberState);
+                rule(self.on_entry());
+                // What was pushed needs no such rule, since it stays in the red zone.
+                self.saved.iter().for_each(|&register| rule(CallFrameInstruction::Restore(register)));
+            }
+            FrameStep::Resume => rule(CallFrameInstruction::RestoreState),
+        }
+    }
+
+    fn grow(&mut self, bytes: u32, mut rule: impl FnMut(CallFrameInstruction)) {
+        self.depth = self.depth.saturating_add_unsigned(bytes);
+        if !self.has_frame_pointer {
+            rule(CallFrameInstruction::CfaOffset(self.depth));
+        }
+    }
+
+    fn on_entry(&self) -> CallFrameInstruction {
+        match self.processor {
+            Processor::X64 => CallFrameInstruction::Cfa(X86_64::RSP, 8),
+            Processor::Arm64 => CallFrameInstruction::Cfa(AArch64::SP, 0),
+        }
+    }
+
+    /// DWARF's number for a register.
+    fn register(&self, encoding: u8, float: bool) -> Register {
+        const FIRST_X64: [u16; 8] = [0, 2, 1, 3, 7, 6, 4, 5];
+        let number = u16::from(encoding);
+        Register(match (self.processor, float) {
+            (Processor::X64, false) => FIRST_X64.get(usize::from(encoding)).copied().unwrap_or(number),
+            (Processor::X64, true) => X86_64::XMM0.0 + number,
+            (Processor::Arm64, false) => number,
+            (Processor::Arm64, true) => AArch64::V0.0 + number,
+        })
+    }
+}
