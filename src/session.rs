@@ -50,7 +50,7 @@ impl Session {
         let options = passes::Options {
             optimize: code.level > 0,
             verify: cfg!(debug_assertions) || env::var_os("SMELT_VERIFY").is_some_and(|value| value == "1"),
-            stack_guard: !code.no_stack_guard,
+            names_for_c: true,
         };
         let watched = env::var("SMELT_DUMP_AFTER").ok();
         let mut observe = |pass: &str, program: &mut Program| {

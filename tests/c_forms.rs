@@ -50,7 +50,7 @@ fn check(status: i32, body: impl FnOnce(&mut Function, &mut Types) -> Vec<Expr>)
     function.body = Some(block(body(&mut function, &mut program.types)));
     program.entry = Some(program.functions.push(function));
     program.stage = Stage::Traced;
-    passes::lower(&mut program, &passes::Options { optimize: true, verify: true, stack_guard: false }).unwrap();
+    passes::lower(&mut program, &passes::Options { optimize: true, verify: true, names_for_c: true }).unwrap();
     let options = smelt_cast::Options { line_directives: false, stack_guard: false, main: true };
     let translation = smelt_cast::translate(&program, &options);
 

@@ -9,6 +9,7 @@ pub mod file;
 pub mod hir;
 #[cfg(target_os = "linux")]
 pub mod load;
+pub mod lower;
 pub mod machine;
 pub mod module;
 mod sections;

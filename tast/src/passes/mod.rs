@@ -18,8 +18,8 @@ pub struct Options {
     pub optimize: bool,
     /// Run the verifier after each pass.
     pub verify: bool,
-    /// End the program with a message when its stack overflows.
-    pub stack_guard: bool,
+    /// Make every name fit C. The native back end keeps the author's.
+    pub names_for_c: bool,
 }
 
 impl Options {
@@ -64,7 +64,7 @@ pub const PASSES: &[Pass] = &[
     // From `Stage::Ordered` to `Stage::Lowered`.
     Pass::required("lower-data", |program, _| data::lower(program)),
     // Last, so that it names all that the others made.
-    Pass::required("rename", |program, _| rename::run(program)),
+    Pass { name: "rename", wanted: |options| options.names_for_c, run: |program, _| rename::run(program) },
 ];
 
 /// Lowers a traced program. An error is a fault in Smelt, and names the pass.
