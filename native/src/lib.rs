@@ -2,15 +2,18 @@
 //!
 //! Internal to Smelt: nothing here is a stable interface.
 
+pub mod assembly;
 pub mod code;
 mod compiled;
 mod debug;
 pub mod file;
+pub mod generate;
 pub mod hir;
 #[cfg(target_os = "linux")]
 pub mod load;
 pub mod lower;
 pub mod machine;
+pub mod mir;
 pub mod module;
 mod sections;
 mod unwind;

@@ -1,0 +1,90 @@
+//! What selection must know of each value before it may fold one instruction into another.
+
+use crate::hir::analysis::{Graph, filled};
+use crate::hir::{Binary, BlockId, Condition, End, Function, Op, ValueId};
+use smelt_tast::Table;
+
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub count: u32,
+    pub block: BlockId,
+    /// Two instructions have the same epoch if they are in one block, with no effect from the first up to the second.
+    pub epoch: u32,
+    /// Its overflow check computes it.
+    pub fused: bool,
+}
+
+pub struct Uses {
+    pub values: Table<ValueId, Usage>,
+    pub ends: Table<BlockId, Ending>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Ending {
+    pub epoch: u32,
+    /// The arithmetic whose overflow the block's branch checks.
+    pub fused: Option<ValueId>,
+}
+
+impl Uses {
+    pub fn of(function: &Function, graph: &Graph) -> Uses {
+        let unused = Usage { count: 0, block: BlockId::ENTRY, epoch: 0, fused: false };
+        let mut values: Table<ValueId, Usage> = filled(function.values.len(), unused);
+        let mut ends = filled(function.blocks.len(), Ending { epoch: 0, fused: None });
+        let mut epoch = 0;
+        for &id in &graph.order {
+            let block = &function.blocks[id];
+            epoch += 1;
+            block.parameters.iter().for_each(|&parameter| values[parameter].block = id);
+            for &value in &block.body {
+                let op = &function.values[value].op;
+                (values[value].block, values[value].epoch) = (id, epoch);
+                epoch += u32::from(op.has_effect());
+                op.each_operand(|operand| values[operand].count += 1);
+            }
+            block.end.each_operand(|operand| values[operand].count += 1);
+            let fused = checked_arithmetic(function, graph, id, &values);
+            fused.into_iter().for_each(|value| values[value].fused = true);
+            ends[id] = Ending { epoch, fused };
+        }
+        Uses { values, ends }
+    }
+}
+
+/// The sum, difference or product whose overflow the block's branch checks, if nothing needs it before the branch.
+fn checked_arithmetic(
+    function: &Function,
+    graph: &Graph,
+    id: BlockId,
+    uses: &Table<ValueId, Usage>,
+) -> Option<ValueId> {
+    let block = &function.blocks[id];
+    let End::Branch(test, edges) = &block.end else { return None };
+    let Op::Compare(condition, left, right) = function.values[*test].op else { return None };
+    let wanted = match condition {
+        Condition::AddOverflows { .. } => Binary::Add,
+        Condition::SubtractOverflows { .. } => Binary::Subtract,
+        Condition::MultiplyOverflows { .. } => Binary::Multiply,
+        _ => return None,
+    };
+    let same = |a: ValueId, b: ValueId| {
+        let (first, second) = (&function.values[a], &function.values[b]);
+        a == b || first.op.is_constant() && (&first.op, first.ty) == (&second.op, second.ty)
+    };
+    let matches = |&value: &ValueId| match function.values[value].op {
+        Op::Binary(binary, a, b) if binary == wanted && !uses[value].fused => {
+            same(a, left) && same(b, right) || wanted != Binary::Subtract && same(a, right) && same(b, left)
+        }
+        _ => false,
+    };
+    if uses[*test].block != id {
+        return None;
+    }
+    if let Some(value) = block.body.iter().copied().find(matches) {
+        let mut needed = false;
+        block.body.iter().for_each(|&user| function.values[user].op.each_operand(|used| needed |= used == value));
+        return (!needed).then_some(value);
+    }
+    let successors = edges.iter().filter(|edge| graph.predecessors(edge.to).len() == 1);
+    successors.flat_map(|edge| function.blocks[edge.to].body.iter().copied()).find(matches)
+}
