@@ -1,6 +1,10 @@
-//! Compiles the generated parser.
+//! Compiles the generated parsers.
 
 fn main() {
-    println!("cargo::rerun-if-changed=sysmel/src");
-    cc::Build::new().include("sysmel/src").file("sysmel/src/parser.c").warnings(false).compile("tree-sitter-sysmel");
+    for name in ["sysmel", "tonel"] {
+        println!("cargo::rerun-if-changed={name}/src");
+        let mut build = cc::Build::new();
+        build.include(format!("{name}/src")).file(format!("{name}/src/parser.c")).warnings(false);
+        build.compile(&format!("tree-sitter-{name}"));
+    }
 }

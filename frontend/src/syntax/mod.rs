@@ -5,11 +5,15 @@ mod comment;
 mod dump;
 mod parse;
 mod print;
+mod smalltalk;
 mod symbol;
+mod tonel;
 
 pub use ast::*;
 pub use comment::comment_above;
 pub use dump::tree_text;
-pub use parse::parse;
+pub use parse::{parse, parse_tonel};
 pub use print::{Substitute, source_text};
+pub use smalltalk::{Body, Form, Message, comments_in};
 pub use symbol::*;
+pub use tonel::*;

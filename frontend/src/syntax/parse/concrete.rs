@@ -4,10 +4,37 @@ use std::ops::ControlFlow;
 use std::sync::LazyLock;
 use tree_sitter::{Language, ParseOptions, ParseState, Parser};
 
-/// The rules of `grammar.js`, and those of its marks that change a rule's meaning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Grammar {
+    Sysmel,
+    Tonel,
+}
+
+impl Grammar {
+    fn language(self) -> Language {
+        match self {
+            Grammar::Sysmel => smelt_grammar::SYSMEL.into(),
+            Grammar::Tonel => smelt_grammar::TONEL.into(),
+        }
+    }
+
+    /// By tree-sitter's number for each.
+    fn kinds(self) -> Vec<Kind> {
+        let language = self.language();
+        let ids = 0..language.node_kind_count() as u16;
+        ids.map(|id| language.node_kind_for_id(id).map_or(Kind::Mark, Kind::named)).collect()
+    }
+}
+
+/// The rules of both grammars, and those of their marks that change a rule's meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     SourceFile,
+    Definition,
+    Method,
+    Body,
+    Temporaries,
+    Return,
     Pragma,
     Tuple,
     Assignment,
@@ -44,6 +71,8 @@ pub enum Kind {
     Character,
     String,
     Symbol,
+    StonString,
+    StonSymbol,
     Comment,
     Unexpected,
     /// Punctuation, or what tree-sitter could not finish.
@@ -54,15 +83,20 @@ impl Kind {
     fn named(name: &str) -> Kind {
         match name {
             "source_file" => Kind::SourceFile,
+            "definition" => Kind::Definition,
+            "method" => Kind::Method,
+            "body" => Kind::Body,
+            "temporaries" => Kind::Temporaries,
+            "return" => Kind::Return,
             "pragma" => Kind::Pragma,
-            "tuple" => Kind::Tuple,
+            "tuple" | "list" | "brace_array" => Kind::Tuple,
             "assignment" => Kind::Assignment,
             "low_send" => Kind::LowSend,
             "keyword_send" => Kind::KeywordSend,
             "keyword_call" => Kind::KeywordCall,
             "cascade" => Kind::Cascade,
             "call_cascade" => Kind::CallCascade,
-            "message" => Kind::Message,
+            "message" | "pattern" => Kind::Message,
             "binary_send" => Kind::BinarySend,
             "unary_send" => Kind::UnarySend,
             "application" => Kind::Application,
@@ -77,19 +111,21 @@ impl Kind {
             "header" => Kind::Header,
             "parameter" => Kind::Parameter,
             "byte_array" | "nested_bytes" => Kind::ByteArray,
-            "dictionary" => Kind::Dictionary,
-            "entry" => Kind::Entry,
+            "dictionary" | "map" => Kind::Dictionary,
+            "entry" | "pair" => Kind::Entry,
             "literal_array" | "nested_array" => Kind::LiteralArray,
             "identifier" => Kind::Identifier,
             "keyword" => Kind::Keyword,
             "keywords" => Kind::Keywords,
             "operator" => Kind::Operator,
             "ellipsis" => Kind::Ellipsis,
-            "integer" => Kind::Integer,
+            "integer" | "number" => Kind::Integer,
             "float" => Kind::Float,
             "character" => Kind::Character,
             "string" => Kind::String,
             "symbol" => Kind::Symbol,
+            "ston_string" => Kind::StonString,
+            "ston_symbol" => Kind::StonSymbol,
             "comment" => Kind::Comment,
             "unexpected" => Kind::Unexpected,
             _ => Kind::Mark,
@@ -97,11 +133,8 @@ impl Kind {
     }
 }
 
-static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    let language = Language::from(smelt_grammar::SYSMEL);
-    let ids = 0..language.node_kind_count() as u16;
-    ids.map(|id| language.node_kind_for_id(id).map_or(Kind::Mark, Kind::named)).collect()
-});
+static SYSMEL_KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| Grammar::Sysmel.kinds());
+static TONEL_KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| Grammar::Tonel.kinds());
 
 /// A node of the concrete tree, and the bytes of the file that it covers.
 #[derive(Clone, Copy)]
@@ -128,11 +161,12 @@ pub enum Step {
 pub struct Tree {
     tree: tree_sitter::Tree,
     offset: u32,
+    pub grammar: Grammar,
 }
 
 impl Tree {
     /// Parses the text from `offset` on. It gives up if tree-sitter's recovery, which can be quadratic, goes on for long.
-    pub fn parse(text: &str, offset: u32) -> Option<Tree> {
+    pub fn parse(grammar: Grammar, text: &str, offset: u32) -> Option<Tree> {
         const RECOVERY_REPORTS: usize = 20;
         let rest = &text.as_bytes()[offset as usize..];
         let mut reports = 0;
@@ -141,10 +175,10 @@ impl Tree {
             if reports > RECOVERY_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let mut parser = Parser::new();
-        parser.set_language(&smelt_grammar::SYSMEL.into()).expect("the grammar was generated for this tree-sitter");
+        parser.set_language(&grammar.language()).expect("the grammar was generated for this tree-sitter");
         let options = ParseOptions::new().progress_callback(&mut guard);
         let tree = parser.parse_with_options(&mut |at, _| rest.get(at..).unwrap_or_default(), None, Some(options))?;
-        Some(Tree { tree, offset })
+        Some(Tree { tree, offset, grammar })
     }
 
     /// Whether the text ended where it should not have. The rules then do not hold.
@@ -153,7 +187,7 @@ impl Tree {
     }
 
     pub fn walk(&self, mut visit: impl FnMut(Step)) {
-        let kinds = &*KINDS;
+        let kinds = if self.grammar == Grammar::Sysmel { &*SYSMEL_KINDS } else { &*TONEL_KINDS };
         let mut cursor = self.tree.walk();
         let mut entered = Vec::new();
         loop {

@@ -3,10 +3,11 @@
 //! Invariant: a rule's parts are as `grammar.js` lists them, since comments and unexpected tokens are set aside and a
 //! tree that was cut short is not converted.
 
-use super::concrete::{Kind, Piece, Step, Tree};
+use super::concrete::{Grammar, Kind, Piece, Step, Tree};
 use super::literal::{self, Complaint};
 use crate::Diagnostic;
 use crate::syntax::{Ast, List, Literal, MAX_DEPTH, NodeId, NodeKind};
+use num_bigint::BigInt;
 use smelt_tast::{FileId, Span};
 
 pub struct Converted {
@@ -20,7 +21,7 @@ pub fn convert(ast: &mut Ast, file: FileId, text: &str, tree: &Tree) -> Converte
     if tree.is_cut_short() {
         return Converted { root: None, errors: Vec::new() };
     }
-    let mut converter = Converter { ast, file, text, errors: Vec::new(), too_deep: false };
+    let mut converter = Converter { ast, file, text, grammar: tree.grammar, errors: Vec::new(), too_deep: false };
     let mut parts: Vec<Part> = Vec::new();
     let mut first_parts = Vec::new();
     let mut all_fit = true;
@@ -45,18 +46,19 @@ pub fn convert(ast: &mut Ast, file: FileId, text: &str, tree: &Tree) -> Converte
 }
 
 #[derive(Clone, Copy)]
-struct Part {
-    piece: Piece,
+pub struct Part {
+    pub piece: Piece,
     /// A token has none yet, since its place says whether it is a name, a selector or a mark.
-    node: Option<NodeId>,
+    pub node: Option<NodeId>,
     depth: usize,
 }
 
-struct Converter<'a> {
-    ast: &'a mut Ast,
+pub struct Converter<'a> {
+    pub ast: &'a mut Ast,
     file: FileId,
-    text: &'a str,
-    errors: Vec<Diagnostic>,
+    pub text: &'a str,
+    grammar: Grammar,
+    pub errors: Vec<Diagnostic>,
     too_deep: bool,
 }
 
@@ -72,7 +74,11 @@ impl Converter<'_> {
         let depth = levels + parts.iter().map(|part| part.depth).max().unwrap_or(0);
         if depth > MAX_DEPTH && !std::mem::replace(&mut self.too_deep, true) {
             let message = format!("this code nests or chains more than {MAX_DEPTH} levels deep");
-            self.errors.push(Diagnostic::error(self.span(piece), message).help("name some of its parts with `let`"));
+            let help = match self.grammar {
+                Grammar::Sysmel => "name some of its parts with `let`",
+                Grammar::Tonel => "keep some of its parts in temporaries",
+            };
+            self.errors.push(Diagnostic::error(self.span(piece), message).help(help));
         }
         let node = match (piece.kind, parts) {
             (Kind::Parenthesized, [_, inner, _]) => self.term(*inner),
@@ -85,6 +91,11 @@ impl Converter<'_> {
     }
 
     fn node_kind(&mut self, piece: Piece, parts: &[Part]) -> NodeKind {
+        if self.grammar == Grammar::Tonel
+            && let Some(kind) = self.smalltalk_rule(piece, parts)
+        {
+            return kind;
+        }
         match piece.kind {
             Kind::SourceFile => self.sequence(parts),
             Kind::Pragma => {
@@ -169,6 +180,9 @@ impl Converter<'_> {
     fn literal_array(&mut self, elements: &[Part]) -> NodeKind {
         let element = |&part: &Part| match part.piece.kind {
             Kind::Integer | Kind::Float | Kind::Character | Kind::String | Kind::Symbol => self.term(part),
+            _ if self.grammar == Grammar::Tonel && matches!(part.piece.text(self.text), "nil" | "true" | "false") => {
+                self.term(part)
+            }
             _ => self.selector(part),
         };
         let elements: Vec<NodeId> = elements.iter().map(element).collect();
@@ -251,13 +265,13 @@ impl Converter<'_> {
     }
 
     /// The parts that are not marks.
-    fn terms(&mut self, parts: &[Part]) -> List {
+    pub fn terms(&mut self, parts: &[Part]) -> List {
         let terms = parts.iter().filter(|part| part.piece.kind != Kind::Mark);
         let nodes: Vec<NodeId> = terms.map(|&part| self.term(part)).collect();
         self.ast.add_list(&nodes)
     }
 
-    fn term(&mut self, part: Part) -> NodeId {
+    pub fn term(&mut self, part: Part) -> NodeId {
         part.node.unwrap_or_else(|| {
             let kind = self.token(part.piece).unwrap_or_else(|(message, help)| {
                 self.errors.push(Diagnostic::error(self.span(part.piece), message).help(help));
@@ -268,15 +282,14 @@ impl Converter<'_> {
     }
 
     fn token(&mut self, piece: Piece) -> Result<NodeKind, Complaint> {
+        if self.grammar == Grammar::Tonel {
+            return self.smalltalk_token(piece);
+        }
         let token = piece.text(self.text);
         Ok(NodeKind::Literal(match piece.kind {
             Kind::Integer => match token.parse() {
                 Ok(plain) => Literal::Integer(plain),
-                Err(_) => {
-                    let value = literal::integer(token)?;
-                    let small = i64::try_from(&value).map(Literal::Integer);
-                    small.unwrap_or_else(|_| Literal::LargeInteger(self.ast.large_integers.push(value)))
-                }
+                Err(_) => self.integer(literal::integer(token)?),
             },
             Kind::Float => Literal::Float(literal::float(token)?),
             Kind::Character => Literal::Character(literal::character(token)?),
@@ -289,8 +302,13 @@ impl Converter<'_> {
         }))
     }
 
+    pub fn integer(&mut self, value: BigInt) -> Literal {
+        let small = i64::try_from(&value).map(Literal::Integer);
+        small.unwrap_or_else(|_| Literal::LargeInteger(self.ast.large_integers.push(value)))
+    }
+
     /// A token as a symbol. What is already a node, such as an unquote, stays one.
-    fn selector(&mut self, part: Part) -> NodeId {
+    pub fn selector(&mut self, part: Part) -> NodeId {
         part.node.unwrap_or_else(|| self.symbol(part.piece.text(self.text), part.piece))
     }
 
@@ -303,7 +321,7 @@ impl Converter<'_> {
         part.piece.kind == Kind::Mark && part.piece.text(self.text) == mark
     }
 
-    fn span(&self, piece: Piece) -> Span {
+    pub fn span(&self, piece: Piece) -> Span {
         Span { file: self.file, start: piece.start, end: piece.end }
     }
 }

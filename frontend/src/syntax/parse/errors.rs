@@ -4,7 +4,7 @@
 //! has no partner, and a statement gets one error.
 
 use super::MAX_ERRORS;
-use super::concrete::{Kind, Piece, Step, Tree};
+use super::concrete::{Grammar, Kind, Piece, Step, Tree};
 use super::convert::Converted;
 use crate::Diagnostic;
 use smelt_tast::{FileId, Span};
@@ -18,7 +18,7 @@ pub struct Findings {
 }
 
 pub fn explain(file: FileId, text: &str, tree: &Tree, converted: Converted) -> Findings {
-    let scene = Scene { file, text, tokens: tokens(text, tree) };
+    let scene = Scene { file, text, grammar: tree.grammar, tokens: tokens(text, tree) };
     let unpaired = scene.unclosed_quote().map_or_else(|| scene.unpaired_brackets(), |error| vec![error]);
     let first_unpaired = unpaired.iter().map(|error| error.span.start).min().unwrap_or(u32::MAX);
     let Findings { mut errors, sound_until, mut resume_at } = scene.misfits(first_unpaired);
@@ -46,10 +46,10 @@ pub fn cramped_assignment(file: FileId, text: &str, keyword: Piece) -> Option<Di
     })
 }
 
-struct Token<'a> {
-    piece: Piece,
-    parent: Kind,
-    text: &'a str,
+pub struct Token<'a> {
+    pub piece: Piece,
+    pub parent: Kind,
+    pub text: &'a str,
 }
 
 fn tokens<'a>(text: &'a str, tree: &Tree) -> Vec<Token<'a>> {
@@ -75,6 +75,7 @@ impl Token<'_> {
     /// The bracket that closes this one.
     fn closer(&self) -> Option<&'static str> {
         match self.text {
+            "[" | "{" if self.parent == Kind::LiteralArray && self.fits() => None,
             "(" | "#(" => Some(")"),
             "[" | "#[" => Some("]"),
             "{" | "#{" => Some("}"),
@@ -82,8 +83,8 @@ impl Token<'_> {
         }
     }
 
-    fn is_closer(&self) -> bool {
-        matches!(self.text, ")" | "]" | "}")
+    pub fn is_closer(&self) -> bool {
+        self.text == ")" || (matches!(self.text, "]" | "}") && !(self.parent == Kind::LiteralArray && self.fits()))
     }
 
     fn is_quoted(&self) -> bool {
@@ -91,18 +92,22 @@ impl Token<'_> {
     }
 
     /// What it is, if it is a quote or a comment that runs to the end of the file.
-    fn unclosed(&self) -> Option<(&'static str, &'static str)> {
+    fn unclosed(&self, grammar: Grammar) -> Option<(&'static str, &'static str)> {
+        let text = self.text.trim_start_matches('#');
+        if grammar == Grammar::Tonel {
+            let (what, quote) = [("comment", "\""), ("string", "'")].into_iter().find(|(_, q)| text.starts_with(q))?;
+            return (!self.fits() && text.matches(quote).count() % 2 == 1).then_some((what, quote));
+        }
         if self.text.starts_with("#*") {
             return Some(("comment", "*#"));
         }
-        let text = self.text.trim_start_matches('#');
         let (what, quote) = [("string", "\""), ("character", "'")].into_iter().find(|(_, q)| text.starts_with(q))?;
         let escapes = |inside: &str| inside.len() - inside.trim_end_matches('\\').len();
         let closed = text[1..].strip_suffix(quote).is_some_and(|inside| escapes(inside).is_multiple_of(2));
         (!closed).then_some((what, quote))
     }
 
-    fn ends_operand(&self) -> bool {
+    pub fn ends_operand(&self) -> bool {
         let is_atom = matches!(
             self.piece.kind,
             Kind::Identifier
@@ -117,7 +122,7 @@ impl Token<'_> {
         is_atom || self.is_closer()
     }
 
-    fn shown(&self) -> String {
+    pub fn shown(&self) -> String {
         const LONGEST: usize = 40;
         match self.text {
             _ if self.is_quoted() || self.text.len() > LONGEST => "this".to_owned(),
@@ -127,22 +132,23 @@ impl Token<'_> {
     }
 }
 
-struct Scene<'a> {
+pub struct Scene<'a> {
     file: FileId,
-    text: &'a str,
-    tokens: Vec<Token<'a>>,
+    grammar: Grammar,
+    pub text: &'a str,
+    pub tokens: Vec<Token<'a>>,
 }
 
 impl Scene<'_> {
     fn unclosed_quote(&self) -> Option<Diagnostic> {
-        let last = self.tokens.iter().rev().take(2).find(|token| token.unclosed().is_some())?;
+        let last = self.tokens.iter().rev().take(2).find(|token| token.unclosed(self.grammar).is_some())?;
         // A forgotten quote pairs with the next literal's opening one, which leaves the last of the file unpaired.
         let swallows_code = |token: &&Token| {
             let after = &self.text[token.piece.end as usize..];
             let ends_well = after.starts_with(|next: char| next.is_whitespace() || ".,;)]}".contains(next));
             token.is_quoted() && token.text.contains('\n') && !ends_well
         };
-        let (what, closer) = last.unclosed()?;
+        let (what, closer) = last.unclosed(self.grammar)?;
         let same_quote = |token: &&Token| token.text.ends_with(closer);
         let culprit = self.tokens.iter().filter(same_quote).find(swallows_code).unwrap_or(last);
         let opener = Span { end: culprit.piece.start + closer.len() as u32, ..self.span(culprit) };
@@ -210,7 +216,10 @@ impl Scene<'_> {
         let (mut reported, mut lost) = (false, false);
         for (index, token) in self.tokens.iter().enumerate().take_while(|(_, token)| token.piece.start < end) {
             if !token.fits() && !reported && errors.len() < MAX_ERRORS {
-                errors.push(self.misfit(index, open.last().copied()));
+                errors.push(match self.grammar {
+                    Grammar::Sysmel => self.misfit(index, open.last().copied()),
+                    Grammar::Tonel => self.smalltalk_misfit(index, &open),
+                });
                 reported = true;
             }
             if token.closer().is_some() {
@@ -334,11 +343,11 @@ impl Scene<'_> {
         Diagnostic { help: help.map(String::from), ..self.error(at, message) }
     }
 
-    fn error(&self, token: &Token, message: impl Into<String>) -> Diagnostic {
+    pub fn error(&self, token: &Token, message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(self.span(token), message)
     }
 
-    fn span(&self, token: &Token) -> Span {
+    pub fn span(&self, token: &Token) -> Span {
         Span { file: self.file, start: token.piece.start, end: token.piece.end }
     }
 }

@@ -7,9 +7,12 @@ mod concrete;
 mod convert;
 mod errors;
 mod literal;
+mod smalltalk;
+mod smalltalk_errors;
 
 use super::{Ast, NodeId};
 use crate::Diagnostic;
+use concrete::Grammar;
 use smelt_tast::{FileId, Span};
 
 /// No file gets more syntax errors than this.
@@ -17,15 +20,12 @@ const MAX_ERRORS: usize = 20;
 
 /// Parses a file into a `Sequence`.
 pub fn parse(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Vec<Diagnostic>> {
-    let start_of_file = Span { file, start: 0, end: 0 };
-    if u32::try_from(text.len()).is_err() {
-        return Err(vec![Diagnostic::error(start_of_file, "a source file must be smaller than 4 GB")]);
-    }
+    check_size(file, text)?;
     let mut found = Vec::new();
     let mut start = 0;
     while found.len() < MAX_ERRORS {
-        let Some(tree) = concrete::Tree::parse(text, start) else {
-            found.push(Diagnostic::error(start_of_file, "this file has too many syntax errors to be read"));
+        let Some(tree) = concrete::Tree::parse(Grammar::Sysmel, text, start) else {
+            found.push(unreadable(file));
             break;
         };
         let converted = convert::convert(ast, file, text, &tree);
@@ -34,7 +34,8 @@ pub fn parse(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Vec<Diag
         }
         let findings = errors::explain(file, text, &tree, converted);
         if tree.is_cut_short()
-            && let Some(sound) = concrete::Tree::parse(&text[..findings.sound_until.max(start) as usize], start)
+            && let Some(sound) =
+                concrete::Tree::parse(Grammar::Sysmel, &text[..findings.sound_until.max(start) as usize], start)
         {
             found.extend(convert::convert(ast, file, text, &sound).errors);
         }
@@ -44,11 +45,46 @@ pub fn parse(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Vec<Diag
             None => break,
         }
     }
+    Err(tidied(found, text))
+}
+
+/// Parses a Tonel file into a `Sequence`, which [`super::TonelFile`] reads.
+pub fn parse_tonel(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Vec<Diagnostic>> {
+    check_size(file, text)?;
+    let mut part = |start: usize, end: usize| {
+        let text = &text[..end];
+        let tree = concrete::Tree::parse(Grammar::Tonel, text, start as u32).ok_or_else(|| vec![unreadable(file)])?;
+        let converted = convert::convert(ast, file, text, &tree);
+        match converted.root {
+            Some(root) if converted.errors.is_empty() => Ok(root),
+            _ => Err(errors::explain(file, text, &tree, converted).errors),
+        }
+    };
+    part(0, text.len()).map_err(|of_whole| {
+        // Each method is explained alone, so that a stray quote or bracket spoils no other.
+        let method_starts = text.match_indices("\n{ #category").map(|(start, _)| start);
+        let mut start = 0;
+        let parts = method_starts.chain([text.len()]).map(|end| part(std::mem::replace(&mut start, end), end));
+        let found: Vec<_> = parts.filter_map(Result::err).take(MAX_ERRORS).flatten().collect();
+        tidied(if found.is_empty() { of_whole } else { found }, text)
+    })
+}
+
+fn check_size(file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
+    let error = |_| vec![Diagnostic::error(Span { file, start: 0, end: 0 }, "a source file must be smaller than 4 GB")];
+    u32::try_from(text.len()).map(drop).map_err(error)
+}
+
+fn unreadable(file: FileId) -> Diagnostic {
+    Diagnostic::error(Span { file, start: 0, end: 0 }, "this file has too many syntax errors to be read")
+}
+
+fn tidied(mut found: Vec<Diagnostic>, text: &str) -> Vec<Diagnostic> {
     found.sort_by_key(|error| error.span.start);
     // A second error on one line is mostly an echo of the first.
     found.dedup_by(|later, earlier| {
         text.get(earlier.span.start as usize..later.span.start as usize).is_some_and(|between| !between.contains('\n'))
     });
     found.truncate(MAX_ERRORS);
-    Err(found)
+    found
 }
