@@ -4,8 +4,13 @@
 
 pub mod analysis;
 mod op;
+pub mod passes;
+mod print;
+mod verify;
 
 pub use op::*;
+pub use print::print;
+pub use verify::verify;
 
 use crate::module::SymbolId;
 use smelt_tast::{Inlining, Name, Span, Table, TypeId, id};
