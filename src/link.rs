@@ -85,7 +85,8 @@ impl<'a> Workshop<'a> {
         let target = &self.toolchain.target;
         let gcc_like = !self.toolchain.is_tcc();
         let relocatable = self.emit != Emit::Exe && matches!(Platform::of(target), Platform::Elf | Platform::Apple);
-        let choices: [(bool, &[&str]); 6] = [
+        let is_x64_elf = target.triple.starts_with("x86_64") && Platform::of(target) == Platform::Elf;
+        let choices: [(bool, &[&str]); 7] = [
             (self.code.debug, &["-g"]),
             (self.toolchain.is_cpp(), &["-x", "c++"]),
             // No Sysmel code reads `errno` after arithmetic, and without it `sqrt` is one instruction.
@@ -94,6 +95,8 @@ impl<'a> Workshop<'a> {
             (gcc_like && relocatable, &["-fPIC"]),
             // The x87's registers are wider than a float.
             (gcc_like && target.triple.starts_with("i686"), &["-msse2", "-mfpmath=sse"]),
+            // Many Intel processors decode a jump anew each time if it touches such a boundary, and checks are jumps.
+            (self.toolchain.is_gcc() && is_x64_elf, &["-Wa,-mbranches-within-32B-boundaries"]),
         ];
         choices.iter().filter(|(wanted, _)| *wanted).flat_map(|(_, flags)| *flags).map(|&flag| flag.into()).collect()
     }

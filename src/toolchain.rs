@@ -68,6 +68,10 @@ impl Toolchain {
         self.is_named("tcc")
     }
 
+    pub fn is_gcc(&self) -> bool {
+        self.is_named("gcc")
+    }
+
     pub fn is_cpp(&self) -> bool {
         self.is_named("++")
     }
