@@ -2,15 +2,17 @@
 //!
 //! A program can name a selector only by a symbol. Unless it can reach the table, through which it makes new symbols,
 //! those of the image are all that it will ever have.
+//!
+//! The library's reflective methods are kept only for symbols that the program spells: they reach every method.
 
 use super::Tracer;
 use crate::eval::Stop;
 use rustc_hash::FxHashSet;
 use smelt_tast::{
-    Case, Constant, Expr, ExprKind, Function, FunctionId, Id, MessageId, Name, ObjectBody, ObjectId, Primitive, Span,
-    TypeId,
+    Case, Constant, Expr, ExprKind, Function, FunctionId, Id, Message, MessageId, Name, ObjectBody, ObjectId,
+    Primitive, Program, Span, TypeId,
 };
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Ids here are the image's.
@@ -29,9 +31,14 @@ struct Performer {
     function: FunctionId,
     fallback: FunctionId,
     types_seen: FxHashSet<TypeId>,
-    /// Selectors that a live type understands, but that the program cannot name so far.
-    unnamed: BTreeSet<Name>,
-    sends: BTreeMap<Name, (ObjectId, MessageId)>,
+    /// Methods of live types that the program cannot name so far.
+    unnamed: Vec<(TypeId, Name)>,
+    selectors: BTreeMap<Name, Selector>,
+}
+
+struct Selector {
+    symbol: ObjectId,
+    cases: BTreeMap<TypeId, FunctionId>,
 }
 
 impl Tracer<'_> {
@@ -49,8 +56,8 @@ impl Tracer<'_> {
                 fallback: self.function(fallback),
                 function: self.image.functions.push(Function::new("perform", TypeId::ANY, Span::NONE)),
                 types_seen: FxHashSet::default(),
-                unnamed: BTreeSet::new(),
-                sends: BTreeMap::new(),
+                unnamed: Vec::new(),
+                selectors: BTreeMap::new(),
             };
             self.reflection.performers.insert(key, performer);
         }
@@ -77,7 +84,7 @@ impl Tracer<'_> {
         Ok(Expr::constant(Constant::Object(table), array, span))
     }
 
-    /// Makes a message of each selector that can now be named and found. The queue is empty.
+    /// Keeps each method of a live type that can now be named. The queue is empty.
     pub(super) fn find_performed_selectors(&mut self) -> Result<(), Stop> {
         if self.reflection.performers.is_empty() && self.reflection.table.is_none() {
             return Ok(());
@@ -96,19 +103,22 @@ impl Tracer<'_> {
         for (&(receiver, count), performer) in &mut performers {
             let live = self.live_under.get(&receiver).into_iter().flatten().chain([&TypeId::NIL]);
             for &ty in live.filter(|&&ty| performer.types_seen.insert(ty)) {
-                let selectors = self.embedder.selectors(ty, count)?.into_iter();
-                for selector in selectors.filter(|selector| !performer.sends.contains_key(selector)) {
+                for selector in self.embedder.selectors(ty, count)? {
                     if self.embedder.keeps_for_perform(ty, &selector)? {
-                        performer.unnamed.insert(selector);
+                        performer.unnamed.push((ty, selector));
                     }
                 }
             }
             let Reflection { table, symbols, .. } = &self.reflection;
-            let can_name = |selector: &Name| table.is_some() || symbols.contains_key(selector.as_bytes());
-            for selector in performer.unnamed.extract_if(.., can_name).collect::<Vec<_>>() {
+            let can_name =
+                |(_, selector): &mut (TypeId, Name)| table.is_some() || symbols.contains_key(selector.as_bytes());
+            for (ty, selector) in performer.unnamed.extract_if(.., can_name).collect::<Vec<_>>() {
                 let symbol = self.embedder.symbol_object(&selector)?;
+                let symbol = self.object(symbol);
                 let message = self.embedder.performed_message(&selector, receiver, count);
-                performer.sends.insert(selector, (self.object(symbol), self.message(message)));
+                let method = self.embedder.resolve(message, ty)?;
+                let found = performer.selectors.entry(selector).or_insert(Selector { symbol, cases: BTreeMap::new() });
+                found.cases.insert(ty, self.function(method));
             }
         }
         self.reflection.performers = performers;
@@ -124,27 +134,50 @@ impl Tracer<'_> {
         }
         for (&key, performer) in &self.reflection.performers {
             let symbol_class = self.embedder.standard_class("StringSymbol")?;
-            let size = self.image.target.size_type();
-            performer.define(&mut self.image.functions[performer.function], key, symbol_class, size);
+            performer.define(&mut self.image, key, symbol_class);
         }
         Ok(())
     }
 }
 
+/// Gives a function a receiver and further parameters, and answers them all.
+fn add_parameters<'a>(function: &mut Function, receiver: TypeId, names: impl Iterator<Item = &'a str>) -> Vec<Expr> {
+    let parameters = std::iter::once(("receiver", receiver)).chain(names.map(|name| (name, TypeId::ANY)));
+    parameters.map(|(name, ty)| Expr::local(function.add_parameter(name, ty), ty, Span::NONE)).collect()
+}
+
 impl Performer {
+    /// A message of its own, so that only the methods that have been kept serve it. The fallback serves other types.
+    fn message(
+        &self,
+        image: &mut Program,
+        (receiver, count): (TypeId, usize),
+        selector: &Name,
+        symbol: &Expr,
+    ) -> MessageId {
+        let mut refusal = Function::new(format!("not performed {selector}"), TypeId::ANY, Span::NONE);
+        let mut arguments = add_parameters(&mut refusal, receiver, std::iter::repeat_n("argument", count));
+        arguments.insert(1, symbol.clone());
+        refusal.body = Some(Expr::call(self.fallback, arguments, TypeId::ANY, Span::NONE));
+        let (signature, refusal) = (refusal.signature(), image.functions.push(refusal));
+        let methods = &self.selectors[selector].cases;
+        let cases = self.types_seen.iter().map(|ty| (*ty, methods.get(ty).copied().unwrap_or(refusal))).collect();
+        image.messages.push(Message { selector: selector.clone(), signature, cases })
+    }
+
     /// It switches on the symbol's length. Asking for its identity hash would change those that later objects get.
-    fn define(&self, function: &mut Function, (receiver, count): (TypeId, usize), symbol_class: TypeId, size: TypeId) {
-        let span = Span::NONE;
-        let leading = [("receiver", receiver), ("selector", TypeId::ANY)];
-        let parameters = leading.into_iter().chain(std::iter::repeat_n(("argument", TypeId::ANY), count));
-        let all: Vec<Expr> =
-            parameters.map(|(name, ty)| Expr::local(function.add_parameter(name, ty), ty, span)).collect();
+    fn define(&self, image: &mut Program, key @ (receiver, count): (TypeId, usize), symbol_class: TypeId) {
+        let (span, size) = (Span::NONE, image.target.size_type());
+        let names = std::iter::once("selector").chain(std::iter::repeat_n("argument", count));
+        let all = add_parameters(&mut image.functions[self.function], receiver, names);
         let (selector, sent) = (&all[1], [&all[..1], &all[2..]].concat());
         let when = |condition, then| Expr::choose(condition, then, Expr::void(span), TypeId::VOID, span);
 
         let mut by_length: BTreeMap<i64, Vec<Expr>> = BTreeMap::new();
-        for (text, &(symbol, message)) in &self.sends {
-            let pair = vec![selector.clone(), Expr::constant(Constant::Object(symbol), symbol_class, span)];
+        for (text, found) in &self.selectors {
+            let symbol = Expr::constant(Constant::Object(found.symbol), symbol_class, span);
+            let message = self.message(image, key, text, &symbol);
+            let pair = vec![selector.clone(), symbol];
             let send = Expr::new(ExprKind::Send { message, arguments: sent.clone() }, TypeId::ANY, span);
             let is_this = Expr::primitive(Primitive::Identical, pair, TypeId::BOOLEAN, span);
             by_length
@@ -159,6 +192,7 @@ impl Performer {
         let switch = ExprKind::Switch { value, cases: cases.collect(), otherwise: Box::new(Expr::void(span)) };
         let is_symbol = selector.clone().wrap(|value| ExprKind::IsKindOf { value, ty: symbol_class }, TypeId::BOOLEAN);
         let search = when(is_symbol, Expr::new(switch, TypeId::VOID, span));
-        function.body = Some(Expr::block(vec![search, Expr::call(self.fallback, all, TypeId::ANY, span)], span));
+        let body = Expr::block(vec![search, Expr::call(self.fallback, all, TypeId::ANY, span)], span);
+        image.functions[self.function].body = Some(body);
     }
 }
