@@ -1,5 +1,6 @@
 //! The command line. The comments here are its help.
 
+use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use smelt_frontend::eval::Limits;
 use smelt_tast::Target;
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 /// The triple of the machine that Smelt itself runs on.
 pub const HOST: &str = env!("SMELT_HOST");
 
-/// Compiles Sysmel to fast executables through readable C.
+/// Compiles Sysmel to fast executables through readable C or by itself.
 #[derive(Parser)]
 #[command(version, args_override_self = true)]
 pub struct Cli {
@@ -30,6 +31,18 @@ pub enum Command {
 }
 
 impl Command {
+    /// Ends the process if the command line is wrong.
+    pub fn from_arguments() -> Command {
+        let command = Cli::parse().command;
+        let Command::Build(build) = &command else { return command };
+        let conflict = match (build.emit, build.backend()) {
+            (Emit::C, Backend::Native) => "`--emit c` needs `--backend c`; the native back end has `--emit asm`",
+            (Emit::Asm, Backend::C) => "`--emit asm` needs `--backend native`; the C back end has `--emit c`",
+            _ => return command,
+        };
+        clap::Error::raw(ErrorKind::ArgumentConflict, format!("{conflict}\n")).exit()
+    }
+
     pub fn message_format(&self) -> MessageFormat {
         match self {
             Command::Check(check) => check.message_format,
@@ -40,9 +53,9 @@ impl Command {
 
 #[derive(Args)]
 pub struct Run {
-    /// What runs `main`
-    #[arg(long, value_enum, default_value = "c")]
-    pub backend: RunBackend,
+    /// What runs `main` [default: native, or c where that cannot run]
+    #[arg(long, value_enum)]
+    pub backend: Option<RunBackend>,
     #[command(flatten)]
     pub script: Script,
     /// Arguments for the program
@@ -62,15 +75,21 @@ pub struct Build {
     /// What to write
     #[arg(long, value_enum, default_value = "exe", value_name = "KIND")]
     pub emit: Emit,
-    /// What makes the machine code
-    #[arg(long, value_enum, default_value = "c")]
-    pub backend: BuildBackend,
+    /// What makes the machine code [default: c, or native for `--emit asm`]
+    #[arg(long, value_enum)]
+    backend: Option<Backend>,
     #[command(flatten)]
     pub script: Script,
     #[command(flatten)]
     pub code: Code,
     #[command(flatten)]
     pub c: CFlags,
+}
+
+impl Build {
+    pub fn backend(&self) -> Backend {
+        self.backend.unwrap_or(if self.emit == Emit::Asm { Backend::Native } else { Backend::C })
+    }
 }
 
 #[derive(Args)]
@@ -160,15 +179,20 @@ pub struct CFlags {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum RunBackend {
+    /// Machine code in memory, which needs no C compiler
+    Native,
     /// Compile through C
     C,
     /// The evaluator, which needs no C compiler and checks every pointer
     Eval,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum BuildBackend {
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Backend {
+    /// The C compiler
     C,
+    /// Smelt itself, for x86-64 and AArch64
+    Native,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -183,6 +207,8 @@ pub enum Emit {
     Sharedlib,
     /// A folder of C that `cc OUT/*.c -lm` builds
     C,
+    /// Assembly from the native back end, without the runtime
+    Asm,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -203,4 +229,10 @@ pub enum Stage {
     Tast,
     /// The C
     Cast,
+    /// The native back end's SSA
+    Hir,
+    /// Its machine instructions, before they have registers
+    Mir,
+    /// Its assembly
+    Asm,
 }

@@ -1,27 +1,32 @@
 //! What each command does.
 
-use crate::cli::{Build, Check, Command, Dump, Emit, MessageFormat, Run, RunBackend, Stage};
+use crate::cli::{Backend, Build, Check, Command, Dump, Emit, MessageFormat, Run, RunBackend, Stage};
 use crate::failure::{Failure, Result, reason};
 use crate::host::Access;
 use crate::link::{self, Workshop};
+use crate::memory::{self, Start};
 use crate::session::{self, Session};
 use crate::toolchain::Toolchain;
-use crate::{console, output};
+use crate::{console, native, output};
 use smelt_frontend::{Compiler, syntax};
+use smelt_native::pipeline::Listing;
 use smelt_tast::{Linkage, Program};
 use std::fs;
+use std::mem::ManuallyDrop;
 use std::process::{self, ExitStatus};
 
-pub fn execute(command: &Command) -> Result {
+/// Answers the program, if one is left to run in this process.
+pub fn execute(command: &Command) -> Result<Option<Start>> {
     match command {
-        Command::Run(options) => run(options),
+        Command::Run(options) => return run(options),
         Command::Build(options) => build(options),
         Command::Check(options) => check(options),
         Command::Dump(options) => dump(options),
     }
+    .map(|()| None)
 }
 
-fn run(options: &Run) -> Result {
+fn run(options: &Run) -> Result<Option<Start>> {
     for input in &options.script.inputs[1..] {
         if let Err(error) = fs::metadata(input) {
             let message = format!("cannot read `{}`: {}", input.display(), reason(&error));
@@ -29,12 +34,21 @@ fn run(options: &Run) -> Result {
         }
     }
     let mut session = Session::load(&options.script, Access::Full, &options.arguments, MessageFormat::Human)?;
-    let status = match options.backend {
+    let fits_memory = memory::can_run(&options.script.target);
+    let status = match options.backend.unwrap_or(RunBackend::C) {
         _ if !session.compiler.has_main() => 0,
         RunBackend::Eval => session.step(Compiler::run_main)?,
-        RunBackend::C => run_compiled(&session.lower(&options.code)?, options)?,
+        RunBackend::C => run_compiled(&session.lower(&options.code, Backend::C)?, options)?,
+        RunBackend::Native if fits_memory => {
+            let program = ManuallyDrop::new(session.lower(&options.code, Backend::Native)?);
+            return memory::load(&program, options).map(Some);
+        }
+        RunBackend::Native => {
+            let message = format!("the native back end cannot run code for {} here", options.script.target.triple);
+            return Err(Failure::with_help(message, "use `--backend c` or `--backend eval`, or `smelt build`"));
+        }
     };
-    if status == 0 { Ok(()) } else { Err(Failure::Status(status)) }
+    if status == 0 { Ok(None) } else { Err(Failure::Status(status)) }
 }
 
 fn run_compiled(program: &Program, options: &Run) -> Result<i32> {
@@ -44,6 +58,8 @@ fn run_compiled(program: &Program, options: &Run) -> Result<i32> {
     let mut command = process::Command::new(workshop.make(&link::c_folder(program, &options.code, Emit::Exe)?)?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::arg0(&mut command, session::program_name(&options.script));
+    #[cfg(unix)]
+    command.stdin(console::remaining_input()?.map_or_else(process::Stdio::inherit, Into::into));
     let unable = |error| Failure::io(format!("cannot run a program for {}", program.target.triple), error);
     let mut child = command.args(&options.arguments).spawn().map_err(unable)?;
     // Where a running program's file can be removed, an interrupt then leaves nothing behind.
@@ -78,12 +94,15 @@ fn build(options: &Build) -> Result {
         let help = "define `public function main() => Int32`, or build a library with `--emit`";
         return Err(Failure::with_help("an executable needs a `main`, and the inputs define none", help));
     }
-    let program = session.lower(&options.code)?;
+    let program = ManuallyDrop::new(session.lower(&options.code, options.backend())?);
     if !has_roots(&program, options.emit) {
         let help = "a `public externC function` with a body is exported";
         return Err(Failure::with_help("there is nothing to build, since the inputs export nothing", help));
     }
     output::refuse_to_overwrite_source(&path, &session.compiler.program().sources)?;
+    if options.backend() == Backend::Native {
+        return native::build(&program, options, &path);
+    }
     let files = link::c_folder(&program, &options.code, options.emit)?;
     if options.emit == Emit::C {
         return output::write_folder(&path, &files);
@@ -111,6 +130,7 @@ fn check(options: &Check) -> Result {
 
 fn dump(options: &Dump) -> Result {
     let load = || Session::load(&options.script, Access::Aside, &[], MessageFormat::Human);
+    let list = |listing| native::dump(&load()?.lower(&options.code, Backend::Native)?, &options.code, listing);
     match options.stage {
         Stage::Ast => session::parse_only(&options.script.inputs, MessageFormat::Human, |ast, root| {
             console::print(&syntax::tree_text(ast, root))
@@ -120,6 +140,9 @@ fn dump(options: &Dump) -> Result {
             let compiler = load()?.compiler;
             console::print(&smelt_tast::print::functions(compiler.program(), &compiler.user_functions()))
         }
-        Stage::Cast => console::print(&smelt_cast::dump(&load()?.lower(&options.code)?)),
+        Stage::Cast => console::print(&smelt_cast::dump(&load()?.lower(&options.code, Backend::C)?)),
+        Stage::Hir => list(Listing::Hir),
+        Stage::Mir => list(Listing::Mir),
+        Stage::Asm => list(Listing::Assembly),
     }
 }

@@ -4,7 +4,7 @@
 //! error and before input is awaited.
 
 use crate::failure::{Failure, Result};
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Read, Stdout, Write};
+use std::io::{self, BufReader, BufWriter, ErrorKind, IsTerminal, Read, Stdin, Stdout, Write};
 use std::process;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -52,8 +52,31 @@ pub struct StandardInput;
 impl Read for StandardInput {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let _ = StandardOutput.flush();
-        io::stdin().read(bytes)
+        INPUT.lock().unwrap_or_else(PoisonError::into_inner).read(bytes)
     }
+}
+
+/// It is larger than Rust's own buffer, which therefore stays empty.
+static INPUT: LazyLock<Mutex<BufReader<Stdin>>> =
+    LazyLock::new(|| Mutex::new(BufReader::with_capacity(1 << 14, io::stdin())));
+
+/// If more has been read than top-level code has used, a pipe that gives that and then the rest of standard input.
+#[cfg(unix)]
+pub fn remaining_input() -> Result<Option<io::PipeReader>> {
+    use std::os::fd::AsFd;
+    let unused = INPUT.lock().unwrap_or_else(PoisonError::into_inner).buffer().to_vec();
+    if unused.is_empty() {
+        return Ok(None);
+    }
+    let feed = || {
+        let rest = std::fs::File::from(io::stdin().as_fd().try_clone_to_owned()?);
+        let (reader, mut writer) = io::pipe()?;
+        // With a reader of its own, the thread gets no signal when the program closes its input.
+        let kept = reader.try_clone()?;
+        std::thread::Builder::new().spawn(move || (io::copy(&mut unused.chain(rest), &mut writer), drop(kept)))?;
+        Ok(Some(reader))
+    };
+    feed().map_err(|error| Failure::io("cannot pass on standard input", error))
 }
 
 pub fn print(text: &str) -> Result {

@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 use tempfile::TempDir;
 
+pub const MISSING_NAME: &str =
+    "an `externC` name with no body must come from a library: name it with `-l`, and its folder with `-L`";
+
 /// All the C of a program: its own file first, then headers and the runtime.
 pub fn c_folder(program: &Program, code: &Code, emit: Emit) -> Result<Vec<File>> {
     let options = smelt_cast::Options {
@@ -21,10 +24,14 @@ pub fn c_folder(program: &Program, code: &Code, emit: Emit) -> Result<Vec<File>>
     };
     let smelt_cast::Translation { mut files, runtime } = smelt_cast::translate(program, &options);
     for name in runtime {
-        let file = smelt_runtime::c_file(name).ok_or_else(|| Failure::internal(format!("{name} is not built in")))?;
-        files.push(File { name: name.into(), text: file.text.into() });
+        files.push(runtime_file(name)?);
     }
     Ok(files)
+}
+
+pub fn runtime_file(name: &str) -> Result<File> {
+    let file = smelt_runtime::c_file(name).ok_or_else(|| Failure::internal(format!("{name} is not built in")))?;
+    Ok(File { name: name.into(), text: file.text.into() })
 }
 
 /// Makes one product, which lasts as long as it does.
@@ -45,16 +52,29 @@ impl<'a> Workshop<'a> {
 
     /// Compiles and links a [`c_folder`], and answers the product's path.
     pub fn make(&self, files: &[File]) -> Result<PathBuf> {
-        for file in files {
-            let path = self.folder.path().join(&*file.name);
-            fs::write(&path, &file.text).map_err(|error| Failure::io(format!("cannot write {path:?}"), error))?;
-        }
+        self.write(&files[0].name, files[0].text.as_bytes())?;
+        self.link_with(&files[1..], || self.program_object(&files[0]))
+    }
+
+    /// Links the native back end's object file with the runtime, and answers the product's path.
+    pub fn finish(&self, object: &[u8], runtime: &[File]) -> Result<PathBuf> {
+        self.link_with(runtime, || self.write("program.o", object))
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let path = self.folder.path().join(name);
+        fs::write(&path, bytes).map_err(|error| Failure::io(format!("cannot write {path:?}"), error))?;
+        Ok(path)
+    }
+
+    fn link_with(&self, files: &[File], program: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
+        files.iter().try_for_each(|file| self.write(&file.name, file.text.as_bytes()).map(drop))?;
         let (sources, headers): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| file.name.ends_with(".c"));
         let headers = &headers;
         let objects = thread::scope(|scope| {
             let start = |&source| scope.spawn(move || self.runtime_object(source, headers));
-            let runtime: Vec<_> = sources[1..].iter().map(start).collect();
-            let program = self.program_object(sources[0]);
+            let runtime: Vec<_> = sources.iter().map(start).collect();
+            let program = program();
             let runtime = runtime.into_iter().map(|job| job.join().unwrap_or(Err(Failure::Status(1))));
             [program].into_iter().chain(runtime).collect::<Result<Vec<_>>>()
         })?;
@@ -146,9 +166,7 @@ impl<'a> Workshop<'a> {
                 command.arg(format!("-l{}", library.display()));
             }
         }
-        let help =
-            "an `externC` name with no body must come from a library: name it with `-l`, and its folder with `-L`";
-        toolchain::run(&mut command, "link the program", help)?;
+        toolchain::run(&mut command, "link the program", MISSING_NAME)?;
         Ok(product)
     }
 

@@ -3,7 +3,7 @@
 //! Invariant: it ends with status 0, with 1 after saying what went wrong, with 2 for wrong usage, or with the status
 //! that the user's program chose. It never ends by a panic or a signal.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod cache;
 mod cli;
@@ -12,19 +12,22 @@ mod console;
 mod failure;
 mod host;
 mod link;
+#[cfg_attr(not(target_os = "linux"), path = "no_memory.rs")]
+#[allow(unsafe_code)]
+mod memory;
+mod native;
 mod output;
 mod report;
 mod session;
 mod toolchain;
 
-use clap::Parser;
 use failure::Failure;
 use smelt_frontend::Compiler;
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::{panic, process, thread};
 
 fn main() {
-    let command = cli::Cli::parse().command;
+    let command = cli::Command::from_arguments();
     panic::set_hook(Box::new(report_panic));
     let style = command.message_format();
     let worker = thread::Builder::new().stack_size(Compiler::STACK_SIZE).spawn(move || commands::execute(&command));
@@ -32,8 +35,9 @@ fn main() {
         Ok(worker) => worker.join().unwrap_or(Err(Failure::Status(1))),
         Err(error) => Err(Failure::io("cannot reserve the compiler's stack", error)),
     };
-    process::exit(match outcome.and_then(|()| console::flush()) {
-        Ok(()) => 0,
+    process::exit(match outcome.and_then(|program| console::flush().map(|()| program)) {
+        Ok(Some(program)) => program.run(),
+        Ok(None) => 0,
         Err(failure) => failure.report(style),
     });
 }

@@ -27,6 +27,7 @@ pub fn default_path(script: &Script, emit: Emit) -> PathBuf {
         (Emit::Sharedlib, Platform::Windows) => format!("{stem}.dll"),
         (Emit::Sharedlib, Platform::Apple) => format!("lib{stem}.dylib"),
         (Emit::Sharedlib, _) => format!("lib{stem}.so"),
+        (Emit::Asm, _) => format!("{stem}.s"),
         (Emit::C, _) => format!("{stem}-c"),
     })
 }
@@ -43,17 +44,22 @@ pub fn refuse_to_overwrite_source(path: &Path, sources: &Sources) -> Result {
 
 /// Copies a product to its place.
 pub fn install(product: &Path, path: &Path) -> Result {
-    let copy = || {
-        let bytes = fs::read(product)?;
-        let place = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        // A device or a pipe is written to, since a rename would put a plain file in its place.
-        if fs::metadata(path).is_ok_and(|facts| !facts.is_file()) {
-            return fs::write(path, bytes);
-        }
-        stage(&place, &bytes, Some(fs::metadata(product)?.permissions()))?.persist(&place)?;
-        Ok(())
-    };
+    let copy = || replace(path, &fs::read(product)?, Some(fs::metadata(product)?.permissions()));
     copy().map_err(|error| unwritable(path, error))
+}
+
+pub fn write(bytes: &[u8], path: &Path) -> Result {
+    replace(path, bytes, None).map_err(|error| unwritable(path, error))
+}
+
+fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+    let place = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    // A device or a pipe is written to, since a rename would put a plain file in its place.
+    if fs::metadata(path).is_ok_and(|facts| !facts.is_file()) {
+        return fs::write(path, bytes);
+    }
+    stage(&place, bytes, permissions)?.persist(&place)?;
+    Ok(())
 }
 
 /// Writes a folder of C, and removes what is left there of an earlier one.

@@ -2,7 +2,7 @@
 //!
 //! Invariant: each step shows its diagnostics before it returns.
 
-use crate::cli::{Code, MessageFormat, Script};
+use crate::cli::{Backend, Code, MessageFormat, Script};
 use crate::failure::{Failure, Result};
 use crate::host::{self, Access, SystemHost};
 use crate::{console, report};
@@ -45,13 +45,10 @@ impl Session {
     }
 
     /// What `main` and the exports reach, ready for a back end.
-    pub fn lower(&mut self, code: &Code) -> Result<Program> {
+    pub fn lower(&mut self, code: &Code, backend: Backend) -> Result<Program> {
         let mut program = self.step(Compiler::trace)?;
-        let options = passes::Options {
-            optimize: code.level > 0,
-            verify: cfg!(debug_assertions) || env::var_os("SMELT_VERIFY").is_some_and(|value| value == "1"),
-            names_for_c: true,
-        };
+        let options =
+            passes::Options { optimize: code.level > 0, verify: verifies(), names_for_c: backend == Backend::C };
         let watched = env::var("SMELT_DUMP_AFTER").ok();
         let mut observe = |pass: &str, program: &mut Program| {
             if watched.as_deref() == Some(pass) {
@@ -62,6 +59,11 @@ impl Session {
         passes::lower_observed(&mut program, &options, &mut observe).map_err(Failure::internal)?;
         Ok(program)
     }
+}
+
+/// Whether each stage of compilation is checked.
+pub fn verifies() -> bool {
+    cfg!(debug_assertions) || env::var_os("SMELT_VERIFY").is_some_and(|value| value == "1")
 }
 
 /// What a program that `smelt run` starts sees as its own name.

@@ -3,15 +3,15 @@
 #![cfg(target_os = "linux")]
 
 mod common;
+#[path = "common/project.rs"]
+mod project;
 
-use common::Outcome;
+use project::Project;
 use serde_json::{Value, json};
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
-use tempfile::TempDir;
 
 const HELLO: &str = r#"public function main() => Int32 := { printLine("hello"). 0 }."#;
 const MANAGED: &str = r#"public function main() => Int32 := { printLine(OrderedCollection new add: 7; yourself). 0 }."#;
@@ -24,53 +24,7 @@ int twice(int), digits(int);
 int main(void) { printf("%d %d\n", twice(21), digits(30)); return 0; }
 "#;
 
-/// A user's folder.
-struct Project(TempDir);
-
 impl Project {
-    fn with(files: &[(&str, &str)]) -> Project {
-        let project = Project(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, text)| project.write(name, text));
-        project
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder)).unwrap();
-        let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-        names.sort();
-        names
-    }
-
-    /// `smelt` with the words of `line`. As in a shell, the first words may set variables.
-    fn command(&self, line: &str) -> Command {
-        let words = shlex::split(line).unwrap();
-        let settings: Vec<_> = words.iter().map_while(|word| word.split_once('=')).collect();
-        let mut command = common::smelt(self.0.path());
-        command.args(&words[settings.len()..]).envs(settings);
-        command
-    }
-
-    fn smelt(&self, line: &str) -> Outcome {
-        common::run(&mut self.command(line), b"")
-    }
-
-    fn shell(&self, line: &str) -> Outcome {
-        common::run(Command::new("sh").args(["-c", line]).current_dir(self.0.path()), b"")
-    }
-
     /// A C compiler that logs its arguments.
     fn add_logging_compiler(&self) {
         self.write("logged-cc", "#!/bin/sh\necho \"$@\" >> cc.log\nexec cc \"$@\"\n");
@@ -84,18 +38,6 @@ impl Project {
     }
 }
 
-impl Outcome {
-    #[track_caller]
-    fn prints(&self, stdout: &str) {
-        assert_eq!((self.status, &*self.stdout, &*self.stderr), (Some(0), stdout, ""));
-    }
-
-    #[track_caller]
-    fn fails(&self, status: i32, message: &str) {
-        assert!(self.status == Some(status) && self.stderr.contains(message), "wanted `{message}`: {self:#?}");
-    }
-}
-
 #[test]
 fn run_passes_on_arguments_and_status_after_what_top_level_code_prints() {
     let main = r#"public function main(words: Array) => Int32 := { printLine(greeting, words last). 3 }."#;
@@ -103,7 +45,7 @@ fn run_passes_on_arguments_and_status_after_what_top_level_code_prints() {
         ("first.sysmel", r#"printLine("top"). public global greeting := "hi "."#),
         ("main.sysmel", main),
     ]);
-    for backend in ["", "--backend c -O0", "--backend eval"] {
+    for backend in ["", "-O0", "--backend c -O0", "--backend eval"] {
         let outcome = project.smelt(&format!("run first.sysmel main.sysmel {backend} -- -x '--a b'"));
         assert_eq!((outcome.status, &*outcome.stdout, &*outcome.stderr), (Some(3), "top\nhi --a b\n", ""));
     }
@@ -134,7 +76,7 @@ fn each_compiler_builds_each_kind_of_product() {
             eprintln!("skipped {program}, which is not installed");
             continue;
         }
-        project.smelt(&format!("run main.sysmel --cc '{cc}'")).prints(MANAGED_OUTPUT);
+        project.smelt(&format!("run main.sysmel --backend c --cc '{cc}'")).prints(MANAGED_OUTPUT);
         let linker = if cc == "tcc" { "tcc" } else { "cc" };
         for (kind, link) in [("obj", "both.o"), ("staticlib", "libboth.a"), ("sharedlib", "-L. -lboth")] {
             project.smelt(&format!("CC='{cc}' build plain.sysmel both.sysmel --emit {kind}")).prints("");
@@ -181,15 +123,17 @@ fn libraries_are_found_by_the_flags_of_c() {
         "public externC function answer() => Int32. public function main() => Int32 := { printLine(answer()). 0 }.";
     let project = Project::with(&[("main.sysmel", main), ("lib/answer.c", "int answer(void) { return 42; }\n")]);
     project.shell("cd lib && cc -c answer.c && ar crs libanswer.a answer.o").prints("");
-    project.smelt("run main.sysmel -Llib -lanswer -I lib").prints("42\n");
-    project.smelt("run main.sysmel").fails(1, "name it with `-l`");
+    project.smelt("run main.sysmel --backend c -Llib -lanswer -I lib").prints("42\n");
+    project.smelt("run main.sysmel --backend c").fails(1, "name it with `-l`");
 }
 
 #[test]
 fn parallel_builds_share_a_cache_that_later_builds_use() {
     let project = Project::with(&[("main.sysmel", MANAGED)]);
     project.add_logging_compiler();
-    let build = |rest: &str| project.smelt(&format!("SMELT_CACHE_DIR=cache {rest} main.sysmel --cc ./logged-cc -O0"));
+    let build = |rest: &str| {
+        project.smelt(&format!("SMELT_CACHE_DIR=cache {rest} main.sysmel --backend c --cc ./logged-cc -O0"))
+    };
     thread::scope(|scope| {
         for _ in 0..3 {
             scope.spawn(|| build("build").prints(""));
@@ -209,7 +153,7 @@ fn parallel_builds_share_a_cache_that_later_builds_use() {
 #[test]
 fn a_cache_that_cannot_be_written_is_done_without() {
     let project = Project::with(&[("hello.sysmel", HELLO)]);
-    project.smelt("SMELT_CACHE_DIR=hello.sysmel/cache run hello.sysmel").prints("hello\n");
+    project.smelt("SMELT_CACHE_DIR=hello.sysmel/cache run hello.sysmel --backend c").prints("hello\n");
 }
 
 #[test]
@@ -278,8 +222,8 @@ fn there_must_be_something_to_build() {
 #[test]
 fn a_missing_compiler_says_what_to_install() {
     let project = Project::with(&[("hello.sysmel", HELLO)]);
-    project.smelt("PATH=. run hello.sysmel").fails(1, "apt install gcc libc6-dev");
-    project.smelt("CC=absent run hello.sysmel").fails(1, "cannot find the C compiler `absent`");
+    project.smelt("PATH=. build hello.sysmel").fails(1, "apt install gcc libc6-dev");
+    project.smelt("CC=absent run hello.sysmel --backend c").fails(1, "cannot find the C compiler `absent`");
     project
         .smelt("PATH=. build hello.sysmel --target m68k-unknown-linux-gnu")
         .fails(1, "apt install gcc-m68k-linux-gnu");
@@ -293,8 +237,10 @@ fn wrong_usage_has_status_2() {
         ("", "Usage"),
         ("compile a", "unrecognized subcommand"),
         ("run", "<INPUT>"),
-        ("run a --backend jit", "possible values: c, eval"),
-        ("build a --backend eval", "possible values: c"),
+        ("run a --backend jit", "possible values: native, c, eval"),
+        ("build a --backend eval", "possible values: c, native"),
+        ("build a --backend native --emit c", "`--emit c` needs `--backend c`"),
+        ("build a --backend c --emit asm", "`--emit asm` needs `--backend native`"),
         ("build a --emit wav", "possible values: exe"),
         ("build a -O9", "-O <LEVEL>"),
         ("build a --target vax-dec-ultrix", "known processor"),
@@ -361,14 +307,17 @@ fn flags_raise_the_limits_of_the_evaluator() {
 #[test]
 fn a_signal_is_reported_with_status_1() {
     let source = "public externC function abort() => Void. public function main() => Int32 := { abort(). 0 }.";
-    Project::with(&[("a.sysmel", source)]).smelt("run a.sysmel").fails(1, "SIGABRT");
+    let project = Project::with(&[("a.sysmel", source)]);
+    let [native, c] = ["native", "c"].map(|backend| project.smelt(&format!("run a.sysmel --backend {backend}")));
+    native.fails(1, "SIGABRT");
+    c.fails(1, "SIGABRT");
 }
 
 #[test]
 fn a_closed_pipe_ends_a_program_quietly() {
     let source = r#"public function main() => Int32 := { while: true do: printLine("y"). 0 }."#;
     let project = Project::with(&[("yes.sysmel", source)]);
-    for backend in ["c", "eval"] {
+    for backend in ["native", "c", "eval"] {
         let mut command = project.command(&format!("run yes.sysmel --backend {backend}"));
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         drop(child.stdout.take());

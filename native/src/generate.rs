@@ -3,18 +3,11 @@
 
 use crate::assembly::{self, Assembly, Mark};
 use crate::code::Code;
+use crate::lower::Refusal;
 use crate::machine::Processor;
 use crate::mir::{self, Frame, InstructionSet};
 use crate::module::Module;
 use crate::{Options, hir};
-use smelt_tast::Span;
-
-/// Why a function has no code.
-#[derive(Clone, Debug)]
-pub struct Refusal {
-    pub span: Span,
-    pub message: String,
-}
 
 macro_rules! for_processor {
     ($module:expr, $set:ident => $body:expr) => {

@@ -15,6 +15,8 @@ pub mod lower;
 pub mod machine;
 pub mod mir;
 pub mod module;
+mod parallel;
+pub mod pipeline;
 mod sections;
 mod unwind;
 

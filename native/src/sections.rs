@@ -85,6 +85,11 @@ impl Sections {
         self.places[symbol] = Some(Place { section, offset, size });
     }
 
+    /// The text, and each other section that holds anything.
+    pub fn used(&self) -> impl Iterator<Item = Section> {
+        Section::ALL.into_iter().filter(|&section| section == Section::Text || self.extent(section).size > 0)
+    }
+
     pub fn extent(&self, section: Section) -> Extent {
         self.extents[section as usize]
     }

@@ -50,7 +50,7 @@ static void on_fatal_signal(int number, siginfo_t *cause, void *context) {
         if (number > 9) *end++ = (char)('0' + number / 10);
         *end = (char)('0' + number % 10);
         say(strcat(strcat(strcat(line, " ("), fatal_signals[i].name), ")\n"));
-        say("  |\n  = help: `--backend eval` checks every use of a pointer, and shows where one goes wrong\n");
+        say(" |\nhelp: `--backend eval` checks every use of a pointer, and shows where one goes wrong\n");
     }
     _exit(1);
 }

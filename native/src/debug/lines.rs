@@ -13,16 +13,17 @@ pub fn program(name: &str) -> LineProgram {
     LineProgram::new(ENCODING, LineEncoding::default(), folder, None, name, None)
 }
 
-/// Where each run of code starts, with its source. What Smelt wrote by itself has none, so a debugger steps over it.
+/// What Smelt wrote by itself has no lines, so a debugger steps over it.
+pub fn is_shown(sources: &Sources, function: Span, span: Span) -> bool {
+    function != Span::NONE && span != Span::NONE && (sources.is_library(function) || !sources.is_library(span))
+}
+
+/// Where each run of code starts, with its source.
 pub fn rows(sources: &Sources, function: &Function, code: &Code) -> Vec<(u32, Span)> {
-    if function.span == Span::NONE {
-        return Vec::new();
-    }
-    let is_shown = |span: Span| span != Span::NONE && (sources.is_library(function.span) || !sources.is_library(span));
-    let mut rows = vec![(0, function.span)];
-    for &(offset, span) in
-        code.lines.iter().filter(|&&(offset, span)| is_shown(span) && offset < code.bytes.len() as u32)
-    {
+    let mut rows: Vec<(u32, Span)> = Vec::new();
+    let has_code = |&&(offset, _): &&(u32, Span)| offset < code.bytes.len() as u32;
+    let lines = [(0, function.span)].into_iter().chain(code.lines.iter().filter(has_code).copied());
+    for (offset, span) in lines.filter(|&(_, span)| is_shown(sources, function.span, span)) {
         rows.pop_if(|last| last.0 == offset && offset > 0);
         if rows.last().is_none_or(|last| last.1 != span) {
             rows.push((offset, span));

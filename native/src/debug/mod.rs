@@ -6,7 +6,7 @@ mod lines;
 mod scopes;
 mod types;
 
-pub use lines::rows;
+pub use lines::is_shown;
 
 use crate::Compiled;
 use crate::code::Code;
@@ -114,13 +114,13 @@ impl Describer<'_> {
     }
 
     fn function(&mut self, function: &Function, code: &Code) {
-        let owner = function.owner.map(|owner| format!("{}::", self.program.types[owner].name)).unwrap_or_default();
+        let owner = function.owner.map(|owner| format!("{}>>", self.program.types[owner].name)).unwrap_or_default();
         let name = format!("{owner}{}", function.name);
         let entry = self.add_definition(gimli::DW_TAG_subprogram, &name, code.symbol, function.span, function.result);
         self.set(entry, gimli::DW_AT_prototyped, AttributeValue::FlagPresent);
         self.set_extent(entry, address(code.symbol, 0), code.bytes.len() as u64);
         self.set(entry, gimli::DW_AT_frame_base, expression(|base| base.op(gimli::DW_OP_call_frame_cfa)));
-        let rows = rows(&self.program.sources, function, code);
+        let rows = lines::rows(&self.program.sources, function, code);
         self.add_lines(code, &rows);
         self.add_variables(entry, code, &rows);
     }

@@ -4,13 +4,14 @@
 
 mod relocations;
 mod tables;
+pub(crate) mod text;
 
 use crate::Compiled;
 use crate::machine::{Format, Machine, Processor};
 use crate::module::{Scope, SymbolId, SymbolKind};
 use crate::sections::{Place, Section};
 use object::write::{self, MachOBuildVersion, Object, SectionId, StandardSection, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolScope, macho};
+use object::{Architecture, BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolScope, elf, macho};
 use smelt_tast::{Program, Table};
 use std::error::Error;
 
@@ -27,6 +28,27 @@ pub fn object_file(compiled: &Compiled, debug: Option<&Program>) -> Result<Vec<u
         writer.add_debug_information(program)?;
     }
     Ok(writer.object.write()?)
+}
+
+/// An ELF file whose sections say where they have been loaded.
+pub(crate) fn object_file_at(
+    compiled: &Compiled,
+    debug: Option<&Program>,
+    address: impl Fn(Section) -> u64,
+) -> Result<Vec<u8>> {
+    let mut file = object_file(compiled, debug)?;
+    let damaged = |()| "the ELF file is damaged";
+    let (header, _) = object::from_bytes::<elf::FileHeader64<Endianness>>(&file).map_err(damaged)?;
+    let (start, count) = (header.e_shoff.get(Endianness::Little), header.e_shnum.get(Endianness::Little));
+    let headers =
+        object::slice_from_bytes_mut::<elf::SectionHeader64<Endianness>>(&mut file[start as _..], count.into());
+    // The module's own sections are the first to be loaded ones, in their order.
+    let is_loaded =
+        |header: &&mut elf::SectionHeader64<_>| header.sh_flags.get(Endianness::Little).contains(elf::SHF_ALLOC);
+    for (header, section) in headers.map_err(damaged)?.0.iter_mut().filter(is_loaded).zip(compiled.sections.used()) {
+        header.sh_addr.set(Endianness::Little, address(section));
+    }
+    Ok(file)
 }
 
 struct Writer<'a> {
@@ -83,15 +105,12 @@ impl<'a> Writer<'a> {
                 contents[section as usize][offset as usize..][..bytes.len()].copy_from_slice(bytes);
             }
         }
-        for (section, bytes) in Section::ALL.into_iter().zip(contents) {
-            let extent = sections.extent(section);
-            if extent.size > 0 || section == Section::Text {
-                let id = self.section(section);
-                if section.is_zeros() {
-                    self.object.append_section_bss(id, extent.size, extent.alignment);
-                } else {
-                    self.object.set_section_data(id, bytes, extent.alignment);
-                }
+        for section in sections.used() {
+            let (id, extent) = (self.section(section), sections.extent(section));
+            if section.is_zeros() {
+                self.object.append_section_bss(id, extent.size, extent.alignment);
+            } else {
+                self.object.set_section_data(id, std::mem::take(&mut contents[section as usize]), extent.alignment);
             }
         }
         if self.machine.format == Format::Elf {

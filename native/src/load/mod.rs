@@ -5,6 +5,7 @@
 
 mod libraries;
 mod patch;
+mod tools;
 
 pub use libraries::{Libraries, LibraryError};
 
@@ -29,6 +30,8 @@ pub enum LoadError {
 /// The code and data last until this is dropped.
 pub struct Loaded {
     memory: MmapMut,
+    /// Of each section.
+    starts: [usize; Section::ALL.len()],
     addresses: Table<SymbolId, Option<usize>>,
 }
 
@@ -86,15 +89,15 @@ impl Loaded {
         let mut memory = MmapOptions::new().len(room).map_anon().map_err(LoadError::System)?;
         let skipped = memory.as_ptr().align_offset(plan.whole.alignment as usize);
         let image = &mut memory[skipped..];
+        let starts = plan.sections.map(|offset| image.as_mut_ptr().expose_provenance() + offset);
         for (symbol, place) in sections.places.iter().filter_map(|(symbol, place)| Some((symbol, (*place)?))) {
-            let offset = plan.sections[place.section as usize] + place.offset as usize;
-            addresses[symbol] = Some(image.as_mut_ptr().expose_provenance() + offset);
+            addresses[symbol] = Some(starts[place.section as usize] + place.offset as usize);
         }
         fill(image, compiled, &plan, &imports, &addresses).ok_or(LoadError::TooLarge)?;
         protect(&mut image[plan.read_only], libc::PROT_READ)?;
         patch::publish(&image[plan.executable.clone()]);
         protect(&mut image[plan.executable], libc::PROT_READ | libc::PROT_EXEC)?;
-        Ok(Loaded { memory, addresses })
+        Ok(Loaded { memory, starts, addresses })
     }
 
     /// `None` for a symbol that is neither defined nor used.

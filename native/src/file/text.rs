@@ -1,0 +1,214 @@
+//! Writes a module as text, from which GNU as and llvm-mc make the same code, data and unwind tables.
+//!
+//! Of debug information it holds only the lines.
+
+use crate::assembly::{Mark, Spelling};
+use crate::code::{FrameStep, RelocationKind};
+use crate::debug::is_shown;
+use crate::lower::Refusal;
+use crate::machine::Format;
+use crate::module::{Data, Module, Scope, SymbolId, SymbolKind};
+use crate::sections::Section;
+use crate::unwind::Frame;
+use crate::{Compiled, Options, generate, hir};
+use gimli::write::CallFrameInstruction;
+use smelt_tast::{Program, Span};
+use std::collections::BTreeSet;
+
+/// Adds an indented line.
+macro_rules! put {
+    ($text:expr, $($format:tt)+) => {
+        $text.push_str(&format!("\t{}\n", format_args!($($format)+)))
+    };
+}
+
+/// `bodies` are the texts of the functions.
+pub(crate) fn file(program: &Program, compiled: &Compiled, bodies: &[String], options: &Options) -> String {
+    let (module, mut text) = (&compiled.module, String::new());
+    let format = module.machine.format;
+    if format == Format::MachO {
+        put!(text, ".build_version macos, 11, 0");
+    }
+    for (id, source) in program.sources.files.iter().skip(1).filter(|_| options.debug) {
+        put!(text, ".file {} \"{}\"", id.0, escaped(source.path.as_bytes()));
+    }
+    put!(text, ".text");
+    bodies.iter().for_each(|body| text.extend(["\n", body]));
+    for section in compiled.sections.used().filter(|&section| section != Section::Text) {
+        text.push('\n');
+        put!(text, "{}", heading(format, section));
+        let members = module.data.iter().filter(|data| compiled.sections[data.symbol].section == section);
+        members.for_each(|data| datum(&mut text, module, data));
+    }
+    match format {
+        Format::Elf => put!(text, ".section .note.GNU-stack,\"\",@progbits"),
+        Format::Coff => import_pointers(&mut text, compiled),
+        Format::MachO => thread_descriptors(&mut text, module),
+    }
+    text
+}
+
+/// With no directives, for a reader.
+pub(crate) fn bare_function(module: &Module, function: &hir::Function, options: &Options) -> Result<String, Refusal> {
+    let body = generate::assembly_text(module, function, options, &mut |_, _| {})?;
+    Ok(format!("{}:\n{body}", Spelling::of(module, function.symbol)))
+}
+
+pub(crate) fn function(
+    program: &Program,
+    module: &Module,
+    function: &hir::Function,
+    options: &Options,
+) -> Result<String, Refusal> {
+    let (name, format, mut text) = (Spelling::of(module, function.symbol), module.machine.format, String::new());
+    let locate = |span: Span, text: &mut String| {
+        if options.debug && is_shown(&program.sources, function.span, span) {
+            let (line, column) = program.sources.files[span.file].line_and_column(span.start);
+            put!(text, ".loc {} {line} {column}", span.file.0);
+        }
+    };
+    put!(text, ".p2align 4");
+    label(&mut text, module, function.symbol);
+    locate(function.span, &mut text);
+    match format {
+        Format::Coff => put!(text, ".seh_proc {name}"),
+        _ => put!(text, ".cfi_startproc"),
+    }
+    let mut frame = Frame::new(module.machine.processor);
+    text += &generate::assembly_text(module, function, options, &mut |mark, text| match mark {
+        Mark::Line(span) => locate(span, text),
+        Mark::Frame(step) if format == Format::Coff => windows_step(text, step),
+        Mark::Frame(step) => frame.take(step, |rule| frame_rule(text, rule)),
+    })?;
+    put!(text, "{}", if format == Format::Coff { ".seh_endproc" } else { ".cfi_endproc" });
+    if format == Format::Elf {
+        put!(text, ".size {name}, .-{name}");
+    }
+    Ok(text)
+}
+
+fn label(text: &mut String, module: &Module, id: SymbolId) {
+    let (symbol, name) = (&module.symbols[id], Spelling::of(module, id));
+    let is_export = symbol.scope == Scope::Export;
+    if is_export {
+        put!(text, ".globl {name}");
+    }
+    match (module.machine.format, symbol.kind) {
+        (Format::Elf, kind) => {
+            if is_export {
+                // The code uses it directly, which a shared library may do only if nothing can replace it.
+                put!(text, ".protected {name}");
+            }
+            put!(text, ".type {name}, @{}", if kind == SymbolKind::Function { "function" } else { "object" });
+        }
+        (Format::Coff, SymbolKind::Function) => {
+            put!(text, ".def {name}; .scl {}; .type 32; .endef", if is_export { 2 } else { 3 });
+        }
+        _ => {}
+    }
+    *text += &format!("{name}:\n");
+}
+
+fn frame_rule(text: &mut String, rule: CallFrameInstruction) {
+    match rule {
+        CallFrameInstruction::Cfa(register, offset) => put!(text, ".cfi_def_cfa {}, {offset}", register.0),
+        CallFrameInstruction::CfaOffset(offset) => put!(text, ".cfi_def_cfa_offset {offset}"),
+        CallFrameInstruction::Offset(register, offset) => put!(text, ".cfi_offset {}, {offset}", register.0),
+        CallFrameInstruction::Restore(register) => put!(text, ".cfi_restore {}", register.0),
+        CallFrameInstruction::RememberState => put!(text, ".cfi_remember_state"),
+        CallFrameInstruction::RestoreState => put!(text, ".cfi_restore_state"),
+        other => unreachable!("no step gives {other:?}"),
+    }
+}
+
+fn windows_step(text: &mut String, step: FrameStep) {
+    let name = |register: u8| match ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"].get(usize::from(register)) {
+        Some(name) => format!("%r{name}"),
+        None => format!("%r{register}"),
+    };
+    match step {
+        FrameStep::Push(register) => put!(text, ".seh_pushreg {}", name(register)),
+        FrameStep::Allocate(size) => put!(text, ".seh_stackalloc {size}"),
+        FrameStep::Save { register, float: true, offset } => put!(text, ".seh_savexmm %xmm{register}, {offset}"),
+        FrameStep::Save { register, offset, .. } => put!(text, ".seh_savereg {}, {offset}", name(register)),
+        FrameStep::Enter => put!(text, ".seh_endprologue"),
+        FrameStep::SetFramePointer(_) | FrameStep::Leave | FrameStep::Resume => {}
+    }
+}
+
+fn heading(format: Format, section: Section) -> &'static str {
+    match (format, section) {
+        (_, Section::Text) => ".text",
+        (_, Section::Data) => ".data",
+        (Format::MachO, Section::Constants) => ".section __TEXT,__const",
+        (Format::MachO, Section::Relocated) => ".section __DATA,__const",
+        (Format::MachO, Section::Zeros) => ".section __DATA,__bss,zerofill",
+        (Format::MachO, Section::ThreadData) => ".section __DATA,__thread_data,thread_local_regular",
+        (Format::MachO, Section::ThreadZeros) => ".section __DATA,__thread_bss,thread_local_zerofill",
+        (Format::Coff, Section::Constants | Section::Relocated) => ".section .rdata,\"dr\"",
+        (_, Section::Constants) => ".section .rodata",
+        (_, Section::Relocated) => ".section .data.rel.ro,\"aw\"",
+        (_, Section::Zeros) => ".bss",
+        (_, Section::ThreadData) => ".section .tdata,\"awT\",@progbits",
+        (_, Section::ThreadZeros) => ".section .tbss,\"awT\",@nobits",
+    }
+}
+
+fn datum(text: &mut String, module: &Module, data: &Data) {
+    put!(text, ".p2align {}", data.alignment.ilog2());
+    match first_value(module, data) {
+        Some(name) => *text += &format!("{name}:\n"),
+        None => label(text, module, data.symbol),
+    }
+    let mut done = 0;
+    for pointer in &data.pointers {
+        bytes(text, &data.bytes[done..pointer.offset as usize], pointer.offset - done as u64);
+        match (Spelling::of(module, pointer.symbol), pointer.addend) {
+            (name, 0) => put!(text, ".quad {name}"),
+            (name, addend) => put!(text, ".quad {name}{addend:+}"),
+        }
+        done = pointer.offset as usize + 8;
+    }
+    bytes(text, &data.bytes[done..], data.size.max(1) - done as u64);
+    if module.machine.format == Format::Elf {
+        put!(text, ".size {}, {}", Spelling::of(module, data.symbol), data.size);
+    }
+}
+
+/// Zeros follow the bytes, up to `size`.
+fn bytes(text: &mut String, bytes: &[u8], size: u64) {
+    let length = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    bytes[..length].chunks(32).for_each(|chunk| put!(text, ".ascii \"{}\"", escaped(chunk)));
+    if size > length as u64 {
+        put!(text, ".zero {}", size - length as u64);
+    }
+}
+
+fn escaped(bytes: &[u8]) -> String {
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte);
+    bytes.iter().map(|&byte| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:03o}") }).collect()
+}
+
+/// In Mach-O a thread-local's own name is that of its descriptor, so its bytes need another.
+fn first_value(module: &Module, data: &Data) -> Option<String> {
+    let symbol = &module.symbols[data.symbol];
+    let is_described = module.machine.format == Format::MachO && symbol.kind == SymbolKind::ThreadLocal;
+    is_described.then(|| format!("\"_{}$tlv$init\"", symbol.name))
+}
+
+fn thread_descriptors(text: &mut String, module: &Module) {
+    for (data, value) in module.data.iter().filter_map(|data| Some((data, first_value(module, data)?))) {
+        put!(text, ".section __DATA,__thread_vars,thread_local_variables\n\t.p2align 3");
+        label(text, module, data.symbol);
+        put!(text, ".quad __tlv_bootstrap, 0, {value}");
+    }
+}
+
+fn import_pointers(text: &mut String, Compiled { module, functions, .. }: &Compiled) {
+    let relocations = functions.iter().flat_map(|code| &code.relocations);
+    let through_table = relocations.filter(|relocation| relocation.kind == RelocationKind::X64Table);
+    for import in through_table.map(|relocation| relocation.symbol).collect::<BTreeSet<_>>() {
+        let name = Spelling::of(module, import);
+        put!(text, "{}\n\t.p2align 3\n{}:\n\t.quad {name}", heading(Format::Coff, Section::Constants), name.pointer());
+    }
+}

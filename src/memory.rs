@@ -1,0 +1,100 @@
+//! Runs a program in this process.
+//!
+//! Invariant: it runs on the main thread once the compiler's has ended, so it has the stack that a built program has.
+
+use crate::cli::{HOST, Run};
+use crate::failure::{Failure, Result, reason};
+use crate::{console, native, session};
+use smelt_frontend::Diagnostic;
+use smelt_native::load::{Libraries, LibraryError, LoadError, Loaded};
+use smelt_native::machine::Machine;
+use smelt_native::module::{Origin, Scope, Symbol};
+use smelt_native::{Compiled, Destination};
+use smelt_runtime::hosted;
+use smelt_tast::{Program, Span, Target};
+use std::ffi::OsString;
+use std::io::PipeReader;
+use std::mem::ManuallyDrop;
+
+/// Whether this process can run the target's native code.
+pub fn can_run(target: &Target) -> bool {
+    let host = Target::from_triple(HOST).as_ref().and_then(Machine::of);
+    host.is_some() && Machine::of(target) == host && target.triple.contains("linux")
+}
+
+/// A program that is ready to run.
+pub struct Start {
+    main: usize,
+    arguments: Vec<OsString>,
+    input: Option<PipeReader>,
+}
+
+pub fn load(program: &Program, options: &Run) -> Result<Start> {
+    let compiled = ManuallyDrop::new(native::compile(program, &options.code, Destination::Memory, true)?);
+    // A library may print as it is opened.
+    console::flush()?;
+    // SAFETY: the user asked for these libraries to be run.
+    let libraries = unsafe { Libraries::open(&options.c.libraries, &options.c.link_folders) }.map_err(unopened)?;
+    let loaded = Loaded::new(&compiled, |name| hosted::find(name).or_else(|| libraries.find(name)));
+    let loaded = loaded.map_err(|error| unloaded(program, &compiled, error))?;
+    loaded.announce(&compiled, options.code.debug.then_some(program)).map_err(Failure::internal)?;
+    let is_main = |symbol: &Symbol| &*symbol.name == "main" && symbol.scope == Scope::Export;
+    let main =
+        compiled.module.symbols.iter().find(|(_, symbol)| is_main(symbol)).and_then(|(id, _)| loaded.address(id));
+    loaded.leak();
+    Ok(Start {
+        main: main.ok_or_else(|| Failure::internal("the program has no `main`"))?,
+        arguments: [&[session::program_name(&options.script)], &options.arguments[..]].concat(),
+        input: console::remaining_input()?,
+    })
+}
+
+impl Start {
+    pub fn run(self) -> ! {
+        // SAFETY: this is C's `main` of a program that stays loaded, and the user asked for it to be run.
+        unsafe { hosted::run(self.main, self.arguments, self.input.map(Into::into)) }
+    }
+}
+
+fn unopened(error: LibraryError) -> Failure {
+    match error {
+        LibraryError::NotFound(name) => {
+            Failure::with_help(format!("cannot find the library `{}`", name.display()), "name its folder with `-L`")
+        }
+        LibraryError::OnlyStatic(file) => Failure::with_help(
+            format!("cannot load `{}`, which is a static library", file.display()),
+            "use `--backend c` or `smelt build`, which run a linker, or make a shared library",
+        ),
+        LibraryError::Unusable(file, reason) => Failure::with_help(
+            format!("cannot load `{}`: {reason}", file.display()),
+            "a library that calls the program by name needs a linker: use `--backend c` or `smelt build`",
+        ),
+    }
+}
+
+fn unloaded(program: &Program, compiled: &Compiled, error: LoadError) -> Failure {
+    match error {
+        LoadError::Missing(imports) => {
+            let errors: Vec<_> = imports.iter().map(|&id| missing(program, &compiled.module.symbols[id])).collect();
+            native::shown(program, &errors)
+        }
+        LoadError::TooLarge => Failure::with_help("the program's globals are too large to load", "use `--backend c`"),
+        LoadError::System(error) => {
+            Failure::with_help(format!("cannot load the program: {}", reason(&error)), "use `--backend c`")
+        }
+    }
+}
+
+fn missing(program: &Program, symbol: &Symbol) -> Diagnostic {
+    let span = match symbol.origin {
+        Origin::Global(id) if program.globals[id].thread_local => {
+            let global = &program.globals[id];
+            let message = format!("code in memory cannot reach C's thread-local `{}`", global.name);
+            return Diagnostic::error(global.span, message).help("use `--backend c` or `smelt build`");
+        }
+        Origin::Global(id) => program.globals[id].span,
+        Origin::Function(id) => program.functions[id].span,
+        Origin::Generated => Span::NONE,
+    };
+    Diagnostic::error(span, format!("cannot find `{}` in any library", symbol.name)).help(crate::link::MISSING_NAME)
+}

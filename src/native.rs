@@ -1,0 +1,101 @@
+//! Drives the native back end to a file or a dump.
+
+use crate::cli::{Build, Code, Emit, MessageFormat};
+use crate::failure::{Failure, Result};
+use crate::link::{self, Workshop};
+use crate::toolchain::Toolchain;
+use crate::{console, output, report, session};
+use smelt_cast::File;
+use smelt_frontend::Diagnostic;
+use smelt_native::pipeline::{self, Error, Listing};
+use smelt_native::{Compiled, Destination, Options, file};
+use smelt_tast::{Program, Span, heap};
+use std::collections::BTreeSet;
+use std::path::Path;
+
+fn options(code: &Code, destination: Destination, main: bool) -> Options {
+    let (optimize, stack_guard) = (code.level > 0, !code.no_stack_guard);
+    Options { optimize, debug: code.debug, verify: session::verifies(), stack_guard, main, destination }
+}
+
+fn failure(program: &Program, error: Error) -> Failure {
+    match error {
+        Error::Refused(refusal) => {
+            shown(program, &[Diagnostic::error(refusal.span, refusal.message).help("use `--backend c`")])
+        }
+        Error::Fault(fault) => Failure::internal(fault),
+    }
+}
+
+pub fn shown(program: &Program, errors: &[Diagnostic]) -> Failure {
+    report::show(errors, &program.sources, MessageFormat::Human);
+    Failure::Status(1)
+}
+
+pub fn compile(program: &Program, code: &Code, destination: Destination, main: bool) -> Result<Compiled> {
+    pipeline::compile(program, &options(code, destination, main)).map_err(|error| failure(program, error))
+}
+
+pub fn dump(program: &Program, code: &Code, listing: Listing) -> Result {
+    let text = pipeline::dump(program, &options(code, Destination::Executable, true), listing);
+    console::print(&text.map_err(|error| failure(program, error))?)
+}
+
+pub fn build(program: &Program, build: &Build, path: &Path) -> Result {
+    let Build { code, emit, c, .. } = build;
+    let destination = if *emit == Emit::Exe { Destination::Executable } else { Destination::Library };
+    if *emit == Emit::Asm {
+        let text = pipeline::assembly(program, &options(code, destination, true));
+        return output::write(text.map_err(|error| failure(program, error))?.as_bytes(), path);
+    }
+    let compiled = compile(program, code, destination, *emit != Emit::Sharedlib)?;
+    let object = file::object_file(&compiled, code.debug.then_some(program)).map_err(Failure::internal)?;
+    let runtime = runtime_for(&compiled);
+    console::flush()?;
+    match Toolchain::find(&program.target, c) {
+        _ if *emit == Emit::Obj && runtime.is_empty() => output::write(&object, path),
+        Err(_) if *emit == Emit::Obj => {
+            output::write(&object, path)?;
+            report::show(&[lacks_runtime(program, path, &runtime)], &program.sources, MessageFormat::Human);
+            Ok(())
+        }
+        toolchain => {
+            let toolchain = toolchain?;
+            let workshop = Workshop::new(&toolchain, code, c, *emit)?;
+            output::install(&workshop.finish(&object, &with_headers(&runtime)?)?, path)
+        }
+    }
+}
+
+/// The runtime's files that the code needs.
+fn runtime_for(compiled: &Compiled) -> Vec<&'static str> {
+    let mut files = BTreeSet::new();
+    for import in compiled.imports() {
+        match &*compiled.module.symbols[import].name {
+            "smelt_guard_stack" => files.extend(["smelt_stack.c"]),
+            "smelt_fail" | "smelt_abort" => files.extend(["smelt_fail.c"]),
+            name if name.starts_with("smelt_os_") => files.extend(["smelt_os.c"]),
+            name if name.starts_with("smelt_heap_") => {
+                files.extend(heap::RUNTIME_FILES.iter().chain(&["smelt_fail.c"]))
+            }
+            _ => {}
+        }
+    }
+    files.into_iter().collect()
+}
+
+/// They are those of a folder of C, in its order, so both back ends find the same objects in the cache.
+fn with_headers(runtime: &[&str]) -> Result<Vec<File>> {
+    let collects = runtime.contains(&heap::RUNTIME_FILES[0]);
+    let layout = collects.then(|| Ok(File { name: heap::HEADER_NAME.into(), text: heap::header() }));
+    let names: BTreeSet<&str> = runtime.iter().copied().chain(["smelt.h", "smelt_program.h"]).collect();
+    layout.into_iter().chain(names.into_iter().map(link::runtime_file)).collect()
+}
+
+fn lacks_runtime(program: &Program, path: &Path, runtime: &[&str]) -> Diagnostic {
+    let sources: Vec<&str> = runtime.iter().copied().filter(|name| name.ends_with(".c")).collect();
+    let (path, triple) = (path.display(), &program.target.triple);
+    let message = format!("`{path}` lacks Smelt's runtime, since there is no C compiler for {triple} to compile it");
+    let help = format!("link it with {}, which `smelt build --emit c` writes to a folder", sources.join(", "));
+    Diagnostic::warning(Span::NONE, message).help(help)
+}
