@@ -13,8 +13,10 @@ macro_rules! for_processor {
     ($module:expr, $set:ident => $body:expr) => {
         match $module.machine.processor {
             Processor::X64 => unimplemented!("x86-64"),
-            // As `{ type $set = crate::arm64::Arm64; $body }`.
-            Processor::Arm64 => unimplemented!("AArch64"),
+            Processor::Arm64 => {
+                type $set = crate::arm64::Arm64;
+                $body
+            }
         }
     };
 }

@@ -2,6 +2,7 @@
 //!
 //! Internal to Smelt: nothing here is a stable interface.
 
+pub mod arm64;
 pub mod assembly;
 pub mod code;
 mod compiled;

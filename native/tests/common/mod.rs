@@ -22,7 +22,8 @@ pub fn module(machine: Machine) -> Module {
         ("per_thread", SymbolKind::ThreadLocal, Scope::Import),
         ("Point>>x:y: (2)", SymbolKind::Function, Scope::Local),
     ];
-    let symbol = |(name, kind, scope): (&str, _, _)| Symbol { name: name.into(), kind, scope, origin: Origin::Generated };
+    let symbol =
+        |(name, kind, scope): (&str, _, _)| Symbol { name: name.into(), kind, scope, origin: Origin::Generated };
     Module { machine, symbols: symbols.into_iter().map(symbol).collect(), data: Vec::new() }
 }
 
