@@ -1,5 +1,4 @@
 //! Takes one function from HIR to MIR, assembly or machine code. Any number of threads may do so at once.
-#![allow(unused)]
 
 use crate::assembly::{self, Assembly, Mark};
 use crate::code::Code;
@@ -12,7 +11,10 @@ use crate::{Options, hir};
 macro_rules! for_processor {
     ($module:expr, $set:ident => $body:expr) => {
         match $module.machine.processor {
-            Processor::X64 => unimplemented!("x86-64"),
+            Processor::X64 => {
+                type $set = crate::x64::X64;
+                $body
+            }
             Processor::Arm64 => {
                 type $set = crate::arm64::Arm64;
                 $body

@@ -20,6 +20,7 @@ mod parallel;
 pub mod pipeline;
 mod sections;
 mod unwind;
+pub mod x64;
 
 pub use compiled::Compiled;
 

@@ -45,6 +45,7 @@ pub fn lower(program: &Program, options: &Options) -> Result<(Module, Vec<hir::F
         records: FxHashMap::default(),
         refusal: None,
     };
+    lowering.import_thread_local_helper();
     for (id, function) in program.functions.iter() {
         if symbols::linkage(function) == Linkage::Export {
             lowering.function_symbol(id);

@@ -4,8 +4,9 @@
 
 use super::Lowering;
 use crate::Destination;
-use crate::machine::Format;
+use crate::machine::{Format, Machine, Processor};
 use crate::module::{Origin, Scope, Symbol, SymbolId, SymbolKind};
+use crate::x64::THREAD_LOCAL_HELPER;
 use rustc_hash::FxHashMap;
 use smelt_tast::{Constant, Function, FunctionId, GlobalId, Linkage, Name, Program, Table, TypeId};
 
@@ -19,7 +20,7 @@ const IMPLIED: &[&str] = &[
     "smelt_os_finish",
     "smelt_os_start",
     "__emutls_get_address",
-    "__tls_get_addr",
+    THREAD_LOCAL_HELPER,
 ];
 
 pub struct Symbols {
@@ -84,6 +85,16 @@ impl Lowering<'_> {
         let symbol = self.module.symbols.push(Symbol { name: name.into(), kind, scope, origin });
         self.symbols.linked.insert(name.into(), symbol);
         symbol
+    }
+
+    /// Selection cannot add a symbol, so it must find this one.
+    pub fn import_thread_local_helper(&mut self) {
+        if self.module.machine == (Machine { processor: Processor::X64, format: Format::Elf })
+            && self.options.destination == Destination::Library
+            && self.program.globals.rows().iter().any(|global| global.thread_local)
+        {
+            self.linked_symbol(THREAD_LOCAL_HELPER, SymbolKind::Function, Scope::Import, Origin::Generated);
+        }
     }
 
     fn symbol(&mut self, name: &str, kind: SymbolKind, linkage: Linkage, origin: Origin) -> SymbolId {

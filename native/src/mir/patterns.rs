@@ -15,10 +15,10 @@ impl<P: InstructionSet> Selector<'_, P> {
         (address, offset)
     }
 
-    /// What this block shifts left by a constant, or multiplies by a power of two, and by how many bits.
+    /// What is shifted left by a constant, or multiplied by a power of two, and by how many bits.
     pub fn scaled(&self, value: ValueId) -> Option<(ValueId, u8)> {
         let (ty, &Op::Binary(op, inner, amount)) = (self.ty(value), self.op(value)) else { return None };
-        let amount = self.constant(amount).filter(|_| self.is_local(value) && !ty.is_float())?;
+        let amount = self.constant(amount).filter(|_| self.is_as_frequent(value) && !ty.is_float())?;
         match op {
             Binary::ShiftLeft => Some((inner, amount as u8 % (8 * ty.bytes()))),
             Binary::Multiply if amount > 0 && amount.count_ones() == 1 => Some((inner, amount.ilog2() as u8)),

@@ -21,6 +21,7 @@ pub fn select<P: InstructionSet>(module: &Module, function: &hir::Function, opti
         function,
         options,
         uses: Uses::of(function, &layout.graph),
+        depths: layout.ids.rows().iter().map(|&id| layout.blocks[id].depth).collect(),
         assigned: filled(function.values.len(), None),
         registers: 0,
         slots: filled(function.slots.len(), None),
@@ -44,6 +45,7 @@ pub struct Selector<'a, P: InstructionSet> {
     pub function: &'a hir::Function,
     pub options: &'a Options,
     uses: Uses,
+    depths: Table<hir::BlockId, u32>,
     assigned: Table<ValueId, Option<Register>>,
     registers: u32,
     slots: Table<SlotId, Option<hir::Slot>>,
@@ -78,6 +80,24 @@ impl<'a, P: InstructionSet> Selector<'a, P> {
     /// Whether it is defined in the block that is being selected.
     pub fn is_local(&self, value: ValueId) -> bool {
         self.uses.values[value].block == self.block
+    }
+
+    /// Whether it is computed as often as the block that is being selected runs, so that repeating it is no loss.
+    pub fn is_as_frequent(&self, value: ValueId) -> bool {
+        self.depths[self.uses.values[value].block] >= self.depths[self.block]
+    }
+
+    /// Whether it seems to have no use after this one. Ask before asking for its register.
+    pub fn dies_here(&self, value: ValueId) -> bool {
+        self.op(value).is_constant() || self.assigned[value].is_none() && self.is_as_frequent(value)
+    }
+
+    /// Whether a result that must overwrite an operand had better take this one than the other.
+    pub fn overwrites_better(&self, result: ValueId, this: ValueId, other: ValueId) -> bool {
+        match self.uses.values[result].passed_to {
+            Some(parameter) if parameter == this || parameter == other => parameter == this,
+            _ => self.dies_here(this) && !self.dies_here(other),
+        }
     }
 
     /// The operation, if repeating it here saves doing it anywhere else.

@@ -12,6 +12,8 @@ pub struct Usage {
     pub epoch: u32,
     /// Its overflow check computes it.
     pub fused: bool,
+    /// A block parameter that takes it, and so should share its register.
+    pub passed_to: Option<ValueId>,
 }
 
 pub struct Uses {
@@ -28,7 +30,7 @@ pub struct Ending {
 
 impl Uses {
     pub fn of(function: &Function, graph: &Graph) -> Uses {
-        let unused = Usage { count: 0, block: BlockId::ENTRY, epoch: 0, fused: false };
+        let unused = Usage { count: 0, block: BlockId::ENTRY, epoch: 0, fused: false, passed_to: None };
         let mut values: Table<ValueId, Usage> = filled(function.values.len(), unused);
         let mut ends = filled(function.blocks.len(), Ending { epoch: 0, fused: None });
         let mut epoch = 0;
@@ -40,9 +42,20 @@ impl Uses {
                 let op = &function.values[value].op;
                 (values[value].block, values[value].epoch) = (id, epoch);
                 epoch += u32::from(op.has_effect());
+                if let Op::Call(call) = op {
+                    call.results.iter().for_each(|&result| values[result].block = id);
+                }
                 op.each_operand(|operand| values[operand].count += 1);
             }
             block.end.each_operand(|operand| values[operand].count += 1);
+            for edge in block.end.edges() {
+                for (&argument, &parameter) in edge.arguments.iter().zip(&function.blocks[edge.to].parameters) {
+                    // A loop's own parameters matter most.
+                    if values[argument].passed_to.is_none() || graph.position(edge.to) <= graph.position(id) {
+                        values[argument].passed_to = Some(parameter);
+                    }
+                }
+            }
             let fused = checked_arithmetic(function, graph, id, &values);
             fused.into_iter().for_each(|value| values[value].fused = true);
             ends[id] = Ending { epoch, fused };
