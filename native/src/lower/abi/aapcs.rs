@@ -62,9 +62,8 @@ fn pieces(operand: &Operand) -> Option<Vec<Piece>> {
 
 /// Up to four floats of one type, with no padding, go one to a register.
 fn homogeneous_floats(operand: &Operand) -> Option<Vec<Piece>> {
-    let first = *operand.scalars.first().filter(|first| first.ty.is_float() && !operand.has_tail)?;
+    let first = *operand.scalars.first().filter(|first| first.ty.is_float() && !operand.has_gap)?;
     let offsets = (0..operand.layout.size as u32).step_by(first.bytes.into());
-    let is_filled = offsets.clone().all(|offset| operand.scalars.iter().any(|scalar| scalar.offset == offset));
-    let is_homogeneous = is_filled && operand.scalars.iter().all(|scalar| scalar.ty == first.ty);
+    let is_homogeneous = operand.scalars.iter().all(|scalar| scalar.ty == first.ty);
     (is_homogeneous && offsets.len() <= 4).then(|| offsets.map(|offset| Piece { offset, ..first }).collect())
 }

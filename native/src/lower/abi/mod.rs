@@ -57,8 +57,8 @@ struct Operand {
     is_aggregate: bool,
     /// The scalars in it, unless it is over `LARGEST_SPLIT`. Those of a union overlap.
     scalars: Vec<Piece>,
-    /// It has an array of no elements.
-    has_tail: bool,
+    /// Some part of it has padding or is an array of no elements, even if a union lays another part over that.
+    has_gap: bool,
     /// It stands for a `...`.
     is_extra: bool,
 }
@@ -137,7 +137,7 @@ impl Lowering<'_> {
 
     fn operand(&mut self, ty: TypeId, is_extra: bool, span: Span) -> Operand {
         let (layout, is_aggregate) = (self.layout(ty, span), self.is_aggregate(ty));
-        let mut operand = Operand { layout, is_aggregate, scalars: Vec::new(), has_tail: false, is_extra };
+        let mut operand = Operand { layout, is_aggregate, scalars: Vec::new(), has_gap: false, is_extra };
         if (1..=LARGEST_SPLIT).contains(&layout.size) {
             self.flatten(ty, 0, &mut operand);
         }
@@ -147,13 +147,16 @@ impl Lowering<'_> {
     fn flatten(&mut self, ty: TypeId, offset: u64, into: &mut Operand) {
         match &self.program.types[ty].kind {
             &TypeKind::Array { element, length } => match self.layout(element, Span::NONE).size {
-                size if size == 0 || length == 0 => into.has_tail = true,
+                size if size == 0 || length == 0 => into.has_gap = true,
                 size => (0..length).for_each(|index| self.flatten(element, offset + index * size, into)),
             },
             // C gets a struct of one byte in its place.
             TypeKind::Struct(definition) if definition.fields.is_empty() => self.flatten(TypeId::UINT8, offset, into),
             TypeKind::Struct(definition) => {
                 let record = self.record(ty);
+                let sizes = definition.fields.iter().map(|field| self.layout(field.ty, Span::NONE).size);
+                let filled = sizes.fold(0, |sum, size| if definition.union { size.max(sum) } else { sum + size });
+                into.has_gap |= filled < record.whole.size;
                 for (field, start) in definition.fields.iter().zip(&record.offsets) {
                     self.flatten(field.ty, offset + start, into);
                 }
