@@ -1,0 +1,50 @@
+//! The targets that the tests build for, and how a program for each is run here.
+
+use libtest_mimic::{Failed, Trial};
+use std::path::Path;
+use std::process::Command;
+
+pub struct Target {
+    pub triple: &'static str,
+    pub backend: &'static str,
+    /// What `env` takes before an executable's path. `None` is for Mach-O, which nothing here can run.
+    pub runner: Option<&'static [&'static str]>,
+    /// All that must be installed. Where programs run, the first is the C compiler.
+    pub tools: &'static [&'static str],
+}
+
+const MACH_O_TOOLS: &[&str] = &["ld64.lld-14", "llvm-dwarfdump"];
+
+pub const FOREIGN: &[Target] = &[
+    Target {
+        triple: "aarch64-unknown-linux-gnu",
+        backend: "native",
+        runner: Some(&["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]),
+        tools: &["aarch64-linux-gnu-gcc", "qemu-aarch64"],
+    },
+    Target {
+        triple: "x86_64-pc-windows-gnu",
+        backend: "native",
+        runner: Some(&["WINEDEBUG=-all", "wine"]),
+        tools: &["x86_64-w64-mingw32-gcc", "wine"],
+    },
+    Target { triple: "aarch64-apple-darwin", backend: "native", runner: None, tools: MACH_O_TOOLS },
+    Target { triple: "x86_64-apple-darwin", backend: "native", runner: None, tools: MACH_O_TOOLS },
+];
+
+impl Target {
+    /// If a tool is missing, the test is ignored and its name says why.
+    pub fn trial(&self, what: &str, check: impl FnOnce() -> Result<(), Failed> + Send + 'static) -> Trial {
+        let name = format!("{} {} {what}", self.triple, self.backend);
+        match self.tools.iter().find(|tool| which::which(tool).is_err()) {
+            Some(tool) => Trial::test(format!("{name}, as {tool} is not installed"), check).with_ignored_flag(true),
+            None => Trial::test(name, check),
+        }
+    }
+
+    pub fn command(&self, executable: &Path) -> Command {
+        let mut command = Command::new("env");
+        command.args(self.runner.expect("a target that can run")).arg(executable);
+        command
+    }
+}
