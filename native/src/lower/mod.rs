@@ -12,6 +12,7 @@ mod memory;
 mod primitives;
 mod statements;
 mod symbols;
+mod variables;
 
 use crate::Options;
 use crate::hir::{self, Type};

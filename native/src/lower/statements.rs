@@ -3,7 +3,8 @@
 use super::Lowering;
 use super::builder::Builder;
 use super::memory::{Place, Storage};
-use crate::hir::{self, BlockId, Edge, End, Op, Type, Variable};
+use super::variables::{Shown, rest_of};
+use crate::hir::{self, BlockId, Edge, End, Type};
 use crate::module::SymbolId;
 use smelt_tast::layout::Layout;
 use smelt_tast::{
@@ -18,6 +19,9 @@ pub fn function(lowering: &mut Lowering, id: FunctionId, symbol: SymbolId) -> hi
     let mut builder = Builder::new(lowering, symbol, plan, source.span);
     builder.function.inlining = source.inlining;
     builder.source = Some(source);
+    if builder.lowering.options.debug {
+        builder.shown = Shown::new(source);
+    }
     builder.choose_storage(source, body);
     builder.receive(source);
     builder.statement(body, source.span);
@@ -53,15 +57,8 @@ impl Builder<'_, '_> {
         let layout = self.layout(local.ty);
         let alignment = layout.alignment.max(local.qualifiers.alignment.into());
         self.locals[id] = self.reserve(Layout { alignment, ..layout });
-        let place = self.place_of(self.locals[id]);
-        if let Op::Slot(slot) = self.function.values[place.address].op
-            && self.lowering.options.debug
-            && local.is_authored()
-        {
-            let variable = Variable { name: local.name.clone(), ty: local.ty, is_parameter, scope, offset: 0 };
-            self.function.variables.push((variable, slot));
-        }
-        Place { volatile: local.qualifiers.volatile, ..place }
+        self.show_local(id, scope, is_parameter);
+        Place { volatile: local.qualifiers.volatile, ..self.place_of(self.locals[id]) }
     }
 
     /// `scope` is that of the enclosing block.
@@ -78,11 +75,13 @@ impl Builder<'_, '_> {
                 self.locals[*local] = Storage::Value(self.scalar(value));
             }
             ExprKind::Let { local, value } => {
-                let start = if scope.contains(expr.span) { expr.span.start } else { scope.start };
-                let place = self.house(*local, Span { start, ..scope }, false);
+                let place = self.house(*local, rest_of(scope, expr.span), false);
                 self.initialize(place, value);
             }
-            ExprKind::Assign { place, value } => self.assign(place, value),
+            ExprKind::Assign { place, value } => {
+                self.show_member(place, rest_of(scope, expr.span));
+                self.assign(place, value);
+            }
             ExprKind::If { condition, then, otherwise } => self.conditional(condition, [then, otherwise], scope),
             ExprKind::Switch { value, cases, otherwise } => self.switch(value, cases, otherwise, scope),
             ExprKind::Loop(parts) => self.repetition(parts, scope),
