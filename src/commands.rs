@@ -35,7 +35,7 @@ fn run(options: &Run) -> Result<Option<Start>> {
     }
     let mut session = Session::load(&options.script, Access::Full, &options.arguments, MessageFormat::Human)?;
     let fits_memory = memory::can_run(&options.script.target);
-    let status = match options.backend.unwrap_or(RunBackend::C) {
+    let status = match options.backend.unwrap_or(if fits_memory { RunBackend::Native } else { RunBackend::C }) {
         _ if !session.compiler.has_main() => 0,
         RunBackend::Eval => session.step(Compiler::run_main)?,
         RunBackend::C => run_compiled(&session.lower(&options.code, Backend::C)?, options)?,

@@ -17,11 +17,19 @@ pub struct Case {
     pub status: Option<i32>,
     /// Texts that must appear on standard error.
     pub stderr: Vec<String>,
-    pub only: Option<String>,
-    /// A back end, and the text with which it must refuse the program.
-    pub refusal: Option<(&'static str, String)>,
+    pub only: Option<Vec<String>>,
+    /// Back ends, each with the text with which it must refuse the program.
+    pub refusals: Vec<(String, String)>,
     pub no_stress: bool,
     pub no_sanitizers: bool,
+}
+
+fn backends(list: &str) -> Result<Vec<String>, String> {
+    let known = |name| match name {
+        "eval" | "c" | "native" => Ok(name.to_owned()),
+        _ => Err(format!("`{name}` is not a back end")),
+    };
+    list.split(',').map(str::trim).map(known).collect()
 }
 
 impl Case {
@@ -40,16 +48,20 @@ impl Case {
                 "stdin" => case.stdin.extend(format!("{value}\n").bytes()),
                 "status" => case.status = Some(value.parse()?),
                 "stderr" => case.stderr.push(value.to_owned()),
-                "only" if matches!(value, "c" | "eval") => case.only = Some(value.to_owned()),
-                "only" => return Err(format!("`{value}` is not a back end").into()),
-                "refused by eval" => case.refusal = Some(("eval", value.to_owned())),
-                "refused by c" => case.refusal = Some(("c", value.to_owned())),
+                "only" => case.only = Some(backends(value)?),
+                name if let Some(list) = name.strip_prefix("refused by ") => {
+                    case.refusals.extend(backends(list)?.into_iter().map(|backend| (backend, value.to_owned())));
+                }
                 "no stress" => case.no_stress = true,
                 "no sanitizers" => case.no_sanitizers = true,
                 _ => {}
             }
         }
         Ok(case)
+    }
+
+    pub fn runs_on(&self, backend: &str) -> bool {
+        self.only.as_ref().is_none_or(|only| only.iter().any(|each| each == backend))
     }
 
     pub fn folder(&self) -> &Path {

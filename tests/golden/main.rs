@@ -21,7 +21,7 @@ const SUITES: &[(&str, &[&str], Check)] = &[
     ("examples", &["out"], |case, _| program::check(case)),
     ("tests/cases", &["out"], |case, _| program::check(case)),
     ("tests/errors", &["err"], |case, _| check_diagnostics(case)),
-    ("tests/dumps", &["ast", "expanded", "tast", "cast", "c"], check_dump),
+    ("tests/dumps", &["ast", "expanded", "tast", "cast", "c", "hir", "mir", "asm"], check_dump),
 ];
 
 fn main() -> ExitCode {

@@ -10,64 +10,85 @@ use std::process::Command;
 use tempfile::TempDir;
 
 pub fn check(case: &Case) -> Result<(), Failed> {
-    let mut judge = Judge { case, scratch: tempfile::tempdir()?, expected: None };
-    let chosen = [case.only.clone(), env::var("SMELT_TEST_BACKEND").ok()];
-    let is_wanted = |backend| chosen.iter().flatten().all(|only| only == backend);
+    let mut judge = Judge::new(case)?;
+    let is_wanted =
+        |backend| case.runs_on(backend) && env::var("SMELT_TEST_BACKEND").iter().all(|only| only == backend);
     if is_wanted("eval") {
-        judge.evaluate()?;
+        judge.run_on("eval", &[])?;
     }
     if is_wanted("c") {
         judge.compile("-O0")?;
         judge.compile("-O2")?;
     }
+    if is_wanted("native") {
+        judge.run_on("native", &["-O0"])?;
+        judge.build_natively(&["-O0"])?;
+        judge.build_natively(&["-O2"])?;
+    }
     Ok(())
 }
 
-struct Judge<'a> {
+pub struct Judge<'a> {
     case: &'a Case,
     scratch: TempDir,
     /// The first output, which has been held to the golden file.
     expected: Option<String>,
 }
 
-impl Judge<'_> {
-    fn evaluate(&mut self) -> Result<(), Failed> {
-        let mut command = self.smelt(&["run", "--backend", "eval"]);
-        let outcome = self.run(command.arg("--"));
-        if self.is_refused("eval", &outcome)? { Ok(()) } else { self.judge("eval", outcome) }
+impl<'a> Judge<'a> {
+    pub fn new(case: &'a Case) -> Result<Judge<'a>, Failed> {
+        Ok(Judge { case, scratch: tempfile::tempdir()?, expected: None })
+    }
+
+    fn run_on(&mut self, backend: &str, flags: &[&str]) -> Result<(), Failed> {
+        let mut command = self.smelt(&["run", "--backend", backend]);
+        let outcome = self.run(command.args(flags).arg("--"));
+        if self.is_refused(backend, &outcome)? { Ok(()) } else { self.judge(&format!("run on {backend}"), outcome) }
+    }
+
+    /// Answers what `smelt build` printed, unless it refused the program as it should.
+    pub fn build(&self, backend: &str, flags: &[&str], product: &Path) -> Result<Option<Outcome>, Failed> {
+        let built = common::run(self.smelt(&["build", "--backend", backend]).args(flags).arg("-o").arg(product), b"");
+        match built.status {
+            _ if self.is_refused(backend, &built)? => Ok(None),
+            Some(0) => Ok(Some(built)),
+            _ => Err(format!("smelt build --backend {backend} {} failed:\n{}", flags.join(" "), built.stderr).into()),
+        }
+    }
+
+    fn build_natively(&mut self, flags: &[&str]) -> Result<(), Failed> {
+        let executable = self.scratch.path().join("native");
+        let Some(built) = self.build("native", flags, &executable)? else { return Ok(()) };
+        for stress in if self.case.no_stress { &["0"][..] } else { &["0", "1"] } {
+            self.execute(&format!("native {}", flags.join(" ")), Command::new(&executable), stress, &built)?;
+        }
+        Ok(())
     }
 
     /// One run of the front end serves every C compiler, and one executable serves both settings of the collector.
     fn compile(&mut self, level: &str) -> Result<(), Failed> {
         let folder = self.scratch.path().join(level.trim_start_matches('-'));
-        let built = common::run(self.smelt(&["build", "--emit", "c", level]).arg("-o").arg(&folder), b"");
-        if self.is_refused("c", &built)? {
-            return Ok(());
-        }
-        if built.status != Some(0) {
-            return Err(format!("smelt build {level} failed:\n{}", built.stderr).into());
-        }
+        let Some(built) = self.build("c", &["--emit", "c", level], &folder)? else { return Ok(()) };
         for way in c::ways(level).filter(|way| !(way.is_sanitized() && self.case.no_sanitizers)) {
             let name = format!("c {level}, {}", way.command);
             let Some(executable) = way.build(&folder).map_err(|messages| format!("{name}:\n{messages}"))? else {
                 continue;
             };
-            self.execute(&name, &executable, "0", &built)?;
+            self.execute(&name, Command::new(&executable), "0", &built)?;
             if way.purpose == Use::RunAndStress && !self.case.no_stress {
-                self.execute(&format!("{name}, SMELT_GC_STRESS=1"), &executable, "1", &built)?;
+                self.execute(&name, Command::new(&executable), "1", &built)?;
             }
         }
         Ok(())
     }
 
-    fn execute(&mut self, name: &str, executable: &Path, stress: &str, built: &Outcome) -> Result<(), Failed> {
-        let mut command = Command::new(executable);
+    pub fn execute(&mut self, name: &str, mut command: Command, stress: &str, built: &Outcome) -> Result<(), Failed> {
         // A program ends without freeing its heap, and may ask for more memory than there is.
         command.env("SMELT_GC_STRESS", stress).env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
         let mut outcome = self.run(&mut command);
         outcome.stdout.insert_str(0, &built.stdout);
         outcome.stderr.insert_str(0, &built.stderr);
-        self.judge(name, outcome)
+        self.judge(&format!("{name}, SMELT_GC_STRESS={stress}"), outcome)
     }
 
     fn smelt(&self, command: &[&str]) -> Command {
@@ -82,8 +103,8 @@ impl Judge<'_> {
     }
 
     fn is_refused(&self, backend: &str, outcome: &Outcome) -> Result<bool, Failed> {
-        match &self.case.refusal {
-            Some((refuser, text)) if *refuser == backend => {
+        match self.case.refusals.iter().find(|(refuser, _)| refuser == backend) {
+            Some((_, text)) => {
                 let refused = outcome.status == Some(1) && outcome.stderr.contains(text);
                 if refused {
                     Ok(true)
@@ -91,7 +112,7 @@ impl Judge<'_> {
                     Err(format!("{backend} must refuse with `{text}`: {outcome:#?}").into())
                 }
             }
-            _ => Ok(false),
+            None => Ok(false),
         }
     }
 
