@@ -1,4 +1,4 @@
-//! Embeds every file under `c/` and `library/`, and indexes the library by the names that its files define or extend.
+//! Embeds every file under `c/`, `library/` and `smalltalk/`, and indexes the library by the names that its files define or extend.
 //! On Linux it also compiles the C, for programs that run in the compiler's process.
 //!
 //! Invariant: a file is loaded for a name only if a line that starts in column 0 declares or extends that name.
@@ -26,6 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     write_table(&mut out, "C_FILES", "", &c_files)?;
     write_table(&mut out, "LIBRARY_FILES", "<library>/", &library)?;
+    write_table(&mut out, "SMALLTALK_FILES", "<library>/smalltalk/", &files_under("smalltalk")?)?;
 
     let mut index: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for pattern in [Regex::new(DEFINITION)?, Regex::new(EXTENSION)?] {

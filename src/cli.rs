@@ -10,7 +10,7 @@ use std::path::PathBuf;
 /// The triple of the machine that Smelt itself runs on.
 pub const HOST: &str = env!("SMELT_HOST");
 
-/// Compiles Sysmel to fast executables through readable C or by itself.
+/// Compiles Sysmel and Slang to fast executables through readable C or by itself.
 #[derive(Parser)]
 #[command(version, args_override_self = true)]
 pub struct Cli {
@@ -116,12 +116,21 @@ pub struct Dump {
 // What is evaluated at compile time, and within which limits.
 #[derive(Args)]
 pub struct Script {
-    /// Sysmel source files
+    /// Sysmel source files or, with --class, Tonel files and package folders
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// The machine to compile for, as a Rust or gcc triple
     #[arg(long, value_name = "TRIPLE", default_value = HOST, value_parser = target)]
     pub target: Target,
+    /// The Slang class to translate
+    #[arg(long, value_name = "NAME", help_heading = SLANG)]
+    pub class: Option<String>,
+    /// Give an option to its class side: a number, true, false, nil, a 'string' or a symbol
+    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = option, requires = "class", help_heading = SLANG)]
+    pub options: Vec<(String, String)>,
+    /// Refuse any argument or temporary with no declared type
+    #[arg(long, requires = "class", help_heading = SLANG)]
+    pub strict_types: bool,
     /// The calls and turns of loops that one piece of compile-time code may take
     #[arg(long, value_name = "N", default_value_t = Limits::default().steps, help_heading = EVALUATOR)]
     max_steps: u64,
@@ -133,6 +142,7 @@ pub struct Script {
     max_memory: u64,
 }
 
+const SLANG: &str = "Slang";
 const EVALUATOR: &str = "Limits of the evaluator";
 const C_COMPILER: &str = "C compiler";
 
@@ -140,6 +150,11 @@ impl Script {
     pub fn limits(&self) -> Limits {
         Limits { steps: self.max_steps, depth: self.max_depth, memory: self.max_memory.saturating_mul(1 << 20) }
     }
+}
+
+fn option(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
 }
 
 fn target(triple: &str) -> Result<Target, &'static str> {
@@ -223,7 +238,7 @@ pub enum MessageFormat {
 pub enum Stage {
     /// The syntax tree
     Ast,
-    /// The source, with macros expanded
+    /// The source with macros expanded, or what the class side of Slang has left
     Expanded,
     /// The typed tree
     Tast,

@@ -8,7 +8,7 @@ use crate::memory::{self, Start};
 use crate::session::{self, Session};
 use crate::toolchain::Toolchain;
 use crate::{console, native, output};
-use smelt_frontend::{Compiler, syntax};
+use smelt_frontend::syntax;
 use smelt_native::pipeline::Listing;
 use smelt_tast::{Linkage, Program};
 use std::fs;
@@ -36,8 +36,8 @@ fn run(options: &Run) -> Result<Option<Start>> {
     let mut session = Session::load(&options.script, Access::Full, &options.arguments, MessageFormat::Human)?;
     let fits_memory = memory::can_run(&options.script.target);
     let status = match options.backend.unwrap_or(if fits_memory { RunBackend::Native } else { RunBackend::C }) {
-        _ if !session.compiler.has_main() => 0,
-        RunBackend::Eval => session.step(Compiler::run_main)?,
+        _ if !session.has_main() => 0,
+        RunBackend::Eval => session.run_main()?,
         RunBackend::C => run_compiled(&session.lower(&options.code, Backend::C)?, options)?,
         RunBackend::Native if fits_memory => {
             let program = ManuallyDrop::new(session.lower(&options.code, Backend::Native)?);
@@ -90,20 +90,27 @@ fn build(options: &Build) -> Result {
         Err(Failure::Status(0)) => Err(Failure::new("nothing was built, since top-level code called `exit`")),
         loaded => loaded,
     }?;
-    if options.emit == Emit::Exe && !session.compiler.has_main() {
-        let help = "define `public function main() => Int32`, or build a library with `--emit`";
+    if options.emit == Emit::Exe && !session.has_main() {
+        let help = match script.class {
+            Some(_) => "define a method `main`, or ask for C or a library with `--emit`",
+            None => "define `public function main() => Int32`, or build a library with `--emit`",
+        };
         return Err(Failure::with_help("an executable needs a `main`, and the inputs define none", help));
     }
     let program = ManuallyDrop::new(session.lower(&options.code, options.backend())?);
     if !has_roots(&program, options.emit) {
-        let help = "a `public externC function` with a body is exported";
+        let help = match script.class {
+            Some(_) => "a method with `<export: true>` or `<api>` is exported",
+            None => "a `public externC function` with a body is exported",
+        };
         return Err(Failure::with_help("there is nothing to build, since the inputs export nothing", help));
     }
-    output::refuse_to_overwrite_source(&path, &session.compiler.program().sources)?;
+    output::refuse_to_overwrite_source(&path, session.sources())?;
     if options.backend() == Backend::Native {
         return native::build(&program, options, &path);
     }
-    let files = link::c_folder(&program, &options.code, options.emit)?;
+    let mut files = link::c_folder(&program, &options.code, options.emit)?;
+    files.extend(session.header_files());
     if options.emit == Emit::C {
         return output::write_folder(&path, &files);
     }
@@ -125,7 +132,7 @@ fn check(options: &Check) -> Result {
         return session::parse_only(&options.script.inputs, format, |_, _| Ok(()));
     }
     let access = if format == MessageFormat::Json { Access::Aside } else { Access::ReadOnly };
-    Session::load(&options.script, access, &[], format).map(drop)
+    Session::load(&options.script, access, &[], format)?.check()
 }
 
 fn dump(options: &Dump) -> Result {
@@ -135,11 +142,8 @@ fn dump(options: &Dump) -> Result {
         Stage::Ast => session::parse_only(&options.script.inputs, MessageFormat::Human, |ast, root| {
             console::print(&syntax::tree_text(ast, root))
         }),
-        Stage::Expanded => console::print(&load()?.compiler.expanded_source()),
-        Stage::Tast => {
-            let compiler = load()?.compiler;
-            console::print(&smelt_tast::print::functions(compiler.program(), &compiler.user_functions()))
-        }
+        Stage::Expanded => console::print(&load()?.expanded_source()),
+        Stage::Tast => console::print(&load()?.typed_tree()?),
         Stage::Cast => console::print(&smelt_cast::dump(&load()?.lower(&options.code, Backend::C)?)),
         Stage::Hir => list(Listing::Hir),
         Stage::Mir => list(Listing::Mir),

@@ -19,6 +19,7 @@ mod native;
 mod output;
 mod report;
 mod session;
+mod tonel;
 mod toolchain;
 
 use failure::Failure;

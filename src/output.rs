@@ -17,7 +17,8 @@ use tempfile::NamedTempFile;
 const MANIFEST: &str = ".smelt-files";
 
 pub fn default_path(script: &Script, emit: Emit) -> PathBuf {
-    let stem = script.inputs.last().and_then(|input| input.file_stem()).unwrap_or_default().to_string_lossy();
+    let last = script.inputs.last().and_then(|input| input.file_stem()).unwrap_or_default().to_string_lossy();
+    let stem = script.class.as_ref().map_or(last, Into::into);
     PathBuf::from(match (emit, Platform::of(&script.target)) {
         (Emit::Exe, Platform::Windows) => format!("{stem}.exe"),
         (Emit::Exe, Platform::Wasm) => format!("{stem}.wasm"),
@@ -35,7 +36,9 @@ pub fn default_path(script: &Script, emit: Emit) -> PathBuf {
 pub fn refuse_to_overwrite_source(path: &Path, sources: &Sources) -> Result {
     let Ok(output) = fs::canonicalize(path) else { return Ok(()) };
     let mut inputs = sources.files.rows().iter().filter_map(|file| fs::canonicalize(&*file.path).ok());
-    if path.extension().is_some_and(|extension| extension == "sysmel") || inputs.any(|input| input == output) {
+    if path.extension().is_some_and(|extension| extension == "sysmel" || extension == "st")
+        || inputs.any(|input| input == output)
+    {
         let message = format!("the output would replace the source file `{}`", path.display());
         return Err(Failure::with_help(message, "name another with `-o`"));
     }

@@ -5,8 +5,9 @@
 use crate::cli::{Backend, Code, MessageFormat, Script};
 use crate::failure::{Failure, Result};
 use crate::host::{self, Access, SystemHost};
+use crate::tonel::{self, Slang};
 use crate::{console, report};
-use smelt_frontend::syntax::{self, Ast, NodeId};
+use smelt_frontend::syntax::{self, Ast, NodeId, TonelFile};
 use smelt_frontend::{Compiler, Diagnostic, Halt};
 use smelt_tast::{Program, Sources, Span, passes};
 use std::env;
@@ -16,37 +17,100 @@ use std::path::PathBuf;
 
 pub struct Session {
     /// The process is about to end, which frees it far faster.
-    pub compiler: ManuallyDrop<Compiler>,
+    front_end: ManuallyDrop<FrontEnd>,
     format: MessageFormat,
 }
 
+enum FrontEnd {
+    Sysmel(Box<Compiler>),
+    Slang(Box<Slang>),
+}
+
 impl Session {
-    /// Evaluates the inputs, and checks all the code in them.
+    /// Evaluates the inputs, and checks all the Sysmel in them.
     pub fn load(script: &Script, access: Access, arguments: &[OsString], format: MessageFormat) -> Result<Session> {
-        let arguments = [&[program_name(script)], arguments].concat();
-        let host = Box::new(SystemHost::new(access, arguments));
-        let compiler = ManuallyDrop::new(Compiler::new(host, script.target.clone(), script.limits()));
-        let mut session = Session { compiler, format };
-        session.step(|compiler| {
-            script.inputs.iter().try_for_each(|input| compiler.load(input))?;
-            compiler.finish()
-        })?;
+        let host = SystemHost::new(access, [&[program_name(script)], arguments].concat());
+        let front_end = if let Some(class) = &script.class {
+            FrontEnd::Slang(Box::new(Slang::load(script, class, host, access != Access::Full, format)?))
+        } else if let Some(input) = script.inputs.iter().find(|input| tonel::is_tonel(input)) {
+            tonel::files_in(input)?;
+            let message = format!("`{}` is Tonel, so a class must be chosen", input.display());
+            return Err(Failure::with_help(message, "name the one to translate with `--class`"));
+        } else {
+            FrontEnd::Sysmel(Box::new(Compiler::new(Box::new(host), script.target.clone(), script.limits())))
+        };
+        let mut session = Session { front_end: ManuallyDrop::new(front_end), format };
+        if let FrontEnd::Sysmel(compiler) = &mut *session.front_end {
+            step(compiler, format, |compiler| {
+                script.inputs.iter().try_for_each(|input| compiler.load(input))?;
+                compiler.finish()
+            })?;
+        }
         Ok(session)
     }
 
-    pub fn step<T>(&mut self, step: impl FnOnce(&mut Compiler) -> std::result::Result<T, Halt>) -> Result<T> {
-        let outcome = step(&mut self.compiler);
-        let diagnostics = self.compiler.take_diagnostics();
-        report::show(&diagnostics, &self.compiler.program().sources, self.format);
-        outcome.map_err(|halt| match halt {
-            Halt::Error => Failure::Status(1),
-            Halt::Exit(status) => Failure::Status(status),
+    /// Reports what loading has not.
+    pub fn check(&self) -> Result {
+        match &*self.front_end {
+            FrontEnd::Sysmel(_) => Ok(()),
+            FrontEnd::Slang(slang) => slang.translate(true, self.format).map(drop),
+        }
+    }
+
+    pub fn has_main(&self) -> bool {
+        match &*self.front_end {
+            FrontEnd::Sysmel(compiler) => compiler.has_main(),
+            FrontEnd::Slang(slang) => slang.has_main(),
+        }
+    }
+
+    pub fn sources(&self) -> &Sources {
+        match &*self.front_end {
+            FrontEnd::Sysmel(compiler) => &compiler.program().sources,
+            FrontEnd::Slang(slang) => &slang.sources,
+        }
+    }
+
+    /// What belongs beside the program's C.
+    pub fn header_files(&self) -> Vec<smelt_cast::File> {
+        match &*self.front_end {
+            FrontEnd::Sysmel(_) => Vec::new(),
+            FrontEnd::Slang(slang) => slang.header_files(),
+        }
+    }
+
+    /// Runs `main` on the evaluator, and answers the exit status.
+    pub fn run_main(&mut self) -> Result<i32> {
+        match &mut *self.front_end {
+            FrontEnd::Sysmel(compiler) => step(compiler, self.format, Compiler::run_main),
+            FrontEnd::Slang(slang) => slang.translate(false, self.format).map(|_| 0),
+        }
+    }
+
+    pub fn expanded_source(&mut self) -> String {
+        match &mut *self.front_end {
+            FrontEnd::Sysmel(compiler) => compiler.expanded_source(),
+            FrontEnd::Slang(slang) => slang.module.summary(),
+        }
+    }
+
+    /// The user's own functions, before any pass.
+    pub fn typed_tree(&self) -> Result<String> {
+        Ok(match &*self.front_end {
+            FrontEnd::Sysmel(compiler) => smelt_tast::print::functions(compiler.program(), &compiler.user_functions()),
+            FrontEnd::Slang(slang) => {
+                let program = slang.translate(true, self.format)?;
+                smelt_tast::print::functions(&program, &program.functions.ids().collect::<Vec<_>>())
+            }
         })
     }
 
     /// What `main` and the exports reach, ready for a back end.
     pub fn lower(&mut self, code: &Code, backend: Backend) -> Result<Program> {
-        let mut program = self.step(Compiler::trace)?;
+        let mut program = match &mut *self.front_end {
+            FrontEnd::Sysmel(compiler) => step(compiler, self.format, Compiler::trace)?,
+            FrontEnd::Slang(slang) => slang.translate(backend == Backend::C, self.format)?,
+        };
         let options =
             passes::Options { optimize: code.level > 0, verify: verifies(), names_for_c: backend == Backend::C };
         let watched = env::var("SMELT_DUMP_AFTER").ok();
@@ -59,6 +123,19 @@ impl Session {
         passes::lower_observed(&mut program, &options, &mut observe).map_err(Failure::internal)?;
         Ok(program)
     }
+}
+
+fn step<T>(
+    compiler: &mut Compiler,
+    format: MessageFormat,
+    step: impl FnOnce(&mut Compiler) -> std::result::Result<T, Halt>,
+) -> Result<T> {
+    let outcome = step(compiler);
+    report::show(&compiler.take_diagnostics(), &compiler.program().sources, format);
+    outcome.map_err(|halt| match halt {
+        Halt::Error => Failure::Status(1),
+        Halt::Exit(status) => Failure::Status(status),
+    })
 }
 
 /// Whether each stage of compilation is checked.
@@ -75,13 +152,19 @@ pub fn program_name(script: &Script) -> OsString {
 pub fn parse_only(inputs: &[PathBuf], format: MessageFormat, mut visit: impl FnMut(&Ast, NodeId) -> Result) -> Result {
     let mut sources = Sources::default();
     let mut diagnostics = Vec::new();
-    for input in inputs {
+    let files = inputs.iter().map(|input| tonel::files_in(input)).collect::<Result<Vec<_>>>()?;
+    for input in files.iter().flatten() {
         let mut ast = Ast::default();
         let parsed = host::read_source(input)
             .map_err(|error| vec![Diagnostic::error(Span::NONE, format!("cannot read `{}`: {error}", input.display()))])
             .and_then(|text| {
                 let file = sources.add(input.to_string_lossy().into(), text.into(), false);
-                syntax::parse(&mut ast, file, &sources.files[file].text)
+                let text = &sources.files[file].text;
+                if !tonel::is_tonel(input) {
+                    return syntax::parse(&mut ast, file, text);
+                }
+                let root = syntax::parse_tonel(&mut ast, file, text)?;
+                TonelFile::read(&ast, root, text).map(|_| root)
             });
         match parsed {
             Ok(root) => visit(&ast, root)?,

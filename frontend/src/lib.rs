@@ -11,6 +11,7 @@ mod host;
 pub mod image;
 pub mod slang;
 pub mod syntax;
+pub mod tonel;
 
 pub use analysis::{Compiler, Halt};
 pub use diagnostic::*;

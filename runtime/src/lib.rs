@@ -14,7 +14,7 @@ pub struct File {
     pub text: &'static str,
 }
 
-// `C_FILES`, `LIBRARY_FILES`, and an `INDEX` of the latter, sorted by name.
+// `C_FILES`, `SMALLTALK_FILES`, `LIBRARY_FILES`, and an `INDEX` of the latter, sorted by name.
 include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
 
 pub fn c_file(name: &str) -> Option<File> {

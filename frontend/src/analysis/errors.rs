@@ -192,7 +192,7 @@ impl Compiler {
     }
 }
 
-fn nearest(wanted: &str, known: Vec<Name>) -> Option<Name> {
+pub(crate) fn nearest(wanted: &str, known: Vec<Name>) -> Option<Name> {
     let lower = wanted.to_lowercase();
     let distance = |name: &Name| strsim::damerau_levenshtein(&lower, &name.to_lowercase());
     let tolerance = (wanted.len() / 3).clamp(1, 3).min(wanted.len() - 1);

@@ -67,6 +67,13 @@ pub(super) struct FunctionInfo {
     pub closure: Option<ObjectId>,
 }
 
+impl FunctionInfo {
+    /// Of a function that comes with its body.
+    pub fn done() -> FunctionInfo {
+        FunctionInfo { state: State::Done, ..Default::default() }
+    }
+}
+
 id!(DormantId);
 
 #[derive(Default)]
@@ -98,8 +105,7 @@ impl Compiler {
             let body = body(this)?;
             Ok(this.finish_body(body))
         })?;
-        let info = FunctionInfo { state: State::Done, ..Default::default() };
-        Ok(self.add_function(Function { body: Some(body), ..frame.function }, info))
+        Ok(self.add_function(Function { body: Some(body), ..frame.function }, FunctionInfo::done()))
     }
 
     pub(super) fn parameter_values(&self, span: Span) -> Vec<Expr> {

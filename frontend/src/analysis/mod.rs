@@ -17,6 +17,7 @@ mod expression;
 mod flags;
 mod frame;
 mod functions;
+mod guest;
 mod inheritance;
 mod literals;
 mod loading;
@@ -29,6 +30,8 @@ mod script;
 mod send;
 mod templates;
 mod variables;
+
+pub(crate) use errors::nearest;
 
 use crate::eval::{self, Limits, Machine, Stop};
 use crate::image::{self, Roots};

@@ -12,7 +12,7 @@ mod tonel;
 pub use ast::*;
 pub use comment::comment_above;
 pub use dump::tree_text;
-pub use parse::{parse, parse_tonel};
+pub use parse::{Number, parse, parse_tonel, smalltalk_number};
 pub use print::{Substitute, source_text};
 pub use smalltalk::{Body, Form, Message, comments_in};
 pub use symbol::*;

@@ -62,9 +62,29 @@ pub struct TonelFile {
 impl TonelFile {
     /// `root` is what [`super::parse_tonel`] made of `text`.
     pub fn read(ast: &Ast, root: NodeId, text: &str) -> Result<TonelFile, Vec<Diagnostic>> {
+        TonelFile::read_items(ast, root, &ast.children(root), text, 0)
+    }
+
+    /// For a text in which each definition starts what could be a file of its own.
+    pub fn read_several(ast: &Ast, root: NodeId, text: &str) -> Result<Vec<TonelFile>, Vec<Diagnostic>> {
+        let is_method = |_: &NodeId, &item: &NodeId| matches!(ast[item].kind, NodeKind::Send { .. });
+        let mut start = 0;
+        let read = |items: &[NodeId]| {
+            let start = std::mem::replace(&mut start, ast[items[items.len() - 1]].span.end);
+            TonelFile::read_items(ast, root, items, text, start)
+        };
+        ast.children(root).chunk_by(is_method).map(read).collect()
+    }
+
+    fn read_items(
+        ast: &Ast,
+        root: NodeId,
+        items: &[NodeId],
+        text: &str,
+        start: u32,
+    ) -> Result<TonelFile, Vec<Diagnostic>> {
         let mut reader = Reader { ast, text, errors: Vec::new() };
-        let items = ast.children(root);
-        let Some(definition) = items.first().and_then(|&first| reader.definition(first)) else {
+        let Some(definition) = items.first().and_then(|&first| reader.definition(first, start)) else {
             let start = items.first().map_or(ast[root].span, |&first| ast[first].span);
             let missing = Diagnostic::error(Span { end: start.start, ..start }, "this file has no definition")
                 .help("a Tonel file starts with `Class {...}`, `Trait {...}` or `Extension { #name : 'Foo' }`");
@@ -82,7 +102,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn definition(&mut self, node: NodeId) -> Option<Definition> {
+    /// Its comment lies after `start`.
+    fn definition(&mut self, node: NodeId, start: u32) -> Option<Definition> {
         let ast = self.ast;
         let NodeKind::Apply { callee, arguments, .. } = ast[node].kind else { return None };
         let kind = match &**ast.symbols.name(ast.variable(callee)) {
@@ -101,7 +122,7 @@ impl Reader<'_> {
         Some(Definition {
             kind,
             name: self.named(name)?,
-            comment: self.comments(0, ast[node].span.start),
+            comment: self.comments(start, ast[node].span.start),
             superclass: self.one(map, "superclass").filter(|superclass| &*superclass.name != "nil"),
             instance_variables: self.list(map, "instVars"),
             class_variables: self.list(map, "classVars"),

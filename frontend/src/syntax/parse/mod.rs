@@ -10,6 +10,8 @@ mod literal;
 mod smalltalk;
 mod smalltalk_errors;
 
+pub use smalltalk::{Number, smalltalk_number};
+
 use super::{Ast, NodeId};
 use crate::Diagnostic;
 use concrete::Grammar;

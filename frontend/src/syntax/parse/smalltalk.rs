@@ -111,9 +111,15 @@ impl Converter<'_> {
     }
 }
 
-enum Number {
+pub enum Number {
     Integer(BigInt),
     Float(f64),
+}
+
+/// The value of a text that is one number.
+pub fn smalltalk_number(text: &str) -> Option<Number> {
+    let is_number = text.strip_prefix('-').unwrap_or(text).starts_with(|first: char| first.is_ascii_digit());
+    number(text).ok().filter(|_| is_number)
 }
 
 /// `1e3` is an integer. In `16r1e3` the `e` is a digit.

@@ -1,0 +1,105 @@
+//! Takes Tonel files and package folders to a program.
+
+use crate::cli::{MessageFormat, Script};
+use crate::failure::{Failure, Result};
+use crate::host::{self, SystemHost};
+use crate::report;
+use smelt_cast::File;
+use smelt_frontend::LibraryFile;
+use smelt_frontend::syntax::Ast;
+use smelt_frontend::tonel::{self, Loaded, Module, Request};
+use smelt_tast::{Program, Sources};
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+/// A class whose class side has run.
+pub struct Slang {
+    pub ast: Ast,
+    pub sources: Sources,
+    pub module: Module,
+}
+
+pub fn is_tonel(input: &Path) -> bool {
+    input.extension().is_some_and(|extension| extension == "st") || input.is_dir()
+}
+
+/// The file itself, or the Tonel files at any depth in a folder, in the order of their names.
+pub fn files_in(input: &Path) -> Result<Vec<PathBuf>> {
+    if !input.is_dir() {
+        return Ok(vec![input.to_owned()]);
+    }
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut files = Vec::new();
+    for entry in WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && is_tonel(entry.path()) => files.push(entry.into_path()),
+            Err(error) if error.loop_ancestor().is_none() => {
+                let attempt = format!("cannot read `{}`", error.path().unwrap_or(input).display());
+                return Err(Failure::io(attempt, error.into_io_error().expect("it is no loop")));
+            }
+            _ => {}
+        }
+    }
+    if files.is_empty() {
+        let message = format!("the folder `{}` holds no Tonel file", input.display());
+        return Err(Failure::with_help(message, "a folder is an input only as a package of `.st` files"));
+    }
+    Ok(files)
+}
+
+impl Slang {
+    pub fn load(
+        script: &Script,
+        class: &str,
+        host: SystemHost,
+        is_check: bool,
+        format: MessageFormat,
+    ) -> Result<Slang> {
+        let mut files = Vec::new();
+        let mut seen = HashSet::new();
+        for input in &script.inputs {
+            if input.extension().is_some_and(|extension| extension == "sysmel") {
+                let message = format!("`{}` is Sysmel, and `--class` takes Tonel files and folders", input.display());
+                return Err(Failure::new(message));
+            }
+            for path in files_in(input)? {
+                let unreadable = |error| Failure::io(format!("cannot read `{}`", path.display()), error);
+                if seen.insert(fs::canonicalize(&path).map_err(unreadable)?) {
+                    files.push((path.to_string_lossy().into(), host::read_source(&path).map_err(unreadable)?.into()));
+                }
+            }
+        }
+        let library =
+            smelt_runtime::SMALLTALK_FILES.iter().map(|file| LibraryFile { path: file.path, text: file.text });
+        let request = Request {
+            files,
+            library: library.collect(),
+            class: class.into(),
+            options: script.options.iter().map(|(name, value)| (name.as_str().into(), value.as_str().into())).collect(),
+            strict_types: script.strict_types,
+            parses_everything: is_check,
+        };
+        let Loaded { ast, sources, diagnostics, module } =
+            tonel::load(Box::new(host), script.target.clone(), script.limits(), &request);
+        report::show(&diagnostics, &sources, format);
+        module.map(|module| Slang { ast, sources, module }).ok_or(Failure::Status(1))
+    }
+
+    pub fn has_main(&self) -> bool {
+        self.module.unit.methods.iter().any(|method| &*method.selector == "main")
+    }
+
+    /// The headers that the class side writes.
+    pub fn header_files(&self) -> Vec<File> {
+        let files = self.module.header_files.iter();
+        files.map(|(name, text)| File { name: name.to_string().into(), text: text.to_string().into() }).collect()
+    }
+
+    /// `is_for_c` is false for the evaluator and the native back end.
+    pub fn translate(&self, _is_for_c: bool, _format: MessageFormat) -> Result<Program> {
+        let _ = &self.ast;
+        Err(Failure::new(format!("the methods of `{}` cannot be translated yet", self.module.unit.class)))
+    }
+}
