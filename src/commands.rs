@@ -7,8 +7,7 @@ use crate::link::{self, Workshop};
 use crate::memory::{self, Start};
 use crate::session::{self, Session};
 use crate::toolchain::Toolchain;
-use crate::{console, native, output};
-use smelt_frontend::syntax;
+use crate::{console, native, output, syntax};
 use smelt_native::pipeline::Listing;
 use smelt_tast::{Linkage, Program};
 use std::fs;
@@ -129,7 +128,11 @@ fn has_roots(program: &Program, emit: Emit) -> bool {
 fn check(options: &Check) -> Result {
     let format = options.message_format;
     if options.syntax_only {
-        return session::parse_only(&options.script.inputs, format, |_, _| Ok(()));
+        return syntax::parse_only(&options.script.inputs, format, false);
+    }
+    // Loading reads only the classes that it needs.
+    if options.script.class.is_some() {
+        syntax::parse_only(&options.script.inputs, format, false)?;
     }
     let access = if format == MessageFormat::Json { Access::Aside } else { Access::ReadOnly };
     Session::load(&options.script, access, &[], format)?.check()
@@ -139,9 +142,7 @@ fn dump(options: &Dump) -> Result {
     let load = || Session::load(&options.script, Access::Aside, &[], MessageFormat::Human);
     let list = |listing| native::dump(&load()?.lower(&options.code, Backend::Native)?, &options.code, listing);
     match options.stage {
-        Stage::Ast => session::parse_only(&options.script.inputs, MessageFormat::Human, |ast, root| {
-            console::print(&syntax::tree_text(ast, root))
-        }),
+        Stage::Ast => syntax::parse_only(&options.script.inputs, MessageFormat::Human, true),
         Stage::Expanded => console::print(&load()?.expanded_source()),
         Stage::Tast => console::print(&load()?.typed_tree()?),
         Stage::Cast => console::print(&smelt_cast::dump(&load()?.lower(&options.code, Backend::C)?)),

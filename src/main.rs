@@ -19,6 +19,7 @@ mod native;
 mod output;
 mod report;
 mod session;
+mod syntax;
 mod tonel;
 mod toolchain;
 

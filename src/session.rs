@@ -4,16 +4,14 @@
 
 use crate::cli::{Backend, Code, MessageFormat, Script};
 use crate::failure::{Failure, Result};
-use crate::host::{self, Access, SystemHost};
+use crate::host::{Access, SystemHost};
 use crate::tonel::{self, Slang};
 use crate::{console, report};
-use smelt_frontend::syntax::{self, Ast, NodeId, TonelFile};
-use smelt_frontend::{Compiler, Diagnostic, Halt};
-use smelt_tast::{Program, Sources, Span, passes};
+use smelt_frontend::{Compiler, Halt};
+use smelt_tast::{Program, Sources, passes};
 use std::env;
 use std::ffi::OsString;
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
 
 pub struct Session {
     /// The process is about to end, which frees it far faster.
@@ -31,7 +29,7 @@ impl Session {
     pub fn load(script: &Script, access: Access, arguments: &[OsString], format: MessageFormat) -> Result<Session> {
         let host = SystemHost::new(access, [&[program_name(script)], arguments].concat());
         let front_end = if let Some(class) = &script.class {
-            FrontEnd::Slang(Box::new(Slang::load(script, class, host, access != Access::Full, format)?))
+            FrontEnd::Slang(Box::new(Slang::load(script, class, host, format)?))
         } else if let Some(input) = script.inputs.iter().find(|input| tonel::is_tonel(input)) {
             tonel::files_in(input)?;
             let message = format!("`{}` is Tonel, so a class must be chosen", input.display());
@@ -146,31 +144,4 @@ pub fn verifies() -> bool {
 /// What a program that `smelt run` starts sees as its own name.
 pub fn program_name(script: &Script) -> OsString {
     script.inputs.last().cloned().unwrap_or_default().into_os_string()
-}
-
-/// Parses each input, and runs none of them.
-pub fn parse_only(inputs: &[PathBuf], format: MessageFormat, mut visit: impl FnMut(&Ast, NodeId) -> Result) -> Result {
-    let mut sources = Sources::default();
-    let mut diagnostics = Vec::new();
-    let files = inputs.iter().map(|input| tonel::files_in(input)).collect::<Result<Vec<_>>>()?;
-    for input in files.iter().flatten() {
-        let mut ast = Ast::default();
-        let parsed = host::read_source(input)
-            .map_err(|error| vec![Diagnostic::error(Span::NONE, format!("cannot read `{}`: {error}", input.display()))])
-            .and_then(|text| {
-                let file = sources.add(input.to_string_lossy().into(), text.into(), false);
-                let text = &sources.files[file].text;
-                if !tonel::is_tonel(input) {
-                    return syntax::parse(&mut ast, file, text);
-                }
-                let root = syntax::parse_tonel(&mut ast, file, text)?;
-                TonelFile::read(&ast, root, text).map(|_| root)
-            });
-        match parsed {
-            Ok(root) => visit(&ast, root)?,
-            Err(errors) => diagnostics.extend(errors),
-        }
-    }
-    report::show(&diagnostics, &sources, format);
-    if diagnostics.is_empty() { Ok(()) } else { Err(Failure::Status(1)) }
 }

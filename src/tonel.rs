@@ -50,13 +50,7 @@ pub fn files_in(input: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl Slang {
-    pub fn load(
-        script: &Script,
-        class: &str,
-        host: SystemHost,
-        is_check: bool,
-        format: MessageFormat,
-    ) -> Result<Slang> {
+    pub fn load(script: &Script, class: &str, host: SystemHost, format: MessageFormat) -> Result<Slang> {
         let mut files = Vec::new();
         let mut seen = HashSet::new();
         for input in &script.inputs {
@@ -79,7 +73,6 @@ impl Slang {
             class: class.into(),
             options: script.options.iter().map(|(name, value)| (name.as_str().into(), value.as_str().into())).collect(),
             strict_types: script.strict_types,
-            parses_everything: is_check,
         };
         let Loaded { ast, sources, diagnostics, module } =
             tonel::load(Box::new(host), script.target.clone(), script.limits(), &request);

@@ -46,7 +46,7 @@ Object >> cCoerce: value to: type [ ^ value ]
 Object >> cCoerceSimple: value to: type [ ^ value ]
 Object >> simulationOnly: aBlock [ ^ aBlock value ]
 
-Class { #name : 'SlangClass', #superclass : 'Object' }
+Class { #name : 'SlangClass', #superclass : 'Object', #classVars : [ 'ExpensiveAsserts' ] }
 
 SlangClass >> wordSize [ ^ Smalltalk wordSize ]
 SlangClass >> bytesPerWord [ ^ Smalltalk wordSize ]

@@ -248,8 +248,7 @@ impl System {
         let mut extensions = Vec::new();
         for (path, text) in &request.files {
             let file = self.compiler.guest().tables().1.sources.add(path.clone(), text.clone(), false);
-            let end = if request.parses_everything { None } else { definition_end(text) };
-            match self.parse(file, end).map(|mut parsed| parsed.remove(0).definition) {
+            match self.parse(file, definition_end(text)).map(|mut parsed| parsed.remove(0).definition) {
                 Ok(Definition { kind: DefinitionKind::Package, .. }) => {}
                 Ok(Definition { kind: DefinitionKind::Extension, name, .. }) => extensions.push((name.name, file)),
                 Ok(definition) => match self.classes.inputs.get(&definition.name.name) {

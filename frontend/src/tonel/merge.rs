@@ -96,7 +96,9 @@ impl System {
                 self.required_class(&pool, &format!("a pool of `{}`", self.classes.name(user)))?;
             }
         }
-        for scope in self.classes.variable_scopes(class) {
+        let mut scopes = self.classes.variable_scopes(class);
+        scopes.retain(|&scope| !self.classes.table[scope].is_library);
+        for scope in scopes {
             for variable in self.classes.table[scope].definition.class_variables.clone() {
                 let first = *self.draft.constant_owners.entry(variable.name.clone()).or_insert(scope);
                 if first != scope {

@@ -42,8 +42,6 @@ pub struct Request {
     /// `--option`, with the value as it was typed.
     pub options: Vec<(Name, Name)>,
     pub strict_types: bool,
-    /// Reports syntax errors even in classes that the unit does not need.
-    pub parses_everything: bool,
 }
 
 pub struct Loaded {
