@@ -68,12 +68,13 @@ SlangStructType class >> printTypedefOn: aStream [
 ]
 
 "What the hooks are given. Its services change the unit that is being put together."
-Class { #name : 'SlangGenerator', #superclass : 'Object', #instVars : [ 'vmClass', 'options' ] }
+Class { #name : 'SlangGenerator', #superclass : 'Object', #instVars : [ 'vmClass' ], #classVars : [ 'Options' ] }
 
-SlangGenerator >> vmClass: aClass options: pairs [ vmClass := aClass. options := Dictionary newFromPairs: pairs ]
+SlangGenerator >> vmClass: aClass options: pairs [ vmClass := aClass. Options := Dictionary newFromPairs: pairs ]
+SlangGenerator >> vmClass: aClass [ vmClass := aClass ]
 SlangGenerator >> vmClass [ ^ vmClass ]
 SlangGenerator >> pluginClass [ ^ vmClass ]
-SlangGenerator >> options [ ^ options ]
+SlangGenerator >> options [ ^ Options ]
 SlangGenerator >> wordSize [ ^ Smalltalk wordSize ]
 SlangGenerator >> logger [ ^ Transcript ]
 SlangGenerator >> shortMonticelloDescriptionForClass: aClass [ ^ aClass name asString ]
@@ -117,6 +118,18 @@ SlangGenerator >> retainMethod: selector [ <service: #retainMethod> ]
 SlangGenerator >> retainMethods: selectors [ selectors do: [ :each | self retainMethod: each ]. ^ selectors ]
 SlangGenerator >> staticallyResolveMethodNamed: selector forClass: aClass to: newSelector [ <service: #resolveMethod> ]
 SlangGenerator >> staticallyResolvedPolymorphicReceiver: name to: aClass [ <service: #resolveReceiver> ]
+SlangGenerator >> shouldIncludeMethodFor: aClass selector: selector [
+	^ (aClass >> selector) pragmas allSatisfy: [ :pragma |
+		pragma selector caseOf: {
+			[ #doNotGenerate ] -> [ false ].
+			[ #option: ] -> [ self mayBeOn: pragma arguments first in: aClass ].
+			[ #notOption: ] -> [ (self mayBeOn: pragma arguments first in: aClass) not ] } otherwise: true ]
+]
+SlangGenerator >> mayBeOn: option in: aClass [
+	(vmClass constantClass namesDefinedAtCompileTime includes: option) ifTrue: [ ^ true ].
+	Smalltalk at: option ifPresent: [ :named | ^ ({ vmClass } , vmClass ancilliaryClasses) anySatisfy: [ :each | each includesBehavior: named ] ].
+	^ ((aClass bindingOf: option) ifNil: [ Options bindingOf: option ]) ifNil: [ false ] ifNotNil: [ :binding | binding value ~~ false ]
+]
 SlangGenerator >> selectors [ <service: #mergedSelectors> ]
 SlangGenerator >> classOfMethod: selector [ <service: #classOfMethod> ]
 SlangGenerator >> methodNamed: selector [
@@ -125,7 +138,7 @@ SlangGenerator >> methodNamed: selector [
 SlangGenerator >> selectorsAndMethodsDo: aBlock [ self selectors do: [ :each | aBlock value: each value: (self methodNamed: each) ] ]
 
 "The translator asks the rest."
-SlangGenerator >> optionPairs [ ^ options associations collect: [ :each | { each key. each value } ] ]
+SlangGenerator >> optionPairs [ ^ Options associations collect: [ :each | { each key. each value } ] ]
 SlangGenerator >> membersOf: structClass [
 	"Each is its name, its type or nil, and what follows its name."
 	| types |

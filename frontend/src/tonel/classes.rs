@@ -10,6 +10,9 @@ use crate::syntax::{Definition, DefinitionKind, MethodSource, Named, TonelFile, 
 use smelt_tast::{FileId, Table, id};
 use std::collections::BTreeMap;
 
+/// Slang's own generators need an image, so class-side code that names one gets the library's.
+const GENERATORS: [&str; 2] = ["CCodeGenerator", "MLVMCCodeGenerator"];
+
 id!(ClassId);
 id!(MethodId);
 
@@ -107,6 +110,9 @@ impl Classes {
     }
 
     fn find(&self, name: &str, from_library: bool) -> Option<ClassId> {
+        if GENERATORS.contains(&name) {
+            return Some(self.standard("SlangGenerator"));
+        }
         self.inputs.get(name).filter(|_| !from_library).or(self.library.get(name)).copied()
     }
 
@@ -266,7 +272,7 @@ impl System {
             }
         }
         for (name, file) in extensions {
-            if let Some(class) = self.classes.find(&name, false) {
+            if let Some(class) = self.classes.find(&name, false).filter(|_| !GENERATORS.contains(&&*name)) {
                 self.classes.table[class].unread.get_or_insert_default().push(file);
             }
         }

@@ -168,7 +168,7 @@ impl System {
             }
             self.add_struct(class, occasion)?;
         } else {
-            self.merge_variables(class);
+            self.merge_variables(class, occasion.class)?;
         }
         let required = self.ask_texts(class, "requiredMethodNames:", std::slice::from_ref(&occasion.options))?;
         self.draft.unit.required_selectors.extend(required);
@@ -274,7 +274,7 @@ impl System {
     }
 
     /// Whether any of the classes answers true for a name.
-    fn ask_any(&mut self, classes: &[ClassId], hook: &str, name: &str) -> Outcome<bool> {
+    pub(super) fn ask_any(&mut self, classes: &[ClassId], hook: &str, name: &str) -> Outcome<bool> {
         let name = [self.string(name)?];
         for &class in classes {
             if self.ask(class, hook, &name)? {

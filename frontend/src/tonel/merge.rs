@@ -80,14 +80,18 @@ impl Draft {
 }
 
 impl System {
-    pub(super) fn merge_variables(&mut self, class: ClassId) {
+    /// Classes may share an implicit receiver, which is no variable in C.
+    pub(super) fn merge_variables(&mut self, class: ClassId, main: ClassId) -> Outcome<()> {
         for variable in self.classes.variables(class.instances()).to_vec() {
-            if !self.draft.add_variable(variable.name.clone(), variable.span) {
+            if !self.draft.add_variable(variable.name.clone(), variable.span)
+                && !self.ask_any(&[main, class], "isNonArgumentImplicitReceiverVariableName:", &variable.name)?
+            {
                 let first = self.draft.unit.variables.iter().find(|first| first.name == variable.name);
                 let first = first.map_or(Span::NONE, |first| first.span);
                 self.clash(&format!("the instance variable `{}`", variable.name), variable.span, first);
             }
         }
+        Ok(())
     }
 
     pub(super) fn merge_constants(&mut self, class: ClassId) -> Outcome<()> {
