@@ -165,6 +165,15 @@ pub struct Access {
     /// How a load extends them.
     pub signed: bool,
     pub order: Order,
+    pub region: Region,
+}
+
+/// A kind of memory. Accesses of two different regions never touch the same byte, unless one is `Region::ANY`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Region(pub u32);
+
+impl Region {
+    pub const ANY: Region = Region(0);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -70,7 +70,7 @@ impl<'a> Builder<'_, 'a> {
             | ExprKind::Field { .. }
             | ExprKind::Element { .. }
             | ExprKind::Deref(_) => {
-                let place = self.place(expr);
+                let place = self.scalar_place(expr);
                 self.load(place, shape)
             }
             ExprKind::AddressOf(place) => {
@@ -149,6 +149,10 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
+    fn scalar_place(&mut self, expr: &Expr) -> Place {
+        Place { region: self.lowering.region(expr), ..self.place(expr) }
+    }
+
     /// Stores a value in a place that it cannot read.
     pub fn initialize(&mut self, to: Place, value: &Expr) {
         let layout = self.layout(value.ty);
@@ -186,7 +190,8 @@ impl<'a> Builder<'_, 'a> {
     }
 
     pub fn assign(&mut self, place: &Expr, value: &Expr) {
-        self.assign_to(|builder| builder.place(place), value);
+        let is_scalar = !self.lowering.is_aggregate(place.ty);
+        self.assign_to(|builder| if is_scalar { builder.scalar_place(place) } else { builder.place(place) }, value);
     }
 
     /// The value comes first, so that no address has to outlive a call in it.

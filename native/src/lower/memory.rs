@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::{LARGEST_REACH, Shape};
-use crate::hir::{Access, Binary, Op, Order, Slot, Type, Unary, ValueId};
+use crate::hir::{Access, Binary, Op, Order, Region, Slot, Type, Unary, ValueId};
 use crate::module::SymbolId;
 use smelt_tast::layout::Layout;
 use smelt_tast::{GlobalId, TypeId};
@@ -16,16 +16,17 @@ pub struct Place {
     pub address: ValueId,
     pub offset: i32,
     pub volatile: bool,
+    pub region: Region,
 }
 
 impl Place {
     pub fn at(address: ValueId) -> Place {
-        Place { address, offset: 0, volatile: false }
+        Place { address, offset: 0, volatile: false, region: Region::ANY }
     }
 
     pub fn access(self, bytes: u8, signed: bool) -> Access {
         let order = if self.volatile { Order::Volatile } else { Order::Plain };
-        Access { address: self.address, offset: self.offset, bytes, signed, order }
+        Access { address: self.address, offset: self.offset, bytes, signed, order, region: self.region }
     }
 }
 

@@ -10,6 +10,7 @@ mod data;
 mod expressions;
 mod memory;
 mod primitives;
+mod regions;
 mod statements;
 mod symbols;
 mod variables;
@@ -44,6 +45,7 @@ pub fn lower(program: &Program, options: &Options) -> Result<(Module, Vec<hir::F
         data_size: 0,
         plans: FxHashMap::default(),
         records: FxHashMap::default(),
+        regions: FxHashMap::default(),
         refusal: None,
     };
     lowering.import_thread_local_helper();
@@ -85,6 +87,7 @@ struct Lowering<'a> {
     /// By a signature, with the types of any variadic arguments among its parameters, and the number before those.
     plans: FxHashMap<(smelt_tast::Signature, usize), Rc<abi::Plan>>,
     records: FxHashMap<TypeId, Rc<RecordLayout>>,
+    regions: FxHashMap<regions::Kind, hir::Region>,
     /// The first. Lowering goes on with zeros for what it refuses.
     refusal: Option<Refusal>,
 }

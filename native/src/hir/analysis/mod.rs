@@ -50,6 +50,8 @@ pub struct Graph {
     pub order: Vec<BlockId>,
     positions: Table<BlockId, u32>,
     predecessors: Lists<BlockId, BlockId>,
+    /// For each predecessor, which of its edges it is.
+    edge_indices: Lists<BlockId, u32>,
     /// The blocks as the search met them, each with the index of the one that it came from.
     preorder: Vec<(BlockId, u32)>,
 }
@@ -81,17 +83,29 @@ impl Graph {
             }
         }
         order.reverse();
-        let mut pairs = Vec::with_capacity(2 * count);
+        let (mut sources, mut indices) = (Vec::with_capacity(2 * count), Vec::with_capacity(2 * count));
         for (position, &block) in order.iter().enumerate() {
             positions[block] = position as u32;
-            pairs.extend(edges(block).map(|edge| (edge.to, block)));
+            sources.extend(edges(block).map(|edge| (edge.to, block)));
+            indices.extend(edges(block).map(|edge| edge.to).zip(0..));
         }
-        Graph { order, positions, predecessors: Lists::new(count, &pairs), preorder }
+        let (predecessors, edge_indices) = (Lists::new(count, &sources), Lists::new(count, &indices));
+        Graph { order, positions, predecessors, edge_indices, preorder }
     }
 
     /// One for each edge, so a block may come twice. They are in `order`.
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
         self.predecessors.of(block)
+    }
+
+    /// Each edge that leads to the block, as its source and its index there.
+    pub fn arrivals(&self, block: BlockId) -> impl Iterator<Item = (BlockId, usize)> {
+        self.predecessors(block).iter().zip(self.edge_indices.of(block)).map(|(&from, &index)| (from, index as usize))
+    }
+
+    /// Whether an edge leads to it from itself or from later in `order`, as one does in every cycle.
+    pub fn is_returned_to(&self, block: BlockId) -> bool {
+        self.predecessors(block).last().is_some_and(|&from| self.position(from) >= self.position(block))
     }
 
     pub fn reaches(&self, block: BlockId) -> bool {
