@@ -54,7 +54,8 @@ fn run_compiled(program: &Program, options: &Run) -> Result<i32> {
     console::flush()?;
     let toolchain = Toolchain::find(&program.target, &options.c)?;
     let workshop = Workshop::new(&toolchain, &options.code, &options.c, Emit::Exe)?;
-    let mut command = process::Command::new(workshop.make(&link::c_folder(program, &options.code, Emit::Exe)?)?);
+    let mut command =
+        process::Command::new(workshop.make(program, &link::c_folder(program, &options.code, Emit::Exe)?)?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::arg0(&mut command, session::program_name(&options.script));
     #[cfg(unix)]
@@ -116,7 +117,7 @@ fn build(options: &Build) -> Result {
     console::flush()?;
     let toolchain = Toolchain::find(&program.target, &options.c)?;
     let workshop = Workshop::new(&toolchain, &options.code, &options.c, options.emit)?;
-    output::install(&workshop.make(&files)?, &path)
+    output::install(&workshop.make(&program, &files)?, &path)
 }
 
 fn has_roots(program: &Program, emit: Emit) -> bool {

@@ -8,6 +8,7 @@ use crate::failure::{Failure, Result};
 use crate::toolchain::{self, Platform, Toolchain};
 use smelt_cast::File;
 use smelt_tast::Program;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 use tempfile::TempDir;
@@ -34,6 +35,14 @@ pub fn runtime_file(name: &str) -> Result<File> {
     Ok(File { name: name.into(), text: file.text.into() })
 }
 
+/// Each header that C text names in quotes, after the folder of the source that names it.
+pub fn local_headers(program: &Program) -> impl Iterator<Item = (&Path, &str)> {
+    let templates = program.functions.rows().iter().filter_map(|function| function.template.as_deref());
+    templates.flat_map(|template| &template.headers).filter_map(|(name, span)| {
+        Some((Path::new(&*program.sources.files[span.file].path).parent()?, name.strip_prefix('"')?.strip_suffix('"')?))
+    })
+}
+
 /// Makes one product, which lasts as long as it does.
 pub struct Workshop<'a> {
     toolchain: &'a Toolchain,
@@ -51,14 +60,16 @@ impl<'a> Workshop<'a> {
     }
 
     /// Compiles and links a [`c_folder`], and answers the product's path.
-    pub fn make(&self, files: &[File]) -> Result<PathBuf> {
-        self.write(&files[0].name, files[0].text.as_bytes())?;
-        self.link_with(&files[1..], || self.program_object(&files[0]))
+    pub fn make(&self, program: &Program, files: &[File]) -> Result<PathBuf> {
+        let (own, runtime): (Vec<File>, _) = files.iter().cloned().partition(|file| !file.name.starts_with("smelt"));
+        own.iter().try_for_each(|file| self.write(&file.name, file.text.as_bytes()).map(drop))?;
+        let sources = own.iter().filter(|file| file.name.ends_with(".c"));
+        self.link_with(&runtime, || sources.map(|source| self.program_object(program, source)).collect())
     }
 
     /// Links the native back end's object file with the runtime, and answers the product's path.
     pub fn finish(&self, object: &[u8], runtime: &[File]) -> Result<PathBuf> {
-        self.link_with(runtime, || self.write("program.o", object))
+        self.link_with(runtime, || Ok(vec![self.write("program.o", object)?]))
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
@@ -67,7 +78,7 @@ impl<'a> Workshop<'a> {
         Ok(path)
     }
 
-    fn link_with(&self, files: &[File], program: impl FnOnce() -> Result<PathBuf>) -> Result<PathBuf> {
+    fn link_with(&self, files: &[File], program: impl FnOnce() -> Result<Vec<PathBuf>>) -> Result<PathBuf> {
         files.iter().try_for_each(|file| self.write(&file.name, file.text.as_bytes()).map(drop))?;
         let (sources, headers): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| file.name.ends_with(".c"));
         let headers = &headers;
@@ -76,14 +87,18 @@ impl<'a> Workshop<'a> {
             let runtime: Vec<_> = sources.iter().map(start).collect();
             let program = program();
             let runtime = runtime.into_iter().map(|job| job.join().unwrap_or(Err(Failure::Status(1))));
-            [program].into_iter().chain(runtime).collect::<Result<Vec<_>>>()
+            let runtime: Result<Vec<PathBuf>> = runtime.collect();
+            Ok([program?, runtime?].concat())
         })?;
         self.link(&objects)
     }
 
-    fn program_object(&self, source: &File) -> Result<PathBuf> {
+    fn program_object(&self, program: &Program, source: &File) -> Result<PathBuf> {
         let mut flags = self.common_flags();
         flags.push(format!("-O{}", self.code.level));
+        let beside: BTreeSet<&Path> = local_headers(program).map(|(folder, _)| folder).collect();
+        let option = if self.toolchain.is_tcc() { "-I" } else { "-iquote" };
+        flags.extend(beside.into_iter().map(|folder| format!("{option}{}", Path::new(".").join(folder).display())));
         flags.extend(self.flags.include_folders.iter().map(|folder| format!("-I{}", folder.display())));
         self.compile(source, &flags)
     }

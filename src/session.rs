@@ -106,7 +106,7 @@ impl Session {
     /// What `main` and the exports reach, ready for a back end.
     pub fn lower(&mut self, code: &Code, backend: Backend) -> Result<Program> {
         let mut program = match &mut *self.front_end {
-            FrontEnd::Sysmel(compiler) => step(compiler, self.format, Compiler::trace)?,
+            FrontEnd::Sysmel(compiler) => step(compiler, self.format, |it| it.trace(backend == Backend::C))?,
             FrontEnd::Slang(slang) => slang.translate(backend == Backend::C, self.format)?,
         };
         let options =

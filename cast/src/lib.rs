@@ -9,6 +9,7 @@ mod print;
 mod recursion;
 mod subobjects;
 mod syntax;
+mod templates;
 mod translate;
 
 use smelt_tast::{Program, heap};
@@ -32,7 +33,7 @@ pub struct File {
 /// A folder that needs nothing but a C compiler.
 #[derive(Clone, Debug)]
 pub struct Translation {
-    /// The files made for this program. The first is `program.c`, and the others are headers.
+    /// The files made for this program. The first is `program.c`.
     pub files: Vec<File>,
     /// The names of the runtime's sources and headers that belong beside them.
     pub runtime: Vec<&'static str>,
@@ -41,6 +42,7 @@ pub struct Translation {
 pub fn translate(program: &Program, options: &Options) -> Translation {
     let unit = translate::program_file(program, *options);
     let mut files = vec![File { name: "program.c".into(), text: print::print(&unit.groups) }];
+    files.extend(templates::files(program, options.line_directives));
     let mut runtime = unit.support;
     runtime.extend(["smelt.h", "smelt_program.h"]);
     if heap::uses_collector(program) {

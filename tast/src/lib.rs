@@ -17,6 +17,7 @@ mod program;
 mod source;
 mod table;
 mod target;
+mod template;
 mod types;
 mod verify;
 mod walk;
@@ -28,6 +29,7 @@ pub use program::*;
 pub use source::*;
 pub use table::*;
 pub use target::*;
+pub use template::*;
 pub use types::*;
 pub use verify::verify;
 

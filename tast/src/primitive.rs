@@ -169,6 +169,8 @@ primitives! {
     // Tracing removes the rest.
     /// True in the evaluator and false in a traced program, which drops the arm of an `If` that it guards.
     HasCompiler "hasCompiler" () Boolean Pure;
+    /// Whether the program is compiled through C. It is the whole condition of an `If`, of which one arm is traced.
+    ThroughC "throughC" () Boolean Pure;
     /// Asks the front end. The first argument is a constant that names the service.
     Compiler "compiler" (Size, Rest) Free Anything;
     /// Receiver, selector and arguments, all managed: a dynamic send.

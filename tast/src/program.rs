@@ -134,6 +134,8 @@ pub struct Function {
     pub label_count: u32,
     /// Its value is the result. `None` if C defines it, or while it awaits analysis.
     pub body: Option<Expr>,
+    /// Of an import: the C that defines it, if the program brings that along. `comment` is then the author's name.
+    pub template: Option<std::sync::Arc<crate::Template>>,
 }
 
 impl Function {
@@ -154,6 +156,7 @@ impl Function {
             locals: Table::default(),
             label_count: 0,
             body: None,
+            template: None,
         }
     }
 

@@ -60,6 +60,9 @@ pub fn program_file(program: &Program, options: Options) -> Unit {
 
     let mut externals = Vec::new();
     for symbol in with_linkage(Linkage::Import).chain(with_linkage(Linkage::Export)) {
+        if matches!(symbol, Symbol::Function(id) if program.functions[id].template.is_some()) {
+            continue;
+        }
         if rename::is_predefined_macro(symbol.name(program)) {
             externals.push(Item::Text(format!("#undef {}", symbol.name(program))));
         }
@@ -191,6 +194,9 @@ impl Translator<'_> {
         let mut includes = format!("/* Made by Smelt for {}. */\n\n#include \"smelt_program.h\"", target.triple);
         if heap::uses_collector(self.program) {
             includes += &format!("\n#include \"{}\"", heap::HEADER_NAME);
+        }
+        if crate::templates::are_used(self.program) {
+            includes += &format!("\n#include \"{}\"", crate::templates::HEADER_NAME);
         }
         let assumptions = format!(
             "SMELT_ASSERT(sizes, sizeof(void *) == {} && sizeof(int) == 4 && sizeof(bool) == 1 && sizeof(double) == 8);\n\

@@ -363,7 +363,7 @@ impl Compiler {
             self.bind(env, parameter.name, self.local_binding(local))?;
         }
         let body = match header.body {
-            Some(body) => self.analyze_scope(body, env, Some(result))?,
+            Some(body) => self.analyze_body_node(body, env, result)?,
             None => {
                 let message = format!("`{}` is abstract, and the receiver's class does not override it", header.name);
                 super::coercion::failure(Check::Other, message, Span::NONE)

@@ -5,6 +5,7 @@
 
 mod application;
 mod builtin;
+mod c;
 mod classes;
 mod closures;
 mod coercion;
@@ -87,6 +88,7 @@ pub struct Compiler {
     constants: constants::Constants,
     loans: refs::Loans,
     macros: meta::Macros,
+    c_forms: c::CForms,
 }
 
 impl Compiler {
@@ -113,6 +115,7 @@ impl Compiler {
             constants: Default::default(),
             loans: Default::default(),
             macros: Default::default(),
+            c_forms: Default::default(),
         };
         compiler.bind_built_ins();
         compiler
@@ -151,11 +154,12 @@ impl Compiler {
         }
     }
 
-    /// What `main` and the exports reach.
-    pub fn trace(&mut self) -> Result<Program, Halt> {
+    /// What `main` and the exports reach, for a back end that can compile C text or cannot.
+    pub fn trace(&mut self, through_c: bool) -> Result<Program, Halt> {
         let Program { functions, globals, entry, .. } = &self.program;
         let roots = Roots {
             entry: *entry,
+            through_c,
             functions: functions.ids().filter(|&id| functions[id].linkage == Linkage::Export).collect(),
             globals: globals.ids().filter(|&id| globals[id].linkage == Linkage::Export).collect(),
         };

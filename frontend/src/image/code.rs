@@ -45,6 +45,9 @@ impl Tracer<'_> {
 
     pub(super) fn copy_function(&mut self, open: FunctionId) -> Result<(), Stop> {
         let function = &self.open().functions[open];
+        if function.template.is_some() && !self.through_c {
+            return Err(self.refuse_c_text(open));
+        }
         if function.body.is_none() && matches!(function.linkage, Linkage::Internal | Linkage::Export) {
             self.embedder.analyze(open)?;
         }
@@ -63,7 +66,8 @@ impl Tracer<'_> {
         let (ty, span) = (expr.ty, expr.span);
         match &mut expr.kind {
             ExprKind::If { condition, then, otherwise } => {
-                if let Some(truth) = without_compiler(condition) {
+                let asks_for_c = matches!(condition.kind, ExprKind::Primitive { primitive: Primitive::ThroughC, .. });
+                if let Some(truth) = without_compiler(condition).or(asks_for_c.then_some(self.through_c)) {
                     expr.kind = ExprKind::Block(vec![if truth { then.take() } else { otherwise.take() }]);
                 }
             }
@@ -124,6 +128,18 @@ impl Tracer<'_> {
     fn callee(&mut self, caller: FunctionId, callee: FunctionId, call: Span) -> FunctionId {
         self.calls.callees.entry(caller).or_default().push((callee, call));
         self.function(callee)
+    }
+
+    fn refuse_c_text(&self, import: FunctionId) -> Stop {
+        let first_call = |callee: FunctionId| {
+            let calls = self.calls.callees.iter().flat_map(|(&caller, calls)| calls.iter().map(move |it| (caller, it)));
+            calls.filter(|(_, call)| call.0 == callee).map(|(caller, call)| (caller, call.1)).min_by_key(|it| it.0)
+        };
+        let chain = std::iter::successors(first_call(import), |&(caller, _)| first_call(caller)).take(2);
+        let trace = chain.map(|(function, span)| (self.open().functions[function].name.clone(), span)).collect();
+        let name = self.open().functions[import].comment.as_deref().unwrap_or_default();
+        let message = format!("the native back end cannot compile `{name}`, which has only C text and no Sysmel body");
+        failure(message, "use `--backend c`", trace)
     }
 
     /// What is reached only by way of a send may never run, so there it is enough that it raises.

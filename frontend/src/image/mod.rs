@@ -18,6 +18,8 @@ pub struct Roots {
     pub entry: Option<FunctionId>,
     pub functions: Vec<FunctionId>,
     pub globals: Vec<GlobalId>,
+    /// The back end can compile C text.
+    pub through_c: bool,
 }
 
 /// Ids of functions, globals, messages and objects here are the open program's.
@@ -51,6 +53,7 @@ struct Tracer<'a> {
     live_under: FxHashMap<TypeId, Vec<TypeId>>,
     messages_to: FxHashMap<TypeId, Vec<MessageId>>,
     asks_for_types: bool,
+    through_c: bool,
     /// Mirrored fields, by the class that declares them: those that code uses, and the objects that wait for others.
     used_mirrors: FxHashSet<(TypeId, u32)>,
     unused_mirrors: FxHashMap<(TypeId, u32), Vec<ObjectId>>,
@@ -76,6 +79,7 @@ pub fn trace(embedder: &mut impl Embedder, roots: &Roots) -> Result<Program, Sto
         live_under: FxHashMap::default(),
         messages_to: FxHashMap::default(),
         asks_for_types: false,
+        through_c: roots.through_c,
         used_mirrors: FxHashSet::default(),
         unused_mirrors: FxHashMap::default(),
         calls: code::DirectCalls::default(),

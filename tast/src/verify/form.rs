@@ -94,7 +94,7 @@ impl Form<'_> {
         let info = primitive.info();
         let is_managed = |operand: &Operand| matches!(operand, Operand::Managed | Operand::Integer);
         match primitive {
-            Primitive::Unwind | Primitive::Position | Primitive::Abort => false,
+            Primitive::Unwind | Primitive::Position | Primitive::Abort | Primitive::ThroughC => false,
             Primitive::HasCompiler | Primitive::Compiler | Primitive::Perform | Primitive::ImageSymbols => false,
             _ if self.program.stage < Stage::Lowered => true,
             Primitive::StaysPut | Primitive::Collect | Primitive::FreeHandle => false,

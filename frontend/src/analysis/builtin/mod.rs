@@ -42,6 +42,7 @@ const KEYWORD_FORMS: &[(&[&str], Handler)] = &[
         &["let:with:", "let:type:with:", "let:mutableWith:", "let:type:mutableWith:", "public:with:"],
         Compiler::analyze_let,
     ),
+    (&["for:in:do:"], Compiler::analyze_for),
     (&["macroLet:with:"], Compiler::analyze_macro_let),
     (&["loadSourceNamed:", "loadPackageNamed:"], Compiler::analyze_load),
     (&["__try:onUnwind:"], Compiler::analyze_try),

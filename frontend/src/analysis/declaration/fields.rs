@@ -122,6 +122,12 @@ impl Compiler {
         Ok(())
     }
 
+    /// Adds a field that only the library can name.
+    pub(super) fn add_hidden_field(&mut self, owner: TypeId, name: Binder, ty: TypeId) -> Outcome<()> {
+        let (flags, qualifiers) = (Flags::NONE, Qualifiers::default());
+        self.add_member(owner, NewField { name, flags, ty, qualifiers, width: None, is_library: true })
+    }
+
     fn add_member(&mut self, owner: TypeId, field: NewField) -> Outcome<()> {
         let NewField { name, flags, ty, qualifiers, width, is_library } = field;
         self.check_field(owner, &field)?;

@@ -1,5 +1,6 @@
 //! Declarations. They have no syntax of their own: `let x => T := v` is a chain of messages to `let`, read here.
 
+mod c;
 mod fields;
 mod types;
 
@@ -84,9 +85,9 @@ impl Kind {
         match self {
             Kind::Let | Kind::Global => &["=>", "type:", "aligned:", ":="],
             Kind::Field => &["=>", "type:", "aligned:", "bits:", ":="],
-            Kind::Function | Kind::Method => &["=>", ":="],
+            Kind::Function | Kind::Method => &["=>", "c:", "header:", ":="],
             Kind::Class => &["superclass:", "supertype:", "classSlots:", "slots:", "definition:"],
-            Kind::Struct => &["supertype:", "superclass:", "definition:"],
+            Kind::Struct => &["supertype:", "superclass:", "c:", "header:", "size:", "definition:"],
             Kind::Union | Kind::Namespace => &["definition:"],
             Kind::Enum => &["valueType:", "values:", "definition:"],
         }
@@ -236,7 +237,7 @@ impl Compiler {
     }
 
     fn read_clauses(&mut self, declaration: &mut Declaration, steps: Vec<Step>) -> Outcome<()> {
-        steps.into_iter().try_for_each(|step| self.read_clause(declaration, step))?;
+        self.free_c_clauses(steps).into_iter().try_for_each(|step| self.read_clause(declaration, step))?;
         let Declaration { kind, span, .. } = *declaration;
         let misplaced = declaration.flags.without(kind.flags());
         if let Some((word, _)) = Flags::WORDS.iter().find(|(_, flag)| misplaced.any(*flag)) {
@@ -330,7 +331,7 @@ impl Compiler {
             parameters,
             variadic,
             result: declaration.clause("=>"),
-            body: declaration.clause(":="),
+            body: self.read_body(declaration, variadic)?,
         })
     }
 

@@ -73,6 +73,7 @@ impl Compiler {
                 self.add_slots(owner, slots, span)?;
             }
         }
+        self.read_c_type(ty, declaration, env)?;
         if let Some(body) = declaration.clause("definition:") {
             self.run_definition(ty, body, env)?;
         }

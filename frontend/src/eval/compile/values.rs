@@ -68,6 +68,7 @@ impl Compiler<'_> {
                 Some(program.types.is_subtype(self.heap.type_of(value), *ty).into())
             }
             ExprKind::Primitive { primitive: Primitive::HasCompiler, .. } => Some(1),
+            ExprKind::Primitive { primitive: Primitive::ThroughC, .. } => Some(0),
             ExprKind::Primitive { primitive, arguments } => {
                 let first = self.constant_within(arguments.first()?, depth)?;
                 let scalar = scalar_of(program, arguments[0].ty);

@@ -62,5 +62,8 @@ pub fn call(
             });
         }
     }
+    if let (Some(_), Some(name)) = (&function.template, &function.comment) {
+        return Err(Fault::NeedsC(format!("run `{name}`, which has only C text and no Sysmel body").into()));
+    }
     Err(Fault::NeedsC(format!("call the C function `{}`", function.name).into()))
 }
