@@ -1,7 +1,8 @@
 //! Embeds every file under `c/`, `library/` and `smalltalk/`, and indexes the library by the names that its files define or extend.
 //! On Linux it also compiles the C, for programs that run in the compiler's process.
 //!
-//! Invariant: a file is loaded for a name only if a line that starts in column 0 declares or extends that name.
+//! Invariant: a file is loaded for a name only if a line that starts in column 0 declares or extends that name. An
+//! extension that is marked `## by selector` is indexed as `Name#` and, for each method, `Name#firstWord`.
 
 use regex::Regex;
 use smelt_tast::heap;
@@ -15,7 +16,9 @@ use walkdir::WalkDir;
 const DEFINITION: &str = r"(?mx)
     ^public (?:\ +\w+)*? \ +(?:class|struct|union|enum|function|template|global|threadLocal|namespace) \ +(\w+(?:::\w+)*)
   | ^public: \ +\#(\S+) \ +with:";
-const EXTENSION: &str = r"(?m)^(\w+(?:::\w+)*) +extend:";
+const EXTENSION: &str = r"(?m)^(\w+(?:::\w+)*) +extend: \{$";
+const RARE_EXTENSION: &str = r"(?ms)^(\w+) extend: \{ ## by selector$(.*?)^\}";
+const METHOD: &str = r"(?m)^    public (?:\w+ )*?method (\w+)";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let library = files_under("library")?;
@@ -29,14 +32,23 @@ fn main() -> Result<(), Box<dyn Error>> {
     write_table(&mut out, "SMALLTALK_FILES", "<library>/smalltalk/", &files_under("smalltalk")?)?;
 
     let mut index: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    let mut add = |name: String, number: usize| {
+        let files = index.entry(name).or_default();
+        if !files.contains(&number) {
+            files.push(number);
+        }
+    };
+    let texts = library.iter().map(|(_, path)| fs::read_to_string(path)).collect::<Result<Vec<_>, _>>()?;
     for pattern in [Regex::new(DEFINITION)?, Regex::new(EXTENSION)?] {
-        for (number, (_, path)) in library.iter().enumerate() {
-            for (_, [name]) in pattern.captures_iter(&fs::read_to_string(path)?).map(|found| found.extract()) {
-                let files = index.entry(name.to_owned()).or_default();
-                if !files.contains(&number) {
-                    files.push(number);
-                }
-            }
+        for (number, text) in texts.iter().enumerate() {
+            pattern.captures_iter(text).map(|found| found.extract()).for_each(|(_, [name])| add(name.into(), number));
+        }
+    }
+    let (extension, method) = (Regex::new(RARE_EXTENSION)?, Regex::new(METHOD)?);
+    for (number, text) in texts.iter().enumerate() {
+        for (_, [name, body]) in extension.captures_iter(text).map(|found| found.extract()) {
+            add(format!("{name}#"), number);
+            method.captures_iter(body).for_each(|found| add(format!("{name}#{}", &found[1]), number));
         }
     }
     writeln!(out, "static INDEX: &[(&str, &[usize])] = &[")?;

@@ -78,7 +78,9 @@ impl Translator<'_> {
 
     pub fn convert(&mut self, operand: &Expr, to: TypeId) -> c::Expr {
         let from = operand.ty;
-        if from == to {
+        // A distinct number type is spelt as the one that it is held as.
+        let is_number = matches!(self.kind(to), TypeKind::Integer { .. } | TypeKind::Float { .. });
+        if from == to || (is_number && self.kind(from) == self.kind(to)) {
             return self.value(operand);
         }
         if let (Some(Scalar::Float { .. }), Some(shape)) = (self.program.types.scalar(from), self.integer_shape(to)) {

@@ -147,7 +147,8 @@ impl Translator<'_> {
 
     /// A float as an integer of this shape, and of type `to`.
     pub fn saturate(&mut self, value: Expr, from: TypeId, (bits, signed): (u8, bool), to: TypeId) -> Expr {
-        let suffix = if from == TypeId::FLOAT32 { "f" } else { "" };
+        let suffix =
+            if self.program.types.scalar(from) == self.program.types.scalar(TypeId::FLOAT32) { "f" } else { "" };
         let past_greatest = format!("{}.0{suffix}", 1u128 << (bits - u8::from(signed)));
         let least = if signed { format!("-{past_greatest}") } else { "0".into() };
         let template = format!(

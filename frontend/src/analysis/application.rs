@@ -31,16 +31,22 @@ impl Compiler {
                     return self
                         .apply_form(form, &Send { node: Some(node), expected, selector_span: name.span, ..call });
                 }
-                Binding::Syntax(_) => self.analyze_value(callee, env)?,
+                Binding::Value(value) if let Some(it) = self.as_syntax_binding(&value) => {
+                    return self.expand_binding(it, node, env, expected);
+                }
+                Binding::Syntax(_) => self.analyze_link_head(callee, env, None)?,
                 binding => self.value_of(binding, name, env)?,
             }
         } else {
-            self.analyze_value(callee, env)?
+            self.analyze_link_head(callee, env, None)?
         };
         let callee = self.force_if_eager(callee)?;
         match self.constant_object(&callee).filter(|&closure| self.closure_flags(closure).any(Flags::MACRO)) {
             Some(closure) => self.expand_macro(closure, node, &arguments, env, expected),
-            None => self.apply(callee, &arguments, env, span),
+            None => match self.hook_application(self.sharpen(callee), node, env, expected)? {
+                Ok(result) => Ok(result),
+                Err(callee) => self.apply(callee, &arguments, env, span),
+            },
         }
     }
 

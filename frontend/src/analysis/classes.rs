@@ -50,6 +50,8 @@ pub(super) struct TypeInfo {
     pub instance: Option<TypeId>,
     pub object: Option<ObjectId>,
     pub template: Option<FunctionId>,
+    /// For a distinct number type, the built-in one that it is held as.
+    pub representation: Option<TypeId>,
     pub is_abstract: bool,
     pub is_final: bool,
     /// It has had a `definition:`.

@@ -31,6 +31,13 @@ impl Compiler {
 
     /// Answers the value unchanged, as the inner error, if nothing converts it.
     pub(super) fn try_coerce(&mut self, value: Expr, to: TypeId) -> Outcome<Result<Expr, Expr>> {
+        match self.coerce_built_in(value, to)? {
+            Err(value) => self.hook_coercion(value, to),
+            converted => Ok(converted),
+        }
+    }
+
+    pub(super) fn coerce_built_in(&mut self, value: Expr, to: TypeId) -> Outcome<Result<Expr, Expr>> {
         let (from, span, types) = (value.ty, value.span, &self.program.types);
         if from == to || from == TypeId::NEVER {
             return Ok(Ok(value));
@@ -121,7 +128,9 @@ impl Compiler {
         let types = &self.program.types;
         let (from, to) = (self.type_name(value.ty), self.type_name(wanted));
         let is_number = |ty| self.is_numeric(ty) || ty == TypeId::INTEGER;
-        let help = if is_number(value.ty) && is_number(wanted) {
+        let help = if self.representation(wanted) != wanted || self.representation(value.ty) != value.ty {
+            None
+        } else if is_number(value.ty) && is_number(wanted) {
             Some(format!("numbers never convert by themselves: send it `as{to}`"))
         } else if types.is_subtype(wanted, value.ty) && wanted != TypeId::NEVER {
             Some(format!("if it is one, say so with `downCastTo: {to}`"))

@@ -31,6 +31,12 @@ pub(super) struct Messages {
     adapters: FxHashMap<(MessageId, Server), FunctionId>,
 }
 
+impl Messages {
+    pub fn forget_adapters(&mut self) {
+        self.adapters.clear();
+    }
+}
+
 impl Compiler {
     pub(super) fn message(&mut self, selector: Symbol, signature: Signature, family: Family) -> MessageId {
         let name = self.name(selector);
@@ -83,7 +89,13 @@ impl Compiler {
         if let Some(&adapter) = self.messages.adapters.get(&(message, server)) {
             return Ok(adapter);
         }
-        let adapter = self.with_origin(None, |this| this.adapt(message, server))?;
+        let mut adapter = self.with_origin(None, |this| this.adapt(message, server))?;
+        if self.is_open_selector(selector) {
+            let owner =
+                if let Server::Method(method, _) = server { Some(self.methods.table[method].owner) } else { None };
+            adapter =
+                self.guard_message(selector, &self.program.messages[message].signature.clone(), owner, adapter)?;
+        }
         self.messages.adapters.insert((message, server), adapter);
         Ok(adapter)
     }
@@ -240,7 +252,8 @@ impl Compiler {
             let mut values = this.parameter_values(Span::NONE);
             let rest = values.split_off(2);
             values.push(this.new_filled("Array", rest, Span::NONE)?);
-            this.call_library("__notUnderstood", values, Span::NONE)
+            let fallback = if this.has_open_selectors() { "__performAddedMethod" } else { "__notUnderstood" };
+            this.call_library(fallback, values, Span::NONE)
         })
     }
 }

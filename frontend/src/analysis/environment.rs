@@ -91,6 +91,7 @@ pub(super) struct Environment {
 
 struct Scope {
     outer: Scopes,
+    mark: u32,
     marks: Marks,
     written_in: Option<Env>,
 }
@@ -130,13 +131,18 @@ impl Environments {
         let (outer_marks, fresh) = (self.marks(outer), Marks(self.known_marks.len() as u32 + 1));
         let marks = *self.known_marks.entry((outer_marks, mark)).or_insert(fresh);
         *self.known_scopes.entry((outer, mark, written_in)).or_insert_with(|| {
-            self.scopes.push(Scope { outer, marks, written_in });
+            self.scopes.push(Scope { outer, mark, marks, written_in });
             Scopes(self.scopes.len() as u32)
         })
     }
 
     fn scope(&self, scopes: Scopes) -> Option<&Scope> {
         self.scopes.get(scopes.index().checked_sub(1)?)
+    }
+
+    /// `scopes` less its last, if that has this mark.
+    pub fn without_mark(&self, scopes: Scopes, mark: u32) -> Scopes {
+        self.scope(scopes).filter(|scope| scope.mark == mark).map_or(scopes, |scope| scope.outer)
     }
 
     pub fn marks(&self, scopes: Scopes) -> Marks {
@@ -250,7 +256,8 @@ impl Compiler {
     }
 
     fn lookup_lexical(&mut self, env: Env, symbol: Symbol, marks: Marks, from_template: bool) -> Option<Binding> {
-        let mut next = Some(env);
+        let (mut next, mut receiver_is_gone) = (Some(env), false);
+        let receiver = from_template.then(|| self.intern("self"));
         while let Some(env) = next {
             match self.environments.bindings.get(&(env, symbol, marks)) {
                 // A template cannot mean a variable of the macro that holds it: that call is over.
@@ -258,10 +265,16 @@ impl Compiler {
                 Some((binding, _)) => return Some(binding.clone()),
                 None => {}
             }
+            // Nor can it mean a field of that macro's receiver.
+            if let Some((binding, _)) = receiver.and_then(|it| self.environments.bindings.get(&(env, it, NO_MARKS))) {
+                receiver_is_gone = matches!(binding, Binding::Local { frame, .. } if !self.frames.reaches(*frame));
+            }
             let environment = &self.environments.table[env];
             next = environment.parent;
-            if let Some(member) =
-                environment.fields_of.and_then(|ty| self.member_named(ty, symbol, self.is_library(env)))
+            if let Some(member) = environment
+                .fields_of
+                .filter(|_| !receiver_is_gone)
+                .and_then(|ty| self.member_named(ty, symbol, self.is_library(env)))
                 && (marks == NO_MARKS || marks == member.marks)
             {
                 return Some(Binding::Member(member));
@@ -320,7 +333,8 @@ impl Compiler {
         let types = chain.iter().filter_map(|&env| table[env].fields_of).flat_map(|ty| self.program.types.ancestry(ty));
         let fields = types.flat_map(|ty| self.classes.info(ty).members.iter().map(|member| member.name));
         let symbols = lexical.chain(fields).chain(user_publics.keys().chain(built_in.keys()).copied());
-        symbols.map(|symbol| self.name(symbol)).chain(self.host.standard_names().into_iter().map(Name::from)).collect()
+        let names = self.host.standard_names().into_iter().filter(|name| !name.contains('#'));
+        symbols.map(|symbol| self.name(symbol)).chain(names.map(Name::from)).collect()
     }
 
     /// The identifiers in a tree that mean a variable of a function under analysis, each once.

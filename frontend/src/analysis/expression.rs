@@ -7,6 +7,12 @@ use crate::syntax::MAX_DEPTH;
 impl Compiler {
     /// Analyses an expression. The result may be a place, and need not have the expected type.
     pub(super) fn analyze(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
+        let value = self.analyze_link_head(node, env, expected)?;
+        self.make_concrete(value, node, env, expected)
+    }
+
+    /// Analyses what may get a message or a call next, so that a constant is not yet asked for its concrete value.
+    pub(super) fn analyze_link_head(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
         if self.errors.is_hopeless() {
             return Err(Stop::Reported);
         }
@@ -46,7 +52,7 @@ impl Compiler {
             }
             NodeKind::Operators { .. } => {
                 let sends = self.nest_operators(node)?;
-                self.showing_if_expanded(node, sends, |this| this.analyze(sends, env, expected))
+                self.showing_if_expanded(node, sends, |this| this.analyze_link_head(sends, env, expected))
             }
             NodeKind::Sequence { statements, .. } => {
                 let sequence = self.analyze_sequence(statements, env, expected)?;
@@ -99,7 +105,12 @@ impl Compiler {
                 self.within(name.span, what, |this| this.analyze(code, env, expected))
             }
             Binding::Form(form) => self.form_as_value(form, node, env, expected),
-            Binding::Value(value) if self.is_metabuilder(&value) => self.run_metabuilder(&value, node, env, expected),
+            Binding::Value(value) if self.is_metabuilder(&value) => {
+                self.run_metabuilder(&value, node, false, env, expected)
+            }
+            Binding::Value(value) if let Some(it) = self.as_syntax_binding(&value) => {
+                self.expand_binding(it, node, env, expected)
+            }
             binding => self.value_of(binding, name, env),
         }
     }

@@ -26,6 +26,7 @@ pub(super) struct Frame {
     pub eager: bool,
     pub function: Function,
     pub loops: Vec<OpenLoop>,
+    pub escapes: Vec<super::builtin::OpenEscape>,
     /// For each closure that is being expanded as a loop's body, that loop: `return:` only ends the turn.
     pub turns: Vec<LabelId>,
     /// For each of the function's captures, the local in the frame below.
@@ -58,6 +59,10 @@ pub(super) struct Frames {
 impl Frames {
     pub fn top(&self) -> &Frame {
         self.stack.last().expect("analysis runs in a frame")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stack.is_empty()
     }
 
     pub fn top_mut(&mut self) -> &mut Frame {
@@ -128,6 +133,7 @@ impl Compiler {
             eager: kind == FrameKind::Script,
             function,
             loops: Vec::new(),
+            escapes: Vec::new(),
             turns: Vec::new(),
             captured: Vec::new(),
             shared: FxHashSet::default(),

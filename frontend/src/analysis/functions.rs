@@ -63,7 +63,7 @@ pub(super) struct FunctionInfo {
     pub dependencies: Vec<usize>,
     /// It is a closure literal, so its name is not its own.
     pub is_literal: bool,
-    queued: bool,
+    pub queued: bool,
     pub closure: Option<ObjectId>,
 }
 
@@ -331,6 +331,7 @@ impl Compiler {
         self.functions.info[id].state = if analyzed.is_ok() { State::Done } else { failure };
         let (body, frame) = analyzed?;
         self.program.functions[id] = Function { body: Some(body), ..frame.function };
+        self.guard_method(id)?;
         Ok(frame.captured)
     }
 

@@ -43,7 +43,8 @@ impl Compiler {
             }
             _ if inherited.is_library => {
                 self.methods.hiding_selectors.insert(selector);
-                if HOOKS.contains(&&*name) && !(&*name == "initialize" && self.program.types.is_aggregate(owner)) {
+                let is_hook = HOOKS.contains(&&*name) || super::meta::Hook::named(&name).is_some();
+                if is_hook && !(&*name == "initialize" && self.program.types.is_aggregate(owner)) {
                     let warning = Diagnostic::warning(span, format!("the library will not call this `{name}`"));
                     self.report(warning.help("to replace the inherited method, add `override`"));
                 }

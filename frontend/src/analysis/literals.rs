@@ -1,5 +1,6 @@
 //! Literals, and how they adapt to the type that their place calls for.
 
+use super::meta::Hook;
 use super::prelude::*;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
@@ -75,7 +76,10 @@ impl Compiler {
                 if pointee.is_some() { Ok(self.c_string(&text, span)) } else { self.string(&text, span) }
             }
             Literal::Symbol(symbol) => {
-                self.constants.users_symbols.extend((!self.program.sources.is_library(span)).then_some(symbol));
+                let is_new = !self.program.sources.is_library(span) && self.constants.users_symbols.insert(symbol);
+                if is_new && &*self.name(symbol) == super::patches::ADD_METHOD {
+                    self.patches.note(None);
+                }
                 let object = self.symbol_value(symbol)?;
                 Ok(self.exact(object, span))
             }
@@ -102,7 +106,7 @@ impl Compiler {
     }
 
     fn float_literal(&mut self, value: f64, ty: TypeId, span: Span) -> Outcome<Expr> {
-        let rounded = if ty == TypeId::FLOAT32 { f64::from(value as f32) } else { value };
+        let rounded = if self.representation(ty) == TypeId::FLOAT32 { f64::from(value as f32) } else { value };
         if !self.is_float(ty) {
             self.fail(span, format!("expected `{}`, but this literal is a float", self.type_name(ty)))
         } else if rounded.is_infinite() && value.is_finite() {
@@ -200,7 +204,10 @@ impl Compiler {
     pub(super) fn type_for_open_receiver(&mut self, receiver: NodeId, send: &mut Send) -> Outcome<Expected> {
         let Some(tie) = tie(&send.name) else { return Ok(None) };
         let Some(mut open) = self.openness(receiver) else { return Ok(None) };
-        let expected = send.expected.filter(|&ty| tie != Tie::Operands && self.is_numeric(ty));
+        let expected = match send.expected.filter(|&ty| tie != Tie::Operands && self.is_numeric(ty)) {
+            Some(ty) if self.has_hook(ty, Hook::Send)? => Some(self.representation(ty)),
+            other => other,
+        };
         if tie == Tie::Shift {
             return Ok(expected);
         }
@@ -212,7 +219,9 @@ impl Compiler {
                 Some(other) => open = open.max(other),
                 None => {
                     let value = self.analyze_value(argument, send.env)?;
-                    let ty = value.ty;
+                    // A type that analyses its own sends may not mean `2 * x` to be a product of two of its values.
+                    let ty =
+                        if self.has_hook(value.ty, Hook::Send)? { self.representation(value.ty) } else { value.ty };
                     send.arguments[index] = self.embed_analysis(value, argument, send.env);
                     return Ok(if ty == TypeId::NEVER { expected } else { Some(ty).filter(|&ty| self.is_numeric(ty)) });
                 }

@@ -44,17 +44,22 @@ impl Compiler {
         } else {
             self.host.read_source(path).map_err(|error| format!("cannot read `{}`: {error}", path.display()))
         };
-        let root = text.or_else(|message| self.fail(asked_at, message)).and_then(|text| {
-            let file = self.program.sources.add(path.to_string_lossy().into(), text.into(), false);
-            self.parse_file(file)
-        });
         // With a whole file missing, most later errors would be false.
-        let root = root.inspect_err(|_| self.errors.give_up())?;
-        self.files.loaded.push(root);
+        let text = text.or_else(|message| self.give_up(asked_at, message))?;
+        let file = self.program.sources.add(path.to_string_lossy().into(), text.into(), false);
         self.files.loading.push(path.to_owned());
-        let result = self.evaluate(root, env, Some(TypeId::VOID));
+        let result = self.language_of(path, asked_at).and_then(|language| match language {
+            Some(language) => self.run_reader(language, file, env),
+            None => self.run_file(file, env),
+        });
         self.files.loading.pop();
-        result.map(drop)
+        result
+    }
+
+    fn run_file(&mut self, file: FileId, env: Env) -> Outcome<()> {
+        let root = self.parse_file(file).inspect_err(|_| self.errors.give_up())?;
+        self.files.loaded.push(root);
+        self.evaluate(root, env, Some(TypeId::VOID)).map(drop)
     }
 
     pub(super) fn parse_file(&mut self, file: FileId) -> Outcome<NodeId> {
@@ -152,7 +157,14 @@ impl Compiler {
         if self.program.functions[function].linkage == Linkage::Export {
             self.program.functions[function].linkage = Linkage::Internal;
         }
-        let entry = self.generate(Function::new("entry", TypeId::INT32, span), |this| {
+        self.program.entry = Some(self.entry_for(function, span)?);
+        Ok(())
+    }
+
+    /// A function that starts a program by calling `function`, and answers the exit status.
+    pub(super) fn entry_for(&mut self, function: FunctionId, span: Span) -> Outcome<FunctionId> {
+        let main = self.function_value(function, span);
+        self.generate(Function::new("entry", TypeId::INT32, span), |this| {
             let arguments = this.arguments_of_main(function, span)?;
             let arguments: Vec<NodeId> = arguments.into_iter().map(|argument| this.embed(argument)).collect();
             let env = this.environments.compilers_own();
@@ -167,9 +179,7 @@ impl Compiler {
                 }
                 _ => this.fail(span, "`main` must answer an integer, which is the exit status, or `Void`"),
             }
-        })?;
-        self.program.entry = Some(entry);
-        Ok(())
+        })
     }
 
     fn arguments_of_main(&mut self, main: FunctionId, span: Span) -> Outcome<Vec<Expr>> {

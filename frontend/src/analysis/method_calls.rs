@@ -48,6 +48,28 @@ impl Compiler {
     }
 
     pub(super) fn call_statically(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
+        let Method { owner, source, .. } = &self.methods.table[id];
+        // A running program can replace only a method that has a function of its own.
+        if let Source::Closure(closure) = *source
+            && self.program.types.is_subtype(*owner, TypeId::OBJECT)
+            && self.classes.info(*owner).instance.is_none()
+            && self.is_plain_closure(closure)
+        {
+            let function = self.instance(id, receiver.ty)?;
+            return self.call_function(function, Some(receiver), &send.arguments, send.env, send.span, false);
+        }
+        self.call_in_place(id, receiver, send)
+    }
+
+    /// Whether a call of it means the same from any place.
+    fn is_plain_closure(&self, closure: ObjectId) -> bool {
+        let function = self.machine.function_of(closure).expect("a closure");
+        !self.closure_flags(closure).any(Flags::PURE | Flags::TEMPLATE)
+            && self.functions.info[function].dependencies.is_empty()
+            && !self.program.functions[function].variadic
+    }
+
+    pub(super) fn call_in_place(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
         let Send { arguments, env, span, .. } = send;
         let Method { owner, flags, source, .. } = self.methods.table[id].clone();
         let member = |this: &Self, position: usize| this.classes.info(owner).members[position];

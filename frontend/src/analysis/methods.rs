@@ -55,6 +55,7 @@ pub(super) struct Methods {
     pub hiding_selectors: FxHashSet<Symbol>,
     pub class_side_selectors: FxHashSet<Symbol>,
     macro_selectors: FxHashSet<Symbol>,
+    asked: FxHashSet<(TypeId, Option<Symbol>)>,
 }
 
 pub(super) fn arity(selector: &str) -> usize {
@@ -103,6 +104,9 @@ impl Compiler {
         self.methods.slots.insert((owner, selector, slot), id);
         self.methods.user_selectors.extend((!is_library).then_some(selector));
         self.methods.class_side_selectors.extend(self.classes.info(owner).instance.map(|_| selector));
+        if !is_library && self.program.types.is_subtype(owner, self.classes.type_class) {
+            self.macros.hooks.note_method(self.ast.symbols.name(selector));
+        }
         if flags.any(Flags::MACRO | Flags::FALLBACK) {
             self.methods.macro_selectors.insert(selector);
         } else {
@@ -128,8 +132,19 @@ impl Compiler {
         }
     }
 
+    /// Loads the files that the library indexes by selector, for one selector or for all.
+    fn load_rare_methods(&mut self, ty: TypeId, selector: Option<Symbol>) -> Outcome<()> {
+        if (ty != self.classes.type_class && ty != TypeId::FUNCTION) || !self.methods.asked.insert((ty, selector)) {
+            return Ok(());
+        }
+        let selector = selector.map_or("".into(), |selector| self.name(selector));
+        let key = self.intern(&format!("{}#{}", self.type_name(ty), selector.split(':').next().unwrap_or("")));
+        self.load_library(key, false)
+    }
+
     pub(super) fn own_method(&mut self, ty: TypeId, selector: Symbol, family: Family) -> Outcome<Option<MethodId>> {
         self.load_methods(ty)?;
+        self.load_rare_methods(ty, Some(selector))?;
         let Methods { slots, table, .. } = &self.methods;
         let users =
             slots.get(&(ty, selector, Slot::User)).filter(|&&id| family == Family::All || table[id].serves_library);
@@ -184,6 +199,7 @@ impl Compiler {
     /// A type's own selectors, each once, in the order of their definition.
     pub(super) fn own_selectors(&mut self, ty: TypeId) -> Outcome<Vec<Symbol>> {
         self.load_methods(ty)?;
+        self.load_rare_methods(ty, None)?;
         let mut seen = FxHashSet::default();
         let is_shown = |selector: Symbol| {
             !self.ast.symbols.name(selector).starts_with("__")
@@ -237,6 +253,11 @@ impl Compiler {
             _ => self.wrap_method(id, self.name(selector), span)?,
         };
         self.methods.instances.insert((id, receiver), function);
+        let method = &self.methods.table[id];
+        if !method.is_library && !method.is_accessor() && !method.flags.any(Flags::MACRO) {
+            self.patches.unguarded.insert(function, id);
+            self.guard_method(function)?;
+        }
         self.check_later(function)?;
         Ok(function)
     }
@@ -265,7 +286,7 @@ impl Compiler {
             let arguments: Vec<NodeId> = values.into_iter().map(|value| this.embed(value)).collect();
             let selector = this.methods.table[id].selector;
             let send = this.new_send(selector, arguments, this.environments.compilers_own(), Span::NONE);
-            let value = this.call_statically(id, receiver, &Send { expected: Some(result), ..send })?;
+            let value = this.call_in_place(id, receiver, &Send { expected: Some(result), ..send })?;
             this.coerce(value, result)
         })
     }

@@ -25,6 +25,7 @@ mod loading;
 mod meta;
 mod method_calls;
 mod methods;
+mod patches;
 mod places;
 mod refs;
 mod script;
@@ -89,6 +90,7 @@ pub struct Compiler {
     loans: refs::Loans,
     macros: meta::Macros,
     c_forms: c::CForms,
+    patches: patches::Patches,
 }
 
 impl Compiler {
@@ -116,6 +118,7 @@ impl Compiler {
             loans: Default::default(),
             macros: Default::default(),
             c_forms: Default::default(),
+            patches: Default::default(),
         };
         compiler.bind_built_ins();
         compiler
@@ -145,7 +148,9 @@ impl Compiler {
     pub fn run_main(&mut self) -> Result<i32, Halt> {
         let Some(entry) = self.program.entry else { return Ok(0) };
         self.machine.limits.steps = u64::MAX;
-        let status = eval::call(self, entry, None, &[]);
+        let opened = if self.patches.any() { self.open_selectors() } else { Ok(()) };
+        self.patches.is_running = true;
+        let status = opened.and_then(|()| eval::call(self, entry, None, &[]));
         match self.conclude(status) {
             Ok(smelt_tast::Constant::Integer(status)) => Ok(status as i32),
             Ok(other) => unreachable!("the entry answers an Int32, not {other:?}"),
@@ -163,8 +168,21 @@ impl Compiler {
             functions: functions.ids().filter(|&id| functions[id].linkage == Linkage::Export).collect(),
             globals: globals.ids().filter(|&id| globals[id].linkage == Linkage::Export).collect(),
         };
-        let traced = image::trace(self, &roots);
+        let traced = self.trace_from(&roots);
         self.conclude(traced)
+    }
+
+    fn trace_from(&mut self, roots: &Roots) -> Result<Program, Stop> {
+        let traced = image::trace(self, roots)?;
+        let is_library = |function: &&smelt_tast::Function| traced.sources.is_library(function.span);
+        // A program that adds methods only at compile time pays nothing for it.
+        if !self.patches.any()
+            || !traced.functions.rows().iter().filter(is_library).any(|it| &*it.name == "__addMethodNow")
+        {
+            return Ok(traced);
+        }
+        self.open_selectors()?;
+        image::trace(self, roots)
     }
 
     /// The user's own functions in the open program, in the order of their definition.

@@ -6,6 +6,7 @@
 use super::builtin::Form;
 use super::coercion::is_dynamic;
 use super::frame::after;
+use super::meta::Hook;
 use super::methods::Slot;
 use super::prelude::*;
 
@@ -85,13 +86,16 @@ impl Compiler {
         // A whole chain is a declaration or none of it is, so its inner links need not look again.
         if self.frames.plain_link.take() != Some(node) {
             match self.head_binding(node, env)? {
+                Some(Binding::Form(Form::Declaration)) if let Some(it) = self.public_metabuilder(node, env)? => {
+                    return self.run_metabuilder(&it, node, true, env, expected);
+                }
                 Some(Binding::Form(Form::Declaration)) if self.goes_past_declaration(node)? => {
                     return self.analyze_link(node, env, expected);
                 }
                 Some(Binding::Form(Form::Declaration)) => return self.analyze_declaration(node, env, expected),
                 Some(Binding::Form(Form::TemplateResult)) => return self.analyze_template_result(node, env),
                 Some(Binding::Value(head)) if self.is_metabuilder(&head) => {
-                    return self.run_metabuilder(&head, node, env, expected);
+                    return self.run_metabuilder(&head, node, false, env, expected);
                 }
                 _ => {}
             }
@@ -106,7 +110,7 @@ impl Compiler {
                 let send = self.written_send(node, selector, arguments, env, expected)?;
                 self.analyze_send(receiver, send)
             }
-            NodeKind::Cascade { receiver, messages } => self.analyze_cascade(receiver, messages, env, expected),
+            NodeKind::Cascade { receiver, messages } => self.analyze_cascade(node, receiver, messages, env, expected),
             _ => self.analyze_application(node, env, expected),
         }?;
         // The literals in an untyped closure could not adapt, so what may have come from one does so when it runs.
@@ -168,7 +172,7 @@ impl Compiler {
             }
             _ => self.type_for_open_receiver(receiver, &mut send)?,
         };
-        let value = self.analyze(receiver, send.env, expected)?;
+        let value = self.analyze_link_head(receiver, send.env, expected)?;
         self.send(value, send)
     }
 
@@ -181,7 +185,7 @@ impl Compiler {
                     None
                 })
             }
-            _ => Ok(None),
+            _ => self.explicit_lookup_start(receiver, env),
         }
     }
 
@@ -191,8 +195,15 @@ impl Compiler {
         }
         let receiver = if is_dynamic(receiver.ty) { self.sharpen_folded(receiver) } else { self.sharpen(receiver) };
         let from_library = self.is_library(send.env);
-        let start = send.above.unwrap_or(receiver.ty);
         let assigns = &*send.name == ":=" && self.immutability(&receiver).is_none();
+        let receiver = match if assigns { Err(receiver) } else { self.hook_send(receiver, &send)? } {
+            Ok(result) => return Ok(result),
+            Err(receiver) => receiver,
+        };
+        if !from_library && !self.is_eager() && &*send.name == super::patches::ADD_METHOD {
+            self.patches.note(self.ast.symbol(send.arguments[0]));
+        }
+        let start = send.above.unwrap_or(receiver.ty);
         let users_first = !from_library && !assigns && self.methods.user_selectors.contains(&send.selector);
         let receiver = if users_first && self.nearest_is_users(start, send.selector)? {
             receiver
@@ -216,8 +227,14 @@ impl Compiler {
         let may_be_hidden =
             !from_library && is_dynamic(start) && self.methods.hiding_selectors.contains(&send.selector);
         if let Some(method) = method.filter(|_| !may_be_hidden || send.above.is_some()) {
-            return self.call_method(method, receiver, &send);
+            return self
+                .hook_solved_send(receiver, &send)?
+                .or_else(|receiver| self.call_method(method, receiver, &send));
         }
+        let receiver = match self.hook_lookup(Hook::LookupFallback, receiver, &send)? {
+            Ok(result) => return Ok(result),
+            Err(receiver) => receiver,
+        };
         if let Some(found) = self.find_macro(start, send.selector, Slot::Fallback, None) {
             return self.expand_macro_method(found, receiver, &send);
         }
@@ -303,13 +320,19 @@ impl Compiler {
 
     fn analyze_cascade(
         &mut self,
+        node: NodeId,
         receiver: Option<NodeId>,
         messages: List,
         env: Env,
         expected: Expected,
     ) -> Outcome<Expr> {
         let mut steps = Vec::new();
-        let held = receiver.map(|receiver| self.analyze_cascade_receiver(receiver, env, &mut steps)).transpose()?;
+        let value = receiver.map(|receiver| self.analyze_link_head(receiver, env, None)).transpose()?;
+        let held = match value.map(|value| self.hook_chain(value, node, env, expected)).transpose()? {
+            Some(Ok(result)) => return Ok(result),
+            Some(Err(value)) => Some(self.hold_cascade_receiver(value, &mut steps)?),
+            None => None,
+        };
         let above = receiver.map(|receiver| self.lookup_start(receiver, env)).transpose()?.flatten();
         let messages = self.nodes(messages);
         for (index, &message) in messages.iter().enumerate() {
@@ -336,8 +359,7 @@ impl Compiler {
         Ok(if self.is_eager() { last } else { after(steps, last) })
     }
 
-    fn analyze_cascade_receiver(&mut self, node: NodeId, env: Env, steps: &mut Vec<Expr>) -> Outcome<Expr> {
-        let receiver = self.analyze(node, env, None)?;
+    fn hold_cascade_receiver(&mut self, receiver: Expr, steps: &mut Vec<Expr>) -> Outcome<Expr> {
         Ok(match (self.program.types.is_aggregate(receiver.ty), self.is_place(&receiver), self.is_eager()) {
             (true, true, false) => self.hold_place(receiver, steps),
             (true, true, true) => receiver,

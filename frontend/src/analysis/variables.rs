@@ -182,14 +182,15 @@ impl Compiler {
         if loose.is_empty() {
             return body;
         }
-        let mut declarations = Vec::new();
+        let (mut declarations, mut seen) = (Vec::new(), FxHashSet::default());
         body.rewrite(&mut |part| {
             if let ExprKind::Let { local, value } = &mut part.kind
                 && loose.contains(local)
                 && self.referent(value.ty).is_none()
             {
                 let ty = self.frames.top().function.locals[*local].ty;
-                declarations.push((*local, self.zero(ty, part.span)));
+                // A node's two variants share their operands.
+                declarations.extend(seen.insert(*local).then(|| (*local, self.zero(ty, part.span))));
                 *part = Expr::assign(Expr::local(*local, ty, part.span), value.take(), part.span);
             }
         });

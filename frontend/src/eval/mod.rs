@@ -169,6 +169,13 @@ impl Machine {
         block.bytes.resize(size.max(block.bytes.len()), 0);
     }
 
+    /// Drops all bytecode, since some function has a new body. No code may be running.
+    pub fn forget_code(&mut self) {
+        self.code.entries.fill(0);
+        self.heat.fill(0);
+        self.forget_lookups();
+    }
+
     /// Drops what it remembers of `Embedder::resolve`, since a method has been added or replaced. It is cheap.
     pub fn forget_lookups(&mut self) {
         self.lookups.forget();

@@ -192,6 +192,44 @@ impl Ast {
             | NodeKind::Splice(only) => vec![only],
         }
     }
+
+    /// `kind` with other nodes in the places of those that [`Ast::children`] lists.
+    pub fn with_children(&mut self, mut kind: NodeKind, children: &[NodeId]) -> NodeKind {
+        enum Slot<'a> {
+            One(&'a mut NodeId),
+            Optional(&'a mut Option<NodeId>),
+            Many(&'a mut List),
+        }
+        use Slot::{Many, One, Optional};
+        let slots = match &mut kind {
+            NodeKind::Literal(_) | NodeKind::Identifier(_) | NodeKind::Embedded(_) => Vec::new(),
+            NodeKind::Send { receiver, selector, arguments } => vec![One(receiver), One(selector), Many(arguments)],
+            NodeKind::Operators { operands: first, operators: second }
+            | NodeKind::Sequence { pragmas: first, statements: second } => vec![Many(first), Many(second)],
+            NodeKind::Cascade { receiver, messages } => vec![Optional(receiver), Many(messages)],
+            NodeKind::CascadeMessage { selector: head, arguments }
+            | NodeKind::Pragma { selector: head, arguments }
+            | NodeKind::Apply { callee: head, arguments, .. } => vec![One(head), Many(arguments)],
+            NodeKind::Lambda { parameters, result, body, .. } => vec![Many(parameters), Optional(result), One(body)],
+            NodeKind::Parameter { name, ty, .. } => vec![Optional(ty), One(name)],
+            NodeKind::Array(all) | NodeKind::ByteArray(all) | NodeKind::Dictionary(all) => vec![Many(all)],
+            NodeKind::Association { key, value } => vec![One(key), Optional(value)],
+            NodeKind::Scope(only)
+            | NodeKind::Quote(only)
+            | NodeKind::QuasiQuote(only)
+            | NodeKind::Unquote(only)
+            | NodeKind::Splice(only) => vec![One(only)],
+        };
+        let mut children = children.iter().copied();
+        for slot in slots {
+            match slot {
+                One(node) | Optional(Some(node)) => *node = children.next().expect("a node for each child"),
+                Optional(None) => {}
+                Many(list) => *list = self.add_list(&children.by_ref().take(list.len()).collect::<Vec<_>>()),
+            }
+        }
+        kind
+    }
 }
 
 impl std::ops::Index<NodeId> for Ast {

@@ -13,7 +13,7 @@ pub use ast::*;
 pub use comment::comment_above;
 pub use dump::tree_text;
 pub use parse::{Number, parse, parse_tonel, smalltalk_number};
-pub use print::{Substitute, source_text};
+pub use print::{Substitute, literal_text, quoted, source_text};
 pub use smalltalk::{Body, Form, Message, comments_in};
 pub use symbol::*;
 pub use tonel::*;

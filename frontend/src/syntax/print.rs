@@ -30,7 +30,7 @@ pub fn source_text(ast: &Ast, node: NodeId, substitute: &dyn Fn(NodeId) -> Subst
 }
 
 /// A literal as source.
-pub(super) fn literal_text(ast: &Ast, literal: Literal) -> String {
+pub fn literal_text(ast: &Ast, literal: Literal) -> String {
     match literal {
         Literal::Integer(value) => value.to_string(),
         Literal::LargeInteger(value) => ast.large_integers[value].to_string(),
@@ -52,7 +52,7 @@ pub(super) fn literal_text(ast: &Ast, literal: Literal) -> String {
     }
 }
 
-fn quoted(text: &str, quote: char) -> String {
+pub fn quoted(text: &str, quote: char) -> String {
     let escaped = text.replace('\\', "\\\\").replace(quote, &format!("\\{quote}"));
     format!("{quote}{}{quote}", escaped.replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t"))
 }

@@ -76,7 +76,7 @@ impl Boxing {
         match types.scalar(ty) {
             Some(Scalar::Boolean) => Boxing::Narrow,
             Some(Scalar::Integer { bits, .. } | Scalar::Float { bits }) if u32::from(bits) <= room => Boxing::Narrow,
-            Some(Scalar::Float { .. }) if target.pointer_size == 8 => Boxing::Float,
+            _ if ty == TypeId::FLOAT64 && target.pointer_size == 8 => Boxing::Float,
             None if matches!(ty, TypeId::VOID | TypeId::NEVER) => Boxing::Narrow,
             _ => Boxing::Heap,
         }

@@ -113,7 +113,7 @@ impl Compiler {
     }
 
     /// Whether a value is nil, or a null pointer.
-    pub(super) fn test_nil(&mut self, value: Expr, span: Span) -> Expr {
+    pub(in crate::analysis) fn test_nil(&mut self, value: Expr, span: Span) -> Expr {
         let types = &self.program.types;
         let is_pointer =
             types.pointee(value.ty).is_some() || matches!(types[value.ty].kind, TypeKind::FunctionPointer(_));

@@ -4,11 +4,14 @@
 mod control;
 mod internal;
 mod loops;
+mod low_level;
 mod memory;
 mod numbers;
 mod objects;
 mod print;
 mod types;
+
+pub(super) use low_level::OpenEscape;
 
 use super::classes::Member;
 use super::errors::count_of;
@@ -60,6 +63,11 @@ const CALLED_FORMS: &[(&str, Option<usize>, Handler)] = &[
     ("__fail", Some(2), Compiler::analyze_fail),
     ("__address", Some(1), Compiler::analyze_raw_address),
     ("__intern", Some(1), Compiler::analyze_intern),
+    ("__operate", None, Compiler::analyze_operation),
+    ("__convertNumber", Some(2), Compiler::analyze_conversion),
+    ("__slot", None, Compiler::analyze_slot),
+    ("__escape", Some(2), Compiler::analyze_escape),
+    ("__leave", Some(2), Compiler::analyze_leave),
     ("__compiler", None, Compiler::analyze_service),
 ];
 

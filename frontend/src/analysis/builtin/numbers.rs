@@ -97,7 +97,8 @@ impl Compiler {
     pub(super) fn send_to_number(&mut self, receiver: Expr, send: &mut Send) -> Answer {
         let (ty, span, name) = (receiver.ty, send.span, send.name.clone());
         let is_integer = !self.is_float(ty);
-        if let Some(target) = self.conversion_target(&name) {
+        let represented = self.classes.info(ty).representation.filter(|_| &*name == "value");
+        if let Some(target) = self.conversion_target(&name).or(represented) {
             return Ok(Ok(self.as_value(Expr { span, ..self.convert(receiver, target) })));
         }
         let result = match &*name {
@@ -139,7 +140,7 @@ impl Compiler {
         }
     }
 
-    fn divide(&mut self, primitive: Primitive, receiver: Expr, send: &Send) -> Outcome<Expr> {
+    pub(super) fn divide(&mut self, primitive: Primitive, receiver: Expr, send: &Send) -> Outcome<Expr> {
         let (ty, span, mut steps) = (receiver.ty, send.span, Vec::new());
         let mut dividend = self.force_if_eager(receiver)?;
         let mut divisor = self.analyze_argument(send, 0, ty)?;
@@ -165,7 +166,7 @@ impl Compiler {
         Ok(after(steps, self.primitive(primitive, vec![dividend, divisor], ty, span)))
     }
 
-    fn shift(&mut self, primitive: Primitive, receiver: Expr, send: &Send) -> Outcome<Expr> {
+    pub(super) fn shift(&mut self, primitive: Primitive, receiver: Expr, send: &Send) -> Outcome<Expr> {
         let (ty, receiver) = (receiver.ty, self.force_if_eager(receiver)?);
         let count = self.analyze_offset(send.arguments[0], send.env, TypeId::INT32)?;
         Ok(self.primitive(primitive, vec![receiver, count], ty, send.span))

@@ -57,6 +57,10 @@ impl Compiler {
             ("bitCount", _, Some(Scalar::Integer { bits, .. } | Scalar::Float { bits })) => {
                 self.size(bits.into(), span)
             }
+            ("value:", ..) if let Some(number) = self.classes.info(base).representation => {
+                let value = self.analyze_argument(send, 0, number)?;
+                self.convert(value, base)
+            }
             ("value:", ..) if !self.is_numeric(base) && range.is_some() => {
                 let TypeKind::Enum { base: number, .. } = self.program.types[base].kind else {
                     unreachable!("an enum")
@@ -150,6 +154,22 @@ impl Compiler {
             _ => return Ok(None),
         };
         Ok(Some(self.program.types.intern(kind)))
+    }
+
+    /// A new number type that is held as `model` is, and mixes with no other.
+    pub(in crate::analysis) fn distinct_type(&mut self, model: TypeId, name: Name, span: Span) -> Outcome<TypeId> {
+        let shape = &self.program.types[model];
+        let (TypeKind::Integer { .. } | TypeKind::Float { .. }, Some(above)) = (&shape.kind, shape.supertype) else {
+            return self.fail(span, format!("`{}` is no fixed-width integer or float", self.type_name(model)));
+        };
+        let ty = self.new_type(name, shape.kind.clone(), above, span);
+        self.classes.info_mut(ty).representation = Some(self.representation(model));
+        Ok(ty)
+    }
+
+    /// The built-in number type behind a distinct one. Any other type is its own.
+    pub(in crate::analysis) fn representation(&self, ty: TypeId) -> TypeId {
+        self.classes.info(ty).representation.unwrap_or(ty)
     }
 
     /// The qualifiers of an array's elements become those of the array.

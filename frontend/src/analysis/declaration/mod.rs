@@ -396,7 +396,10 @@ impl Compiler {
             NodeKind::Apply { callee, keyword: true, .. } => {
                 matches!(self.ast[callee].kind, NodeKind::Identifier(it) if is_word(self, it, &["public:with:", "loadSourceNamed:", "loadPackageNamed:"]))
             }
-            _ => matches!(self.head_binding(statement, env)?, Some(Binding::Form(super::builtin::Form::Declaration))),
+            _ => match self.head_binding(statement, env)? {
+                Some(Binding::Value(head)) => self.is_metabuilder(&head),
+                head => matches!(head, Some(Binding::Form(super::builtin::Form::Declaration))),
+            },
         })
     }
 

@@ -2,7 +2,7 @@
 
 use crate::analysis::frame::FrameId;
 use crate::analysis::prelude::*;
-use crate::syntax::{EmbeddedId, Node, Substitute, source_text};
+use crate::syntax::{EmbeddedId, Node, Substitute, literal_text, quoted, source_text};
 
 pub(super) enum Embedded {
     /// TAST declares each local once, so only the first use gets `value`. Others analyse `written` again.
@@ -13,6 +13,13 @@ pub(super) enum Embedded {
         written: Option<(NodeId, Env)>,
     },
     Custom(ObjectId),
+}
+
+/// The values that nodes with an id under `below` have given up, and will get back.
+#[derive(Default)]
+pub(super) struct Loans {
+    pub below: usize,
+    pub taken: Vec<(EmbeddedId, Expr)>,
 }
 
 impl Compiler {
@@ -72,16 +79,32 @@ impl Compiler {
         match (value, written, frame) {
             (Some(value), ..) if is_simple(value) => Ok(value.clone()),
             (Some(_), ..) if at_home => match &mut self.macros.embedded[id] {
-                Embedded::Analyzed { value, .. } => Ok(value.take().expect("it was just seen")),
+                Embedded::Analyzed { value, .. } => {
+                    let (value, loans) = (value.take().expect("it was just seen"), &mut self.macros.loans);
+                    loans.taken.extend(((id.0 as usize) < loans.below).then(|| (id, value.clone())));
+                    Ok(value)
+                }
                 Embedded::Custom(_) => unreachable!("it was just seen"),
             },
-            (_, Some((written, env)), _) => self.analyze(written, env, expected),
+            (_, Some((written, env)), _) => self.analyze_link_head(written, env, expected),
             (&Some(Expr { kind: ExprKind::Local(local), .. }), None, Some(frame)) => {
                 let name = Binder { symbol: self.intern("self"), scopes: Scopes::NONE, span };
                 self.use_local(frame, local, false, name)
             }
-            _ => self.fail(span, "a macro can use this receiver only once, and not inside a closure"),
+            _ => self.fail(span, "an extension can use this value only once, and not inside a closure"),
         }
+    }
+
+    /// The type that an `ASTTupleWithLookupStartingFromNode` names.
+    pub(in crate::analysis) fn explicit_lookup_start(&mut self, node: NodeId, env: Env) -> Outcome<Option<TypeId>> {
+        let NodeKind::Embedded(id) = self.ast[node].kind else { return Ok(None) };
+        let Embedded::Custom(object) = self.macros.embedded[id] else { return Ok(None) };
+        if !self.is_library_subtype(self.class_of(object), "ASTTupleWithLookupStartingFromNode") {
+            return Ok(None);
+        }
+        let ty = self.field(object, "typeExpression");
+        let ty = self.node_of(&ty, self.ast[node].span)?;
+        self.analyze_type(ty, env).map(Some)
     }
 
     /// Analyses `stand_in` for `node`, and has the dump show it if anything in it was a macro call.
@@ -97,6 +120,39 @@ impl Compiler {
             self.macros.expansions.insert(node, stand_in);
         }
         result
+    }
+
+    /// A constant as one term of source, if it can be written.
+    fn constant_text(&self, value: &Expr) -> Option<String> {
+        let term = |ty| {
+            Some(self.type_name(ty))
+                .filter(|name| !name.contains(' '))
+                .map_or(format!("({})", self.type_name(ty)), |it| it.to_string())
+        };
+        let (constant, name) = (value.as_constant()?, term(value.ty));
+        let number = |text: String| match &self.program.types[value.ty].kind {
+            _ if self.representation(value.ty) != value.ty => format!("({name} value: {text})"),
+            TypeKind::Enum { .. } => format!("({name} value: {text})"),
+            _ => format!("({text} as{name})"),
+        };
+        Some(match (constant, self.program.types.scalar(value.ty)) {
+            (Constant::Integer(truth), Some(Scalar::Boolean)) => (*truth != 0).to_string(),
+            (Constant::Integer(bits), Some(Scalar::Integer { signed: false, .. })) => {
+                number((*bits as u64).to_string())
+            }
+            (Constant::Integer(integer), Some(_)) => number(integer.to_string()),
+            (Constant::Float(bits), _) => number(literal_text(&self.ast, Literal::Float(f64::from_bits(*bits)))),
+            (Constant::SmallInteger(integer), _) => integer.to_string(),
+            (Constant::Zero, _) if value.ty == TypeId::VOID => "void".into(),
+            (Constant::Zero, _) if self.program.types.is_managed(value.ty) => "nil".into(),
+            _ if let Some(symbol) = self.as_symbol(constant) => literal_text(&self.ast, Literal::Symbol(symbol)),
+            _ if let Some(text) = self.as_text(constant) => quoted(&text, '"'),
+            _ if let Some(ty) = self.as_type(constant) => term(ty),
+            _ => {
+                let function = self.constant_function(value).filter(|&it| !self.functions.info[it].is_literal)?;
+                self.program.functions[function].name.to_string()
+            }
+        })
     }
 
     /// The user's files as source, with macros expanded. A name that a template declares gets a number.
@@ -117,10 +173,10 @@ impl Compiler {
             (None, NodeKind::Embedded(id)) => match &self.macros.embedded[id] {
                 Embedded::Analyzed { written: Some((written, _)), .. } => Substitute::Node(*written),
                 Embedded::Analyzed { value, ty, .. } => {
-                    Substitute::Text(match value.as_ref().and_then(|it| self.constant_type(it)) {
-                        Some(ty) => self.type_name(ty).to_string(),
-                        None => format!("#* a value of type {} *# nil", self.type_name(*ty)),
-                    })
+                    let text = value.as_ref().and_then(|value| self.constant_text(value));
+                    Substitute::Text(
+                        text.unwrap_or_else(|| format!("#* a value of type {} *# nil", self.type_name(*ty))),
+                    )
                 }
                 Embedded::Custom(object) => {
                     Substitute::Text(format!("#* a {} *# nil", self.type_name(self.class_of(*object))))

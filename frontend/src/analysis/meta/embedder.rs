@@ -51,6 +51,7 @@ impl Embedder for Compiler {
             Some(ty) => self.reveal_type(ty, object, field),
             None if self.is_library_subtype(self.class_of(object), "SourceCode") => self.reveal_source_code(object),
             None if self.is_library_subtype(self.class_of(object), "ASTNode") => self.reveal_node(object, field),
+            None if self.is_library_subtype(self.class_of(object), "TypeSlot") => self.reveal_slot(object, field),
             None => Ok(()),
         }
     }

@@ -1,21 +1,29 @@
-//! Runs macros, metabuilders and the user's node classes, and analyses what they answer.
+//! Runs macros and metabuilders, and analyses what they answer.
 
+use crate::analysis::constants::boxed;
 use crate::analysis::declaration::Step;
 use crate::analysis::errors::count_of;
 use crate::analysis::methods::{MethodId, Source};
 use crate::analysis::prelude::*;
 
 impl Compiler {
-    pub(super) fn environment_object(&mut self, env: Env) -> Outcome<Constant> {
-        self.standard_object("AnalysisAndEvaluationEnvironment", &[("__id", Constant::Integer(env.0.into()))])
-            .map(Constant::Object)
+    pub(super) fn environment_object(&mut self, env: Env, expected: Expected) -> Outcome<Constant> {
+        let expected = expected.map_or(0, |ty| i64::from(ty.0) + 1);
+        let fields = [("__id", Constant::Integer(env.0.into())), ("__expected", Constant::Integer(expected))];
+        self.standard_object("AnalysisAndEvaluationEnvironment", &fields).map(Constant::Object)
     }
 
     /// `caller` is the name or selector by which the macro was called.
-    fn macro_context(&mut self, call: NodeId, caller: Scopes, env: Env) -> Outcome<Constant> {
+    pub(super) fn macro_context(
+        &mut self,
+        call: NodeId,
+        caller: Scopes,
+        env: Env,
+        expected: Expected,
+    ) -> Outcome<Constant> {
         let fields = [
             ("sourceNode", self.mirror(call)?),
-            ("environment", self.environment_object(env)?),
+            ("environment", self.environment_object(env, expected)?),
             ("__callerScopes", Constant::Integer(caller.0.into())),
         ];
         self.standard_object("MacroContext", &fields).map(Constant::Object)
@@ -27,7 +35,7 @@ impl Compiler {
     }
 
     /// Runs code whose templates belong to one new expansion.
-    fn marking<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn marking<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.new_mark();
         let outer = std::mem::replace(&mut self.macros.mark, mark);
         let result = work(self);
@@ -36,21 +44,21 @@ impl Compiler {
     }
 
     /// Replaces `call` by the node that `transform` answers.
-    fn expand(
+    pub(super) fn expand(
         &mut self,
         call: NodeId,
-        name: &str,
+        what: String,
         env: Env,
         expected: Expected,
         transform: impl FnOnce(&mut Self) -> Outcome<NodeId>,
     ) -> Outcome<Expr> {
         let span = self.ast[call].span;
-        let result = self.within(span, format!("the expansion of `{name}`"), |this| {
+        let result = self.within(span, what, |this| {
             let expansion = this.marking(transform)?;
             if !this.program.sources.is_library(span) {
                 this.macros.expansions.insert(call, expansion);
             }
-            this.analyze(expansion, env, expected)
+            this.analyze_link_head(expansion, env, expected)
         });
         // What goes wrong in the template's own code when it runs is reported at the call.
         let mut value = Expr { span, ..result? };
@@ -60,7 +68,7 @@ impl Compiler {
         Ok(value)
     }
 
-    fn call_transformer(
+    pub(super) fn call_transformer(
         &mut self,
         closure: ObjectId,
         context: Constant,
@@ -83,6 +91,15 @@ impl Compiler {
         self.node_of(&result, span)
     }
 
+    /// What to call the expansion of a name or a call, and the scopes of that name.
+    pub(super) fn describe_call(&self, call: NodeId) -> (String, Scopes) {
+        let callee = if let NodeKind::Apply { callee, .. } = self.ast[call].kind { callee } else { call };
+        match self.ast[callee].kind {
+            NodeKind::Identifier(name) => (format!("the expansion of `{}`", self.name(name)), self.ast[callee].scopes),
+            _ => ("the expansion of a macro".into(), Scopes::NONE),
+        }
+    }
+
     pub(in crate::analysis) fn expand_macro(
         &mut self,
         closure: ObjectId,
@@ -91,10 +108,9 @@ impl Compiler {
         env: Env,
         expected: Expected,
     ) -> Outcome<Expr> {
-        let callee = self.ast[self.ast.children(call)[0]];
-        let name = if let NodeKind::Identifier(name) = callee.kind { self.name(name) } else { "a macro".into() };
-        self.expand(call, &name, env, expected, |this| {
-            let context = this.macro_context(call, callee.scopes, env)?;
+        let (what, caller) = self.describe_call(call);
+        self.expand(call, what, env, expected, |this| {
+            let context = this.macro_context(call, caller, env, expected)?;
             this.call_transformer(closure, context, arguments, this.ast[call].span)
         })
     }
@@ -105,14 +121,20 @@ impl Compiler {
         receiver: Expr,
         send: &Send,
     ) -> Outcome<Expr> {
-        let closure = match self.methods.table[method].source {
-            Source::Closure(closure) => closure,
-            _ => {
-                let function = self.instance(method, receiver.ty)?;
-                let closure = self.function_value(function, send.span);
-                self.constant_object(&closure).expect("a function is a constant")
-            }
-        };
+        let closure = self.macro_closure(method, receiver.ty)?;
+        self.expand_macro_send(closure, receiver, send)
+    }
+
+    pub(super) fn macro_closure(&mut self, method: MethodId, receiver: TypeId) -> Outcome<ObjectId> {
+        if let Source::Closure(closure) = self.methods.table[method].source {
+            return Ok(closure);
+        }
+        let function = self.instance(method, receiver)?;
+        let closure = self.function_value(function, Span::NONE);
+        Ok(self.constant_object(&closure).expect("a function is a constant"))
+    }
+
+    pub(super) fn expand_macro_send(&mut self, closure: ObjectId, receiver: Expr, send: &Send) -> Outcome<Expr> {
         let receiver = match send.receiver_node {
             Some(node) => self.embed_analysis(receiver, node, send.env),
             None => self.embed(receiver),
@@ -123,8 +145,8 @@ impl Compiler {
             self.send_node(receiver, selector, &send.arguments, send.span)
         });
         let NodeKind::Send { selector, .. } = self.ast[call].kind else { unreachable!("a send") };
-        self.expand(call, &send.name, send.env, send.expected, |this| {
-            let context = this.macro_context(call, this.ast[selector].scopes, send.env)?;
+        self.expand(call, format!("the expansion of `{}`", send.name), send.env, send.expected, |this| {
+            let context = this.macro_context(call, this.ast[selector].scopes, send.env, send.expected)?;
             this.call_transformer(closure, context, &[&[receiver], &send.arguments[..]].concat(), send.span)
         })
     }
@@ -135,7 +157,7 @@ impl Compiler {
         node
     }
 
-    fn send_node(&mut self, receiver: NodeId, selector: Binder, arguments: &[NodeId], span: Span) -> NodeId {
+    pub(super) fn send_node(&mut self, receiver: NodeId, selector: Binder, arguments: &[NodeId], span: Span) -> NodeId {
         let arguments = self.ast.add_list(arguments);
         if &*self.name(selector.symbol) == "()" {
             return self.ast.add(NodeKind::Apply { callee: receiver, arguments, keyword: false }, span);
@@ -149,20 +171,39 @@ impl Compiler {
             .is_some_and(|object| self.is_library_subtype(self.class_of(object), "MetaBuilderFactory"))
     }
 
+    /// The metabuilder that follows `public` at the start of a chain.
+    pub(in crate::analysis) fn public_metabuilder(&mut self, node: NodeId, env: Env) -> Outcome<Option<Expr>> {
+        let links = std::iter::successors(Some(node), |&link| self.inner_link(link));
+        let first = links.filter(|&link| self.inner_link(link).is_some()).last().map(|link| self.ast[link].kind);
+        let Some(NodeKind::Send { receiver, selector, .. }) = first else { return Ok(None) };
+        let Some(word) = self.ast.symbol(selector).filter(|_| self.is_identifier(receiver, "public")) else {
+            return Ok(None);
+        };
+        if self.environments.built_in.contains_key(&word) {
+            return Ok(None);
+        }
+        Ok(match self.lookup(env, word, self.ast[selector].scopes)? {
+            Some(Binding::Value(value)) if self.is_metabuilder(&value) => Some(value),
+            _ => None,
+        })
+    }
+
     /// Feeds a chain's messages to a new builder. Those that remain when it finishes go to its result.
     pub(in crate::analysis) fn run_metabuilder(
         &mut self,
         factory: &Expr,
         node: NodeId,
+        is_public: bool,
         env: Env,
         expected: Expected,
     ) -> Outcome<Expr> {
-        let (head, steps) = self.chain_steps(node)?;
-        let (head, span) = (self.binder(head)?, self.ast[node].span);
+        let ((head, mut steps), span) = (self.chain_steps(node)?, self.ast[node].span);
+        let head = if is_public { steps.remove(0).selector } else { self.binder(head)? };
         let factory = factory.as_constant().expect("a factory is a constant").clone();
-        self.expand(node, &self.name(head.symbol), env, expected, |this| {
-            let context = this.macro_context(node, head.scopes, env)?;
-            let mut state = this.perform(factory, "__builderFor:", &[context], span)?;
+        self.expand(node, format!("the expansion of `{}`", self.name(head.symbol)), env, expected, |this| {
+            let context = this.macro_context(node, head.scopes, env, expected)?;
+            let is_public = boxed(TypeId::BOOLEAN, Constant::boolean(is_public));
+            let mut state = this.perform(factory, "__builderFor:isPublic:", &[context, is_public], span)?;
             let mut steps = steps.iter().peekable();
             while this.is_library_subtype(this.machine.type_of(&state), "MacroMetaBuilder") {
                 let fed = steps.peek().map(|step| this.feed_builder(state.clone(), step, span)).transpose()?.flatten();
@@ -179,50 +220,20 @@ impl Compiler {
     /// The builder's answer to a message, if it takes that one.
     fn feed_builder(&mut self, builder: Constant, step: &Step, span: Span) -> Outcome<Option<Constant>> {
         let (class, pragma) = (self.machine.type_of(&builder), self.intern("metaBuilder"));
-        let method = self.method_object(class, step.selector.symbol)?;
+        let is_call = &*step.name == "()";
+        let selector = if is_call { self.intern("applyWithArguments:") } else { step.selector.symbol };
+        let method = self.method_object(class, selector)?;
         let function = if let Constant::Object(closure) = method { self.machine.function_of(closure) } else { None };
         if function.is_some_and(|function| self.has_pragma(function, pragma)) {
             let arguments = step.arguments.iter().map(|&node| self.mirror(node)).collect::<Outcome<Vec<_>>>()?;
-            return self.perform(builder, &step.name, &arguments, span).map(Some);
+            let arguments = if is_call { vec![self.array_object(&arguments)?] } else { arguments };
+            return self.perform(builder, &self.name(selector), &arguments, span).map(Some);
         }
-        if !step.arguments.is_empty() || &*step.name == "()" {
+        if !step.arguments.is_empty() || is_call {
             return Ok(None);
         }
         let name = self.symbol_node(step.selector);
         let name = self.mirror(name)?;
         Ok(Some(self.perform(builder, "__acceptName:", &[name], span)?).filter(|answer| *answer != Constant::Zero))
-    }
-
-    /// Whether a node class has its own way to do what `selector` asks.
-    pub(super) fn overrides_node_method(&mut self, class: TypeId, selector: &str) -> Outcome<bool> {
-        let (selector, root) = (self.intern(selector), self.standard_type("ASTNode")?);
-        let method = self.find_method(class, selector, false)?;
-        Ok(method.is_some_and(|method| self.methods.table[method].owner != root))
-    }
-
-    pub(super) fn analyze_custom_node(
-        &mut self,
-        object: ObjectId,
-        node: NodeId,
-        env: Env,
-        expected: Expected,
-    ) -> Outcome<Expr> {
-        const EVALUATE: &str = "analyzeAndEvaluateWithEnvironment:";
-        const ANALYZE: &str = "analyzeWithEnvironment:";
-        let (class, span) = (self.class_of(object), self.ast[node].span);
-        let (name, environment) = (self.type_name(class), [self.environment_object(env)?]);
-        if self.is_eager() && self.overrides_node_method(class, EVALUATE)? {
-            let value = self.within(span, format!("the evaluation of a `{name}`"), |this| {
-                this.marking(|this| this.perform(Constant::Object(object), EVALUATE, &environment, span))
-            })?;
-            return Ok(self.exact(value, span));
-        }
-        if !self.overrides_node_method(class, ANALYZE)? {
-            return self.fail(span, format!("`{name}` must override `{ANALYZE}` to stand here"));
-        }
-        self.expand(node, &name, env, expected, |this| {
-            let analyzed = this.perform(Constant::Object(object), ANALYZE, &environment, span)?;
-            this.node_of(&analyzed, span)
-        })
     }
 }

@@ -6,8 +6,7 @@
 use super::embedded::Embedded;
 use crate::analysis::constants::{boxed, word};
 use crate::analysis::prelude::*;
-use crate::syntax::MAX_DEPTH;
-use smelt_tast::FileId;
+use crate::syntax::{MAX_DEPTH, Node};
 
 /// What a field of a node holds.
 pub(super) enum Part {
@@ -198,7 +197,7 @@ impl Compiler {
 
     pub(in crate::analysis) fn mirror(&mut self, node: NodeId) -> Outcome<Constant> {
         let written = self.as_written(node);
-        if let NodeKind::Embedded(id) = self.ast[written].kind
+        if let NodeKind::Embedded(id) = self.ast[node].kind
             && let Embedded::Custom(object) = self.macros.embedded[id]
         {
             return Ok(Constant::Object(object));
@@ -261,14 +260,10 @@ impl Compiler {
     fn node_at_depth(&mut self, value: &Constant, span: Span, depth: usize) -> Outcome<NodeId> {
         let class = self.machine.type_of(value);
         let (&Constant::Object(object), true) = (value, self.is_library_subtype(class, "ASTNode")) else {
-            let found = if class == TypeId::NIL {
-                "nil".to_owned()
-            } else {
-                format!("a value of type `{}`", self.type_name(self.static_type(class)))
-            };
+            let giver = self.errors.origin.as_ref().map_or("this code".into(), |origin| origin.what.clone());
             return self.fail_with_help(
                 span,
-                format!("expected a node, but the macro gave {found}"),
+                format!("expected a node, but {giver} gave {}", self.describe_answer(value)),
                 "a macro context's `literal:` makes a node of a value",
             );
         };
@@ -276,64 +271,36 @@ impl Compiler {
             return self.fail(span, format!("the macro's result is nested over {MAX_DEPTH} deep, or contains itself"));
         }
         let origin = self.origin_of(object);
-        if let Some(origin) = origin.filter(|_| word(&self.field(object, "__isSealed")) == Some(1)) {
-            return Ok(origin);
-        }
         let position = self.field(object, "sourcePosition");
-        let span = self.span_of_position(&position).or(origin.map(|origin| self.ast[origin].span)).unwrap_or(span);
-        let is_custom = self.overrides_node_method(class, "analyzeWithEnvironment:")?
-            || self.overrides_node_method(class, "analyzeAndEvaluateWithEnvironment:")?;
+        let position = self.span_of_position(&position);
+        if let Some(origin) = origin.filter(|_| word(&self.field(object, "__isSealed")) == Some(1)) {
+            let moved = position.filter(|&span| span != self.ast[origin].span);
+            return Ok(moved.map_or(origin, |span| self.ast.nodes.push(Node { span, ..self.ast[origin] })));
+        }
+        // No expansion leads from a reader's templates back to the user's line, so they take the enclosing position.
+        let is_at_home = |own: &Span| own.file == span.file || !self.macros.foreign_files.contains(&span.file);
+        let span = position.or(origin.map(|origin| self.ast[origin].span).filter(is_at_home)).unwrap_or(span);
+        let is_custom = self.is_custom_node_class(class)?;
         let built_in =
             self.program.types.ancestry(class).find(|&above| self.classes.info(above).standard_name.is_some());
         let name = self.type_name(built_in.expect("`ASTNode` is the library's"));
-        let kind = if is_custom {
+        let kind = if is_custom || !name.starts_with("AST") {
             None
         } else {
             self.rebuild_node(&name["AST".len()..name.len() - "Node".len()], object, span, depth)?
         };
         let Some(kind) = kind else { return Ok(self.add_embedded(Embedded::Custom(object), span)) };
         let scopes = Scopes(word(&self.field(object, "__scopes")).unwrap_or(0) as u32);
-        Ok(self.ast.nodes.push(crate::syntax::Node { kind, span, scopes }))
+        let node = self.ast.nodes.push(Node { kind, span, scopes });
+        origin.into_iter().for_each(|origin| self.macros.hooks.inherit(node, origin));
+        Ok(node)
     }
 
-    fn position_object(&mut self, span: Span) -> Outcome<Constant> {
-        let code = match self.macros.source_codes.get(&span.file) {
-            Some(&code) => code,
-            None => self.standard_object("SourceCode", &[("__file", Constant::Integer(span.file.0.into()))])?,
-        };
-        self.macros.source_codes.insert(span.file, code);
-        let [start, end] = [span.start, span.end].map(|offset| Constant::Integer(offset.into()));
-        self.standard_object(
-            "SourcePosition",
-            &[("sourceCode", Constant::Object(code)), ("startIndex", start), ("endIndex", end)],
-        )
-        .map(Constant::Object)
-    }
-
-    pub(super) fn reveal_source_code(&mut self, code: ObjectId) -> Outcome<()> {
-        let file = FileId(word(&self.field(code, "__file")).unwrap_or(0) as u32);
-        if file != Span::NONE.file && self.field(code, "text") == Constant::Zero {
-            let source = self.program.sources.files[file].clone();
-            for (name, text) in [("text", &*source.text), ("name", source.base_name())] {
-                let text = self.string_object(text)?;
-                self.set_field(code, name, &text);
-            }
+    pub(super) fn describe_answer(&self, value: &Constant) -> String {
+        match self.machine.type_of(value) {
+            TypeId::NIL => "nil".to_owned(),
+            class => format!("a value of type `{}`", self.type_name(self.static_type(class))),
         }
-        Ok(())
-    }
-
-    fn span_of_position(&mut self, position: &Constant) -> Option<Span> {
-        let &Constant::Object(position) = position else { return None };
-        let Constant::Object(code) = self.field(position, "sourceCode") else { return None };
-        let file = FileId(word(&self.field(code, "__file")).filter(|&file| file > 0)? as u32);
-        let [start, end] =
-            ["startIndex", "endIndex"].map(|name| word(&self.field(position, name)).unwrap_or(0) as usize);
-        let text = &self.program.sources.files[file].text;
-        Some(Span {
-            file,
-            start: text.floor_char_boundary(start) as u32,
-            end: text.floor_char_boundary(end.max(start)) as u32,
-        })
     }
 }
 

@@ -1,13 +1,18 @@
 //! Where the user's code meets the compiler: macros, and the objects that mirror nodes, types and environments.
 
+mod custom_nodes;
 mod embedded;
 mod embedder;
 mod expansion;
+mod hooks;
 mod mirror;
 mod quasi_quote;
+mod readers;
 mod reflection;
+mod scopes;
 mod services;
 
+pub(super) use hooks::Hook;
 pub(super) use reflection::TYPE_FACETS;
 pub(super) use services::Service;
 
@@ -27,4 +32,14 @@ pub(super) struct Macros {
     /// When each facet of a type was last filled.
     revealed: FxHashMap<(TypeId, u32), [usize; 3]>,
     source_codes: FxHashMap<smelt_tast::FileId, ObjectId>,
+    /// The files that a user's language has read.
+    foreign_files: FxHashSet<smelt_tast::FileId>,
+    /// The environments of those whose tree has yet to be evaluated.
+    unread_files: FxHashSet<Env>,
+    /// The mark that `addScope:` gives for each environment.
+    scope_marks: FxHashMap<Env, u32>,
+    /// The field that each slot object describes.
+    slots: FxHashMap<ObjectId, super::classes::Member>,
+    loans: embedded::Loans,
+    pub hooks: hooks::Hooks,
 }

@@ -7,7 +7,7 @@ use crate::analysis::prelude::*;
 use crate::eval::Embedder;
 
 /// The fields of `Type`.
-pub(in crate::analysis) const TYPE_FACETS: [&str; 9] = [
+pub(in crate::analysis) const TYPE_FACETS: [&str; 11] = [
     "__name",
     "__supertype",
     "__isAbstract",
@@ -17,6 +17,8 @@ pub(in crate::analysis) const TYPE_FACETS: [&str; 9] = [
     "__subtypes",
     "__valueSize",
     "__valueAlignment",
+    "__traits",
+    "__parts",
 ];
 
 impl Compiler {
@@ -51,11 +53,73 @@ impl Compiler {
                 below.retain(|&each| self.classes.info(each).instance.is_none());
                 self.array_of(below, |this, each| Ok(Constant::Object(this.object_of_type(each))))?
             }
+            "__traits" => boxed(TypeId::UINT32, Constant::Integer(self.traits_of(ty))),
+            "__parts" => {
+                self.array_of(self.parts_of(ty), |this, each| Ok(Constant::Object(this.object_of_type(each))))?
+            }
             "__valueSize" => size(self, self.program.layouts().of(ty).size),
             _ => size(self, self.program.layouts().of(ty).alignment),
         };
         self.machine.set_field(&self.program, object, field, &value);
         self.macros.revealed.insert((ty, field), state(self));
+        Ok(())
+    }
+
+    /// Bits, which `meta/type_queries.sysmel` names in the same order.
+    fn traits_of(&self, ty: TypeId) -> i64 {
+        let (types, info) = (&self.program.types, self.classes.info(ty));
+        let traits = [
+            info.is_final,
+            types.is_managed(ty),
+            self.referent(ty).is_some(),
+            matches!(types[ty].kind, TypeKind::Integer { signed: true, .. }),
+            types.signature(ty).is_some_and(|signature| signature.variadic),
+            types.signature(ty).is_some(),
+        ];
+        (0..).zip(traits).map(|(bit, holds)| i64::from(holds) << bit).sum()
+    }
+
+    /// The types that one is made of. A function's result comes last.
+    fn parts_of(&self, ty: TypeId) -> Vec<TypeId> {
+        match &self.program.types[ty].kind {
+            TypeKind::Function(it) | TypeKind::FunctionPointer(it) => [&it.parameters[..], &[it.result]].concat(),
+            TypeKind::Pointer { to: part, .. }
+            | TypeKind::Ref(part)
+            | TypeKind::Enum { base: part, .. }
+            | TypeKind::Qualified { base: part, .. }
+            | TypeKind::Array { element: part, .. } => vec![*part],
+            _ => Vec::from_iter(self.classes.info(ty).representation),
+        }
+    }
+
+    /// Gives a slot of the user's the function that reads it, or the one that writes it.
+    pub(super) fn reveal_slot(&mut self, slot: ObjectId, field: u32) -> Outcome<()> {
+        let name = self.program.types.fields(self.class_of(slot))[field as usize].name.clone();
+        let (writes, span) = (&*name == "__writer", Span::NONE);
+        let Some(member) = self.macros.slots.get(&slot).copied().filter(|_| self.field(slot, &name) == Constant::Zero)
+        else {
+            return Ok(());
+        };
+        // The library's invariants keep memory safe, and a struct in a box cannot change.
+        if self.program.sources.is_library(member.span) || (writes && !self.program.types.is_managed(member.owner)) {
+            return Ok(());
+        }
+        let mut function = Function::new(format!("access {}", self.name(member.name)), TypeId::ANY, span);
+        (0..2).for_each(|_| _ = function.add_parameter("argument", TypeId::ANY));
+        let function = self.generate(function, |this| {
+            let values = this.parameter_values(span);
+            let owner = this.coerce(values[0].clone(), member.owner)?;
+            let result = if writes {
+                let value = this.embed(values[1].clone());
+                let send = this.new_send(member.name, vec![value], this.environments.compilers_own(), span);
+                this.write_member(owner, &member, &send)?
+            } else {
+                this.read_member(owner, &member, span)?
+            };
+            this.coerce(result, TypeId::ANY)
+        })?;
+        let closure = self.function_value(function, span);
+        self.set_field(slot, &name, closure.as_constant().expect("a function is a constant"));
         Ok(())
     }
 
@@ -71,13 +135,18 @@ impl Compiler {
     fn slot_object(&mut self, member: &crate::analysis::classes::Member) -> Outcome<Constant> {
         let offset = self.program.layouts().record(member.owner).offsets[member.index as usize];
         let getter = self.own_method(member.owner, member.name, crate::analysis::dispatch::Family::All)?;
+        let setter = self.intern(&format!("{}:", self.name(member.name)));
+        let setter = self.own_method(member.owner, setter, crate::analysis::dispatch::Family::All)?;
         let fields = [
+            ("isReadonly", Constant::boolean(getter.is_some() && setter.is_none())),
             ("name", self.symbol_value(member.name)?),
             ("type", Constant::Object(self.object_of_type(member.ty))),
             ("isPublic", Constant::boolean(getter.is_some())),
             ("validOffset", Constant::Integer(offset as i64)),
         ];
-        self.standard_object("TypeSlot", &fields).map(Constant::Object)
+        let slot = self.standard_object("TypeSlot", &fields)?;
+        self.macros.slots.insert(slot, *member);
+        Ok(Constant::Object(slot))
     }
 
     /// The method that a type has or inherits, as a function that takes the receiver first, or nil.
@@ -92,7 +161,7 @@ impl Compiler {
             _ if self.is_generic(method) && (class_side || !is_exact || self.methods.table[method].is_library) => {
                 self.sender_of(selector)?
             }
-            _ => self.instance(method, ty)?,
+            _ => self.instance(method, ty).map(|function| self.original_of(function))?,
         };
         Ok(self.function_value(function, Span::NONE).as_constant().expect("a function is a constant").clone())
     }

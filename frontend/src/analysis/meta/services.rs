@@ -1,7 +1,9 @@
 //! What running code can ask of the compiler. The library wraps each of these in a method.
 
+use super::Hook;
+use crate::analysis::coercion::failure;
 use crate::analysis::constants::{boxed, word};
-use crate::analysis::methods::{Source, arity};
+use crate::analysis::methods::{Slot, Source, arity};
 use crate::analysis::prelude::*;
 
 macro_rules! services {
@@ -33,6 +35,22 @@ services! {
     ArrayType "arrayType",
     FlagClosure "flagClosure",
     HasPragma "hasPragma",
+    HasFlag "hasFlag",
+    FunctionName "functionName",
+    IsRunning "isRunning",
+    DistinctType "distinctType",
+    TypeNumbered "typeNumbered",
+    FindMacro "findMacro",
+    PassHook "passHook",
+    AnalyzeInPlace "analyzeInPlace",
+    Hold "hold",
+    NewScope "newScope",
+    AddScope "addScope",
+    BindPublic "bindPublic",
+    Lookup "lookup",
+    Expand "expand",
+    Warn "warn",
+    Parse "parse",
 }
 
 impl Service {
@@ -87,12 +105,21 @@ impl Compiler {
     pub(super) fn run_service(&mut self, service: u32, arguments: &[Constant], at: Span) -> Outcome<Constant> {
         match SERVICES[service as usize].0 {
             // A macro's request is part of the function that called the macro.
-            Service::Analyze if self.macros.mark != 0 => self.analyze_for_macro(arguments, at),
+            service @ (Service::Analyze
+            | Service::AnalyzeInPlace
+            | Service::Hold
+            | Service::Lookup
+            | Service::Expand)
+                if self.macros.mark != 0 =>
+            {
+                self.serve_in_frame(service, arguments, at)
+            }
+            Service::IsRunning => Ok(boxed_truth(self.patches.is_running && self.frames.is_empty())),
             Service::TemplateScopes => {
                 let (scopes, env) = (Scopes(number(&arguments[0])), Env(number(&arguments[1])));
                 Ok(boxed_scopes(self.environments.add_scope(scopes, self.macros.mark, Some(env))))
             }
-            service => self.in_script(at, |this| this.serve_in_script(service, arguments, at)),
+            service => self.in_script(at, |this| this.serve_in_frame(service, arguments, at)),
         }
     }
 
@@ -100,15 +127,44 @@ impl Compiler {
         let (node, env) = (self.node_of(&arguments[0], at)?, Env(number(&arguments[1])));
         let value = match self.as_type(&arguments[2]) {
             Some(expected) => self.analyze_as(node, env, self.unqualified(expected).0)?,
-            None => self.analyze(node, env, None)?,
+            None => self.analyze_link_head(node, env, None)?,
         };
-        // A macro tells a constant by its being a literal.
-        let analyzed =
-            if value.as_constant().is_some() { self.embed(value) } else { self.embed_analysis(value, node, env) };
+        let analyzed = self.embed_operand(value, Some(node), env);
         self.mirror(analyzed)
     }
 
-    fn serve_in_script(&mut self, service: Service, arguments: &[Constant], at: Span) -> Outcome<Constant> {
+    /// A statement that evaluates a node, and a node for its value that can be used many times after that.
+    fn hold_for_builder(&mut self, node: NodeId, env: Env, mutable: bool) -> Outcome<Constant> {
+        let (value, mut steps) = (self.analyze_scope(node, env, None)?, Vec::new());
+        let span = value.span;
+        let held = match value.ty {
+            TypeId::VOID | TypeId::NEVER => {
+                let held = if value.ty == TypeId::VOID {
+                    Expr::void(span)
+                } else {
+                    failure(Check::Other, "unreachable code was reached", span)
+                };
+                steps.push(value);
+                held
+            }
+            _ if self.referent(value.ty).is_some() => return self.fail(span, "a builder's value cannot be a `ref`"),
+            _ if mutable => self.store(value, true, &mut steps),
+            _ => self.hold(value, &mut steps),
+        };
+        let nodes = [steps.pop().unwrap_or(Expr::void(span)), held].map(|each| self.embed(each));
+        let mirrors = [self.mirror(nodes[0])?, self.mirror(nodes[1])?];
+        self.array_object(&mirrors)
+    }
+
+    /// Where a node or a position is.
+    fn span_of(&mut self, place: &Constant, at: Span) -> Outcome<Span> {
+        if !self.is_library_subtype(self.machine.type_of(place), "ASTNode") {
+            return Ok(self.span_of_position(place).unwrap_or(at));
+        }
+        self.node_of(place, at).map(|node| self.ast[node].span)
+    }
+
+    fn serve_in_frame(&mut self, service: Service, arguments: &[Constant], at: Span) -> Outcome<Constant> {
         let void = boxed(TypeId::VOID, Constant::Zero);
         match (service, arguments) {
             (Service::Intern, [text]) => {
@@ -136,27 +192,83 @@ impl Compiler {
             }
             (Service::Analyze, _) => self.analyze_for_macro(arguments, at),
             (Service::Evaluate, [node, env]) => {
-                let node = self.node_of(node, at)?;
-                self.evaluate_boxed(node, Env(number(env)))
+                let (node, env) = (self.node_of(node, at)?, Env(number(env)));
+                self.files.loaded.extend(self.macros.unread_files.remove(&env).then_some(node));
+                self.evaluate_boxed(node, env)
             }
             (Service::TryToEvaluate, _) => {
-                let outcome = match self.trial(|this| this.serve_in_script(Service::Evaluate, arguments, at))? {
+                let outcome = match self.trial(|this| this.serve_in_frame(Service::Evaluate, arguments, at))? {
                     Ok(value) => [value, Constant::Zero],
                     Err(message) => [Constant::Zero, self.string_object(&message)?],
                 };
                 self.array_object(&outcome)
             }
-            (Service::Refuse, [node, message]) => {
+            (Service::Refuse, [place, message]) => {
+                let span = self.span_of(place, at)?;
+                self.fail(span, self.as_text(message).unwrap_or_default())
+            }
+            (Service::Warn, [place, message]) => {
+                let span = self.span_of(place, at)?;
+                self.report(Diagnostic::warning(span, self.as_text(message).unwrap_or_default()));
+                Ok(void)
+            }
+            (Service::Parse, [position]) => {
+                let root = self.span_of(position, at).and_then(|span| self.parse_span(span))?;
+                self.mirror(root)
+            }
+            (Service::AnalyzeInPlace, [node, env, expected]) => {
+                let (node, env) = (self.node_of(node, at)?, Env(number(env)));
+                let value = self.analyze_link_head(node, env, number(expected).checked_sub(1).map(TypeId))?;
+                let analyzed = self.embed_operand(value, Some(node), env);
+                self.mirror(analyzed)
+            }
+            (Service::TypeNumbered, [ty]) => Ok(Constant::Object(self.object_of_type(TypeId(number(ty) - 1)))),
+            (Service::PassHook, [node, selector]) => {
+                let hook = self.as_text(selector).and_then(|it| Hook::named(&it)).expect("the library names a hook");
+                let node = self.node_of(node, at).map(|node| self.past_hook(node, hook))?;
+                self.mirror(node)
+            }
+            (Service::Hold, [node, env, mutable]) => {
                 let node = self.node_of(node, at)?;
-                self.fail(self.ast[node].span, self.as_text(message).unwrap_or_default())
+                self.deferring(|this| this.hold_for_builder(node, Env(number(env)), number(mutable) != 0))
+            }
+            (Service::NewScope, [env]) => {
+                let inner = self.environments.inside(Env(number(env)));
+                self.environment_object(inner, None)
+            }
+            (Service::AddScope, [node, env]) => {
+                let node = self.node_of(node, at).and_then(|node| self.add_scope_to(node, Env(number(env)), 0))?;
+                self.mirror(node)
+            }
+            (Service::Lookup, [env, name]) => {
+                let name = self.name_in_scope(name, Env(number(env)), at)?;
+                self.binding_object(name, Env(number(env)))
+            }
+            (Service::Expand, [env, closure, call, nodes, then]) => {
+                self.expand_for_dsl([closure, call, nodes, then], Env(number(env)), at)
+            }
+            (Service::FindMacro, [ty, selector, is_fallback]) => {
+                let (ty, selector) = (self.type_argument(ty, at)?, self.name_argument(selector, at)?.symbol);
+                let method = self.find_method(ty, selector, false)?;
+                let (slot, nearer) =
+                    if number(is_fallback) == 0 { (Slot::Macro, method) } else { (Slot::Fallback, None) };
+                let found = self.find_macro(ty, selector, slot, nearer).map(|found| self.macro_closure(found, ty));
+                Ok(found.transpose()?.map_or(Constant::Zero, Constant::Object))
+            }
+            (Service::DistinctType, [model, name]) => {
+                let (model, name) = (self.type_argument(model, at)?, self.name_argument(name, at)?);
+                let ty = self.distinct_type(model, self.name(name.symbol), at)?;
+                Ok(Constant::Object(self.object_of_type(ty)))
             }
             (Service::NewEnvironment, []) => {
                 let env = self.environments.file(false);
-                self.environment_object(env)
+                self.environment_object(env, None)
             }
-            (Service::Bind, [env, name, value]) => {
-                let name = self.name_argument(name, at)?;
-                self.bind(Env(number(env)), name, self.constant_binding(value, at)).map(|()| void)
+            (Service::Bind | Service::BindPublic, [env, name, value]) => {
+                let (env, binding) = (Env(number(env)), self.constant_binding(value, at));
+                let flags = if matches!(service, Service::Bind) { Flags::PRIVATE } else { Flags::PUBLIC };
+                let name = self.name_in_scope(name, env, at)?;
+                self.bind_declared(env, name, flags, binding).map(|()| void)
             }
             (Service::AnalyzePending, []) => self.analyze_pending().map(|()| void),
             (Service::SetPublic, [name, value]) => {
@@ -184,21 +296,33 @@ impl Compiler {
                 Ok(Constant::Object(self.object_of_type(array)))
             }
             (Service::FlagClosure, &[Constant::Object(closure), ref flag]) => {
-                let word = self.as_text(flag).unwrap_or_default();
-                let flag = Flags::WORDS.iter().find(|(each, _)| *each == word).map_or(Flags::NONE, |(_, flag)| *flag);
-                self.flag_closure(closure, flag).map(|()| void)
+                self.flag_closure(closure, self.flag_named(flag)).map(|()| void)
+            }
+            (Service::HasFlag, &[Constant::Object(closure), ref flag]) => {
+                Ok(boxed_truth(self.closure_flags(closure).any(self.flag_named(flag))))
+            }
+            (Service::FunctionName, &[Constant::Object(closure)]) => {
+                let function = self.machine.function_of(closure).filter(|&it| !self.functions.info[it].is_literal);
+                let name = function.map(|it| self.ast.symbols.intern(&self.program.functions[it].name));
+                name.map_or(Ok(Constant::Zero), |name| self.symbol_value(name))
             }
             (Service::HasPragma, &[Constant::Object(closure), ref name]) => {
                 let name = self.name_argument(name, at)?.symbol;
                 let has = self.machine.function_of(closure).is_some_and(|function| self.has_pragma(function, name));
-                Ok(boxed(TypeId::BOOLEAN, Constant::boolean(has)))
+                Ok(boxed_truth(has))
             }
             _ => self.fail(at, Check::NIL_MESSAGE),
         }
     }
 
-    fn as_object(&mut self, value: Expr) -> Outcome<Constant> {
-        Ok(self.coerce(value, TypeId::ANY)?.as_constant().expect("an eager frame gives constants").clone())
+    fn flag_named(&self, word: &Constant) -> Flags {
+        let word = self.as_text(word).unwrap_or_default();
+        Flags::WORDS.iter().find(|(each, _)| *each == word).map_or(Flags::NONE, |(_, flag)| *flag)
+    }
+
+    pub(super) fn as_object(&mut self, value: Expr) -> Outcome<Constant> {
+        let value = self.in_script(value.span, |this| this.coerce(value, TypeId::ANY))?;
+        Ok(value.as_constant().expect("an eager frame gives constants").clone())
     }
 
     fn constant_binding(&self, value: &Constant, span: Span) -> Binding {
@@ -241,6 +365,10 @@ impl Compiler {
         }
         self.define_method(owner, selector, flags, Source::Closure(closure), false)
     }
+}
+
+fn boxed_truth(truth: bool) -> Constant {
+    boxed(TypeId::BOOLEAN, Constant::boolean(truth))
 }
 
 fn boxed_scopes(scopes: Scopes) -> Constant {

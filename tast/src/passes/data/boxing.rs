@@ -89,10 +89,14 @@ impl Lowering<'_> {
                 return draft.answer(cast(this.construct(ty, vec![value], None), any));
             }
             let unsigned = this.narrow_bits(ty);
-            let bits = if ty == TypeId::FLOAT32 { unary(BitCast, value, unsigned) } else { convert(value, unsigned) };
+            let bits = if this.is_float(ty) { unary(BitCast, value, unsigned) } else { convert(value, unsigned) };
             let high = with_number(convert(bits, word), ShiftLeft, heap::narrow_shift(&this.program.target).into());
             draft.answer(cast(with_number(high, Or, this.narrow_word(ty, 0)), any))
         })
+    }
+
+    fn is_float(&self, ty: TypeId) -> bool {
+        matches!(self.source().scalar(ty), Some(crate::Scalar::Float { .. }))
     }
 
     /// The value in a box, which is a place if the box is in the heap.
@@ -114,7 +118,7 @@ impl Lowering<'_> {
             let high = with_number(bits, ShiftRight, heap::narrow_shift(&this.program.target).into());
             draft.answer(match ty {
                 TypeId::BOOLEAN => with_number(high, NotEqual, 0),
-                TypeId::FLOAT32 => unary(BitCast, convert(high, TypeId::UINT32), ty),
+                _ if this.is_float(ty) => unary(BitCast, convert(high, TypeId::UINT32), ty),
                 _ => convert(high, ty),
             })
         })
