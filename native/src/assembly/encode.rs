@@ -49,7 +49,7 @@ pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
             }
             Item::Instruction(instruction) => size_of(instruction, &mut scratch),
             Item::Word(_) | Item::Distance { .. } => 4,
-            Item::Label(_) | Item::Line(_) | Item::Frame(_) | Item::Align { .. } => 0,
+            Item::Label(_) | Item::Line(_) | Item::Frame(_) | Item::Cold | Item::Align { .. } => 0,
         };
         pieces.push(Piece { item: index as u32, settled: settled.bytes.len() as u32, offset: 0, size });
     }
@@ -57,7 +57,7 @@ pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
 
     let size = settled.bytes.len() + pieces.iter().map(|piece| piece.size as usize).sum::<usize>();
     let mut encoder = Encoder { bytes: Vec::with_capacity(size), relocations: Vec::new() };
-    let (mut lines, mut frame_steps) = (Vec::new(), Vec::new());
+    let (mut lines, mut frame_steps, mut alignment) = (Vec::new(), Vec::new(), FUNCTION_ALIGNMENT);
     let (mut copied, mut relocations) = (0, settled.relocations.into_iter().peekable());
     let mut copy_up_to = |end: u32, encoder: &mut Encoder| {
         let shift = encoder.bytes.len() as u32 - copied;
@@ -74,20 +74,23 @@ pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
                 let distance = instruction.target().map_or(0, |target| labels[target].wrapping_sub(offset));
                 instruction.encode(distance as i32, &mut encoder);
             }
-            Item::Label(_) => {}
+            Item::Label(_) | Item::Cold => {}
             Item::Line(span) => {
                 lines.pop_if(|&mut (start, _)| start == offset);
                 lines.push((offset, span));
             }
             Item::Frame(step) => frame_steps.push((offset, step)),
-            Item::Align { .. } => I::pad(size as usize, &mut encoder.bytes),
+            Item::Align { bytes, .. } => {
+                alignment = alignment.max(bytes.into());
+                I::pad(size as usize, &mut encoder.bytes);
+            }
             Item::Word(word) => encoder.word(word),
             Item::Distance { from, to } => encoder.word(labels[to].wrapping_sub(labels[from])),
         }
     }
     copy_up_to(settled.bytes.len() as u32, &mut encoder);
     let (symbol, variables, Encoder { bytes, relocations }) = (assembly.symbol, assembly.variables.clone(), encoder);
-    Code { symbol, bytes, alignment: FUNCTION_ALIGNMENT, relocations, lines, frame_steps, variables }
+    Code { symbol, bytes, alignment, relocations, lines, frame_steps, variables }
 }
 
 fn size_of<I: Instruction>(instruction: &I, scratch: &mut Encoder) -> u32 {

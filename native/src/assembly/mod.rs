@@ -16,7 +16,7 @@ use smelt_tast::{Span, id};
 
 id!(Label);
 
-/// Of every function, and so the most that an item inside one can ask for.
+/// Of every function, unless an item inside it asks for more.
 pub const FUNCTION_ALIGNMENT: u32 = 16;
 
 pub struct Assembly<I> {
@@ -35,6 +35,8 @@ pub enum Item<I> {
     /// What follows is the code for this place in the source.
     Line(Span),
     Frame(FrameStep),
+    /// The code that follows seldom runs.
+    Cold,
     /// Pads to a multiple of `bytes`, unless that takes more than `limit` of them.
     Align {
         bytes: u8,

@@ -38,7 +38,7 @@ pub fn print<I: Instruction>(
                 printer.text.push('\n');
             }
             Item::Label(label) if used[label] => writeln!(printer, "{}:", printer.label(label)),
-            Item::Label(_) => {}
+            Item::Label(_) | Item::Cold => {}
             Item::Line(span) => directives(Mark::Line(span), &mut printer.text),
             Item::Frame(step) => directives(Mark::Frame(step), &mut printer.text),
             Item::Align { bytes, limit } if limit + 1 >= bytes => writeln!(printer, "\t.p2align {}", bytes.ilog2()),

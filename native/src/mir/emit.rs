@@ -1,7 +1,7 @@
 //! From allocated MIR to assembly. Constants and jump tables follow the code.
 
-use super::placement::place;
-use super::{BlockId, End, Frame, Function, InstructionSet, Op};
+use super::placement::{Placed, place};
+use super::{BlockId, End, Frame, Function, InstructionSet, JumpTable, Op};
 use crate::Options;
 use crate::assembly::{Assembly, Item, Label};
 use crate::code::FrameStep;
@@ -24,8 +24,8 @@ pub fn emit<P: InstructionSet>(
     let count = function.blocks.rows().iter().map(|block| block.body.len() + 3).sum::<usize>();
     let (labels, items) = (function.blocks.len() as u32, Vec::with_capacity(count + 16));
     let assembly = Assembly { symbol: function.symbol, items, labels, variables: variables.collect() };
-    let (constants, data, span) = (FxHashMap::default(), Vec::new(), Span::NONE);
-    let mut emitter = Emitter { module, options, frame: &frame, assembly, constants, data, span };
+    let (constants, tables, data) = Default::default();
+    let mut emitter = Emitter { module, options, frame: &frame, assembly, constants, tables, data, span: Span::NONE };
     emitter.function(&function, &order);
     emitter.finish()
 }
@@ -36,6 +36,7 @@ pub struct Emitter<'a, P: InstructionSet> {
     pub frame: &'a Frame,
     assembly: Assembly<P::Instruction>,
     constants: FxHashMap<(u128, u8), Label>,
+    tables: FxHashMap<BlockId, Label>,
     /// Each piece with its alignment.
     data: Vec<(u8, Vec<Item<P::Instruction>>)>,
     span: Span,
@@ -75,12 +76,20 @@ impl<P: InstructionSet> Emitter<'_, P> {
 }
 
 impl<P: InstructionSet> Emitter<'_, P> {
-    fn function(&mut self, function: &Function<P>, order: &[BlockId]) {
+    fn function(&mut self, function: &Function<P>, order: &[Placed]) {
         self.line(function.span);
         P::prologue(self);
-        for (position, &id) in order.iter().enumerate() {
+        for (position, &Placed { block: id, is_copy, starts_loop }) in order.iter().enumerate() {
             let block = &function.blocks[id];
-            self.bind(Label(id.0));
+            if starts_loop {
+                self.assembly.items.push(Item::Align { bytes: 16, limit: 10 });
+            }
+            if block.cold && !function.blocks[order[position - 1].block].cold {
+                self.assembly.items.push(Item::Cold);
+            }
+            if !is_copy {
+                self.bind(Label(id.0));
+            }
             for (op, span) in &block.body {
                 self.line(*span);
                 match op {
@@ -90,11 +99,11 @@ impl<P: InstructionSet> Emitter<'_, P> {
                     Op::Copy { to, from } => P::copy(self, *to, *from),
                 }
             }
-            self.end(&block.end, block.end_span, order.get(position + 1).copied());
+            self.end(id, &block.end, block.end_span, order.get(position + 1).map(|next| next.block));
         }
     }
 
-    fn end(&mut self, end: &End<P>, span: Span, next: Option<BlockId>) {
+    fn end(&mut self, id: BlockId, end: &End<P>, span: Span, next: Option<BlockId>) {
         if matches!(end, End::Jump(to, _) if Some(*to) == next) {
             return;
         }
@@ -109,16 +118,25 @@ impl<P: InstructionSet> Emitter<'_, P> {
                 }
             }
             End::Table(ref table) => {
-                let from = self.new_label();
-                let entry = |&index: &u32| Item::Distance { from, to: Label(table.targets[index as usize].0) };
-                self.data
-                    .push((4, std::iter::once(Item::Label(from)).chain(table.entries.iter().map(entry)).collect()));
+                let from = self.table(id, table);
                 P::jump_through(self, from, table.index, table.temporaries);
             }
             End::Return(_) => P::epilogue(self),
             // It also keeps the return address of a last call inside the function, for unwinders.
             End::Unreachable => self.emit(<P::Instruction as crate::assembly::Instruction>::trap()),
         }
+    }
+
+    /// The copies of a block share it.
+    fn table(&mut self, block: BlockId, table: &JumpTable) -> Label {
+        if let Some(&label) = self.tables.get(&block) {
+            return label;
+        }
+        let from = self.new_label();
+        let entry = |&index: &u32| Item::Distance { from, to: Label(table.targets[index as usize].0) };
+        self.data.push((4, std::iter::once(Item::Label(from)).chain(table.entries.iter().map(entry)).collect()));
+        self.tables.insert(block, from);
+        from
     }
 
     fn line(&mut self, span: Span) {

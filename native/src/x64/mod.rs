@@ -1,5 +1,6 @@
 //! x86-64, with nothing beyond SSE2, for System V and Windows.
 
+mod boundaries;
 mod encode;
 mod expand;
 mod frame;
@@ -8,10 +9,10 @@ mod op;
 mod print;
 mod select;
 
-use crate::assembly::Label;
+use crate::assembly::{Assembly, Label};
 use crate::hir::{Location, ValueId};
 use crate::machine::Format;
-use crate::mir::{self, Callee, Convention, Frame, InstructionSet, Register, Registers};
+use crate::mir::{self, Callee, Convention, Frame, InstructionSet, Pass, Register, Registers};
 use instruction::{Instruction, Mnemonic, Size};
 use op::{Op, Test};
 
@@ -50,6 +51,8 @@ impl InstructionSet for X64 {
     type Op = Op;
     type Test = Test;
     type Instruction = Instruction;
+
+    const ASSEMBLY_PASSES: &[Pass<Assembly<Instruction>>] = &[Pass { name: "pad-jumps", run: boundaries::run }];
 
     fn convention(format: Format) -> Convention {
         convention(format)

@@ -1,0 +1,59 @@
+//! Keeps jumps off 32-byte boundaries.
+//!
+//! Skylake and its kin cannot cache the decoded form of a line in which a jump, or a comparison fused with one, crosses
+//! or reaches such a boundary. A loop with one of those can take twice as long.
+
+use super::instruction::{Address, Arithmetic, Base, Instruction, Mnemonic, Operand};
+use crate::assembly::{self, Assembly, Encoder, Instruction as _, Item};
+
+const LINE: u8 = 32;
+
+pub fn run(assembly: &mut Assembly<Instruction>) {
+    // It settles the size of each jump, or nearly: padding may yet widen a few.
+    assembly::encode(assembly);
+    let old = std::mem::take(&mut assembly.items);
+    let items = &mut assembly.items;
+    items.reserve(old.len() + old.len() / 4);
+    let (mut encoder, mut is_cold) = (Encoder::default(), false);
+    // The last instruction and its index, unless a label has followed it.
+    let mut last: Option<(usize, Instruction)> = None;
+    for item in old {
+        match item {
+            // A linker rewrites the sequence that such a prefix is part of.
+            Item::Instruction(_) if last.is_some_and(|(_, before)| before.mnemonic == Mnemonic::WidePrefix) => last = None,
+            Item::Instruction(jump) if is_jump(jump.mnemonic) && !is_cold => {
+                let is_conditional = matches!(jump.mnemonic, Mnemonic::Jump { when: Some(_), .. });
+                let fused = last.take().filter(|(_, before)| is_conditional && fuses(before));
+                encoder.bytes.clear();
+                fused.iter().map(|(_, before)| before).chain([&jump]).for_each(|each| each.encode(0, &mut encoder));
+                let mut start = fused.map_or(items.len(), |(index, _)| index);
+                // Before a label, it is skipped by those that jump there.
+                while start > 0 && matches!(items[start - 1], Item::Label(_) | Item::Line(_)) {
+                    start -= 1;
+                }
+                items.insert(start, Item::Align { bytes: LINE, limit: encoder.bytes.len() as u8 });
+            }
+            Item::Instruction(instruction) => last = Some((items.len(), instruction)),
+            Item::Label(_) => last = None,
+            Item::Cold => is_cold = true,
+            _ => {}
+        }
+        items.push(item);
+    }
+}
+
+fn is_jump(mnemonic: Mnemonic) -> bool {
+    use Mnemonic::*;
+    matches!(mnemonic, Jump { .. } | JumpThrough | Call(_) | CallThrough | Return)
+}
+
+fn fuses(&Instruction { mnemonic, to, from, .. }: &Instruction) -> bool {
+    let is_relative = |operand| matches!(operand, Operand::Memory(Address { base: Base::Symbol(..) | Base::Label(_), .. }));
+    let in_memory = matches!(to, Operand::Memory(_));
+    let kind_fuses = match mnemonic {
+        Mnemonic::Test | Mnemonic::COMPARE => !(in_memory && matches!(from, Operand::Immediate(_))),
+        Mnemonic::Arithmetic(Arithmetic::Add | Arithmetic::Subtract | Arithmetic::And) => !in_memory,
+        _ => false,
+    };
+    kind_fuses && !is_relative(to) && !is_relative(from)
+}
