@@ -31,7 +31,7 @@ impl InstructionSet for Arm64 {
     type Instruction = Instruction;
 
     fn convention(_: Format) -> Convention {
-        Convention { allocatable: ALLOCATABLE, callee_saved: CALLEE_SAVED, frame_pointer: None }
+        Convention { allocatable: ALLOCATABLE, callee_saved: CALLEE_SAVED }
     }
 
     fn select(selector: &mut Selector<Self>, value: ValueId) {

@@ -29,10 +29,9 @@ pub fn allocate<P: InstructionSet>(
     convention: Convention,
     options: &Options,
 ) -> Result<Allocated, String> {
-    let Convention { mut allocatable, callee_saved, frame_pointer } = convention;
-    if let Some(pointer) = frame_pointer.filter(|_| !options.optimize) {
-        allocatable = allocatable.without(Registers::NONE.with(pointer));
-    }
+    let Convention { allocatable, callee_saved } = convention;
+    // The fast allocator takes registers by turns, so every function would save them all.
+    let allocatable = if options.optimize { allocatable } else { allocatable.without(callee_saved) };
     let by_class = |set: Registers| {
         [set.each_integer().map(real).collect(), set.each_float().map(real).collect(), PRegSet::empty()]
     };

@@ -138,8 +138,6 @@ fn numbers(set: u32) -> impl DoubleEndedIterator<Item = u8> {
 #[derive(Clone, Copy, Debug)]
 pub struct Convention {
     pub allocatable: Registers,
-    /// A call keeps these, and destroys the other allocatable ones.
+    /// A call keeps these, and destroys the other allocatable ones. They are allocated only when optimising.
     pub callee_saved: Registers,
-    /// Allocatable only when optimising, if it is given here and among the allocatable.
-    pub frame_pointer: Option<Register>,
 }

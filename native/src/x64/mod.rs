@@ -43,7 +43,6 @@ fn convention(format: Format) -> Convention {
         } else {
             kept
         },
-        frame_pointer: Some(RBP),
     }
 }
 
