@@ -49,7 +49,11 @@ pub fn code(module: &Module, function: &hir::Function, options: &Options) -> Res
 
 fn select<P: InstructionSet>(module: &Module, function: &hir::Function, options: &Options) -> mir::Function<P> {
     let mut function = mir::select(module, function, options);
-    P::MIR_PASSES.iter().filter(|_| options.optimize).for_each(|pass| (pass.run)(&mut function));
+    P::MIR_PASSES
+        .iter()
+        .chain(&mir::shared_passes())
+        .filter(|_| options.optimize)
+        .for_each(|pass| (pass.run)(&mut function));
     function
 }
 

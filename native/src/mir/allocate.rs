@@ -53,6 +53,9 @@ pub fn allocate<P: InstructionSet>(
             checker.run().map_err(|errors| format!("{errors:?}"))?;
         }
         let used = rewrite(function, output);
+        for block in function.blocks.rows_mut().iter_mut().filter(|_| options.optimize) {
+            block.body.retain(|(op, _)| !matches!(op, Op::Copy { to, from, .. } if to == from));
+        }
         Ok(Allocated { spills: output.num_spillslots as u32, saved: used.intersection(callee_saved) })
     })
 }
@@ -114,7 +117,8 @@ fn rewrite<P: InstructionSet>(function: &mut Function<P>, output: &Output) -> Re
             let span = if is_after { Span::NONE } else { ops.as_slice().first().map_or(block.end_span, |op| op.1) };
             let float = from.as_reg().or(to.as_reg()).is_some_and(|real| real.class() == RegClass::Float);
             if from != to {
-                block.body.push((Op::Copy { to: register(to, float), from: register(from, float) }, span));
+                let (to, from) = (register(to, float), register(from, float));
+                block.body.push((Op::Copy { to, from, spills_from: from.is_spill() }, span));
             }
         }
         block.body.extend(ops);
@@ -236,6 +240,7 @@ fn add_operand(operands: &mut Vec<Operand>, register: Register, role: Role) {
         Role::LateUse => Operand::reg_use_at_end(register),
         Role::FixedUse(at) => Operand::reg_fixed_use(register, real(at)),
         Role::Define => Operand::reg_def(register),
+        Role::DefineOrSpill => Operand::any_def(register),
         Role::EarlyDefine => Operand::reg_def_at_start(register),
         Role::FixedDefine(at) => Operand::reg_fixed_def(register, real(at)),
         Role::Reuse => Operand::reg_reuse_def(register, 0),

@@ -96,7 +96,7 @@ impl<P: InstructionSet> Emitter<'_, P> {
                     Op::Machine(op) => P::expand(self, op),
                     Op::Receive(_) => {}
                     Op::Call(call) => P::call(self, call.callee),
-                    Op::Copy { to, from } => P::copy(self, *to, *from),
+                    Op::Copy { to, from, .. } => P::copy(self, *to, *from),
                 }
             }
             self.end(id, &block.end, block.end_span, order.get(position + 1).map(|next| next.block));

@@ -4,12 +4,14 @@
 //! together, with the cold blocks that return to it. Those move out of line only after allocation.
 
 use super::BlockId;
-use crate::hir::analysis::{Dominators, Graph, Lists, LoopId, Loops, filled};
+use crate::hir::analysis::{Dominators, Graph, Lists, Loop, LoopId, Loops, filled};
 use crate::hir::{self, End};
 use smelt_tast::Table;
 
 pub struct Layout {
     pub graph: Graph,
+    /// Only when optimising.
+    pub dominators: Option<Dominators>,
     pub blocks: Table<BlockId, Planned>,
     /// What each block of HIR becomes.
     pub ids: Table<hir::BlockId, BlockId>,
@@ -25,13 +27,16 @@ pub struct Planned {
     pub edge: Option<u32>,
     pub cold: bool,
     pub depth: u32,
+    /// The block before its loop, if constants had better be made there: it runs often, and its loop makes no calls.
+    pub preheader: Option<BlockId>,
 }
 
 impl Layout {
     pub fn of(function: &hir::Function, optimize: bool) -> Layout {
         let graph = Graph::of(function);
         let count = function.blocks.len();
-        let loops = (optimize && count > 1).then(|| Loops::of(&graph, &Dominators::of(&graph)));
+        let dominators = (optimize && count > 1).then(|| Dominators::of(&graph));
+        let loops = dominators.as_ref().map(|dominators| Loops::of(&graph, dominators));
         let grouped = loops.as_ref().map(|loops| keep_loops_together(&graph, loops));
         let order = grouped.as_ref().unwrap_or(&graph.order);
         let cold = cold_blocks(function, &graph);
@@ -46,9 +51,12 @@ impl Layout {
             edge_count += end.edges().len() as u32;
             for (index, edge) in (0..).zip(end.edges()).filter(|_| !matches!(end, End::Jump(_))) {
                 if graph.predecessors(edge.to).len() > 1 || !edge.arguments.is_empty() {
-                    let (cold, depth) = (cold[source] || cold[edge.to], depth(source).min(depth(edge.to)));
-                    let planned = Planned { source, edge: Some(index), cold, depth };
-                    match graph.position(edge.to) > graph.position(source) {
+                    let is_forward = graph.position(edge.to) > graph.position(source);
+                    let enters = loops.as_ref().is_some_and(|loops| loops.is_header(edge.to) && is_forward);
+                    let depth = depth(source).min(depth(edge.to) - u32::from(enters));
+                    let cold = cold[source] || cold[edge.to];
+                    let planned = Planned { source, edge: Some(index), cold, depth, preheader: None };
+                    match is_forward {
                         true => before.push((edge.to, planned)),
                         false => after.push((source, planned)),
                     }
@@ -60,7 +68,8 @@ impl Layout {
         let mut ids = filled(count, BlockId(0));
         for &source in order {
             before.of(source).iter().for_each(|&planned| _ = blocks.push(planned));
-            ids[source] = blocks.push(Planned { source, edge: None, cold: cold[source], depth: depth(source) });
+            ids[source] =
+                blocks.push(Planned { source, edge: None, cold: cold[source], depth: depth(source), preheader: None });
             after.of(source).iter().for_each(|&planned| _ = blocks.push(planned));
         }
         let edges = order.iter().flat_map(|&source| function.blocks[source].end.edges());
@@ -70,7 +79,28 @@ impl Layout {
                 targets[(first_edges[planned.source] + edge) as usize] = id;
             }
         }
-        Layout { graph, blocks, ids, first_edges, targets }
+        let mut layout = Layout { graph, dominators, blocks, ids, first_edges, targets };
+        loops.inspect(|loops| layout.find_preheaders(function, loops));
+        layout
+    }
+
+    fn find_preheaders(&mut self, function: &hir::Function, loops: &Loops) {
+        let mut calls: Table<LoopId, bool> = filled(loops.loops.len(), false);
+        for &block in self.graph.order.iter().filter(|&&block| !self.blocks[self.ids[block]].cold) {
+            let is_call = |&value: &hir::ValueId| matches!(function.values[value].op, hir::Op::Call(_));
+            loops.innermost(block).inspect(|&id| calls[id] |= function.blocks[block].body.iter().any(is_call));
+        }
+        let preheaders = loops.loops.iter().map(|(id, &Loop { header, parent, .. })| {
+            parent.inspect(|&parent| calls[parent] |= calls[id]);
+            let mut outside = self.graph.predecessors(header).iter().filter(|&&from| !loops.contains(id, from));
+            let (Some(&from), None, false) = (outside.next(), outside.next(), calls[id]) else { return None };
+            let edge = function.blocks[from].end.edges().iter().position(|edge| edge.to == header)?;
+            Some(self.target(from, edge)).filter(|&to| to != self.ids[header]).or(Some(self.ids[from]))
+        });
+        let preheaders: Table<LoopId, Option<BlockId>> = preheaders.collect();
+        for planned in self.blocks.rows_mut().iter_mut().filter(|planned| !planned.cold && planned.edge.is_none()) {
+            planned.preheader = loops.innermost(planned.source).and_then(|id| preheaders[id]);
+        }
     }
 
     pub fn target(&self, source: hir::BlockId, edge: usize) -> BlockId {

@@ -5,7 +5,9 @@
 
 mod allocate;
 mod emit;
+mod extension;
 mod frame;
+mod isolate;
 mod layout;
 mod patterns;
 mod placement;
@@ -95,6 +97,11 @@ pub struct Pass<T> {
     pub run: fn(&mut T),
 }
 
+/// Those that run on virtual registers, after the processor's own.
+pub fn shared_passes<P: InstructionSet>() -> [Pass<Function<P>>; 1] {
+    [Pass { name: "isolate-fixed-registers", run: isolate::run }]
+}
+
 pub struct Function<P: InstructionSet> {
     pub symbol: SymbolId,
     pub span: Span,
@@ -127,10 +134,11 @@ pub enum Op<P: InstructionSet> {
     /// Defines the parameters that come in registers, and is the function's first operation.
     Receive(Vec<Fixed>),
     Call(Box<Call>),
-    /// Only the allocator makes these.
+    /// Only one of the two may be left in a spill.
     Copy {
         to: Register,
         from: Register,
+        spills_from: bool,
     },
 }
 
@@ -176,9 +184,9 @@ impl<P: InstructionSet> Op<P> {
                 }
                 call.results.iter_mut().for_each(|(to, at)| visit(to, Role::FixedDefine(*at)));
             }
-            Op::Copy { to, from } => {
-                visit(from, Role::Use);
-                visit(to, Role::Define);
+            Op::Copy { to, from, spills_from } => {
+                visit(from, if *spills_from { Role::UseOrSpill } else { Role::Use });
+                visit(to, if *spills_from { Role::Define } else { Role::DefineOrSpill });
             }
         }
     }

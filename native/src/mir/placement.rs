@@ -66,7 +66,8 @@ fn rotated<P: InstructionSet>(function: &Function<P>, placed: &[Placed], entries
     for &[test, last, exit] in placed.array_windows() {
         if let (End::Branch(_, targets), &End::Jump(header, _)) = (&blocks[test.block].end, &blocks[last.block].end)
             && (header <= test.block && !blocks[header].cold && !is_moved[header])
-            && targets.contains(&last.block) && targets.contains(&exit.block)
+            && targets.contains(&last.block)
+            && targets.contains(&exit.block)
             && (entries[last.block] == 1 && above[header].is_none())
             && blocks[exit.block].depth < blocks[last.block].depth
         {
@@ -77,7 +78,11 @@ fn rotated<P: InstructionSet>(function: &Function<P>, placed: &[Placed], entries
     kept.flat_map(|&each| above[each.block].into_iter().chain([each])).collect()
 }
 
-fn with_copies<P: InstructionSet>(function: &Function<P>, placed: &[Placed], entries: &Table<BlockId, u32>) -> Vec<Placed> {
+fn with_copies<P: InstructionSet>(
+    function: &Function<P>,
+    placed: &[Placed],
+    entries: &Table<BlockId, u32>,
+) -> Vec<Placed> {
     let mut result = Vec::with_capacity(placed.len());
     for (position, &each) in placed.iter().enumerate() {
         result.push(each);

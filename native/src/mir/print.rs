@@ -32,7 +32,7 @@ pub fn print<P: InstructionSet>(module: &Module, function: &Function<P>) -> Stri
                         fixed::<P>(&call.arguments)
                     );
                 }
-                Op::Copy { to, from } => write!(printer, "{to} = {from}"),
+                Op::Copy { to, from, .. } => write!(printer, "{to} = {from}"),
             }
             writeln!(printer);
         }

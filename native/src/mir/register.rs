@@ -88,6 +88,7 @@ pub enum Role {
     LateUse,
     FixedUse(Register),
     Define,
+    DefineOrSpill,
     /// Shares its register with no operand, as a temporary must not.
     EarlyDefine,
     FixedDefine(Register),

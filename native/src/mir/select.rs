@@ -1,17 +1,23 @@
 //! Drives instruction selection, from the last instruction to the first.
 //!
 //! Invariant: every use of a value is selected before the value is. So one that nothing has asked a register for has
-//! been folded into all its users, and is skipped unless it has an effect. Constants are made anew for each use.
+//! been folded into all its users, and is skipped unless it has an effect. Constants are made anew for each use,
+//! unless they are costly and the use is in a loop.
 
+use super::extension::{clean_parameters, is_clean};
 use super::layout::{Layout, Planned};
 use super::switch::lower_switches;
 use super::uses::Uses;
-use super::{Block, Call, Callee, End, Fixed, Function, InstructionSet, JumpTable, Op, Place, Register};
+use super::{Block, BlockId, Call, Callee, End, Fixed, Function, InstructionSet, JumpTable, Op, Place, Register};
 use crate::Options;
 use crate::hir::analysis::filled;
 use crate::hir::{self, Access, Condition, Location, Order, SlotId, Type, Unary, ValueId};
 use crate::module::Module;
+use rustc_hash::FxHashMap;
 use smelt_tast::{Span, Table};
+
+/// Each constant that is kept for the whole of a loop takes a register.
+const MOST_HOISTED: usize = 6;
 
 pub fn select<P: InstructionSet>(module: &Module, function: &hir::Function, options: &Options) -> Function<P> {
     let function = &*lower_switches(function);
@@ -20,8 +26,12 @@ pub fn select<P: InstructionSet>(module: &Module, function: &hir::Function, opti
         module,
         function,
         options,
+        layout: &layout,
+        clean: if options.optimize { clean_parameters(function, &layout.graph) } else { Table::default() },
+        hoisted: FxHashMap::default(),
+        preheader: None,
+        position: 0,
         uses: Uses::of(function, &layout.graph),
-        depths: layout.ids.rows().iter().map(|&id| layout.blocks[id].depth).collect(),
         assigned: filled(function.values.len(), None),
         registers: 0,
         slots: filled(function.slots.len(), None),
@@ -32,8 +42,7 @@ pub fn select<P: InstructionSet>(module: &Module, function: &hir::Function, opti
         span: Span::NONE,
         fused: None,
     };
-    let mut blocks: Vec<_> =
-        layout.blocks.rows().iter().rev().map(|planned| selector.block(planned, &layout)).collect();
+    let mut blocks: Vec<_> = layout.blocks.ids().rev().map(|id| selector.block(id)).collect();
     blocks.reverse();
     let Selector { registers, slots, outgoing, .. } = selector;
     let (symbol, span, variables) = (function.symbol, function.span, function.variables.clone());
@@ -45,7 +54,9 @@ pub struct Selector<'a, P: InstructionSet> {
     pub function: &'a hir::Function,
     pub options: &'a Options,
     uses: Uses,
-    depths: Table<hir::BlockId, u32>,
+    layout: &'a Layout,
+    clean: Table<ValueId, bool>,
+    hoisted: FxHashMap<BlockId, Hoisted<P>>,
     assigned: Table<ValueId, Option<Register>>,
     registers: u32,
     slots: Table<SlotId, Option<hir::Slot>>,
@@ -53,9 +64,17 @@ pub struct Selector<'a, P: InstructionSet> {
     /// Backwards, but for the operations of the instruction that is being selected.
     body: Vec<(Op<P>, Span)>,
     block: hir::BlockId,
+    preheader: Option<BlockId>,
     epoch: u32,
+    position: u32,
     span: Span,
     fused: Option<ValueId>,
+}
+
+/// The constants that a loop's preheader makes.
+struct Hoisted<P: InstructionSet> {
+    constants: Vec<(hir::Op, Type, Register)>,
+    body: Vec<(Op<P>, Span)>,
 }
 
 /// What a processor's selection may ask.
@@ -84,7 +103,8 @@ impl<'a, P: InstructionSet> Selector<'a, P> {
 
     /// Whether it is computed as often as the block that is being selected runs, so that repeating it is no loss.
     pub fn is_as_frequent(&self, value: ValueId) -> bool {
-        self.depths[self.uses.values[value].block] >= self.depths[self.block]
+        let depth = |block| self.layout.blocks[self.layout.ids[block]].depth;
+        depth(self.uses.values[value].block) >= depth(self.block)
     }
 
     /// Whether it seems to have no use after this one. Ask before asking for its register.
@@ -98,6 +118,41 @@ impl<'a, P: InstructionSet> Selector<'a, P> {
             Some(parameter) if parameter == this || parameter == other => parameter == this,
             _ => self.dies_here(this) && !self.dies_here(other),
         }
+    }
+
+    /// Whether an `I32` has zeros in the upper half of its register.
+    pub fn is_zero_extended(&self, value: ValueId) -> bool {
+        is_clean(self.function, &self.clean, value)
+    }
+
+    /// What a loop has already made of its variable for the next turn, and by adding what. Using that lets the old die.
+    pub fn stepped(&self, value: ValueId) -> Option<(ValueId, i64)> {
+        let steps = &self.uses.steps;
+        let earlier = &steps[..steps.partition_point(|&(of, position, _)| (of, position) < (value, self.position))];
+        let &(_, _, next) = earlier.last().filter(|&&(of, ..)| of == value)?;
+        let (usage, &hir::Op::Binary(_, _, by)) = (self.uses.values[next], self.op(next)) else { return None };
+        let is_ready = !usage.fused && self.layout.dominators.as_ref()?.dominates(usage.block, self.block);
+        is_ready.then_some((next, self.constant(by)?))
+    }
+
+    /// Makes a constant, or if this is in a loop, has it made once beforehand.
+    pub fn hoist(&mut self, op: &hir::Op, ty: Type, make: impl FnOnce(&mut Self) -> Register) -> Register {
+        let Some(preheader) = self.preheader else { return make(self) };
+        let known = self.hoisted.get(&preheader).map_or(&[][..], |hoisted| &hoisted.constants);
+        if let Some(&(.., register)) = known.iter().find(|known| (&known.0, known.1) == (op, ty)) {
+            return register;
+        }
+        if known.len() == MOST_HOISTED {
+            return make(self);
+        }
+        let start = self.body.len();
+        self.preheader = None;
+        let register = make(self);
+        self.preheader = Some(preheader);
+        let hoisted = self.hoisted.entry(preheader).or_insert(Hoisted { constants: Vec::new(), body: Vec::new() });
+        hoisted.body.extend(self.body.drain(start..).map(|(op, _)| (op, Span::NONE)));
+        hoisted.constants.push((op.clone(), ty, register));
+        register
     }
 
     /// The operation, if repeating it here saves doing it anywhere else.
@@ -146,7 +201,13 @@ impl<'a, P: InstructionSet> Selector<'a, P> {
     pub fn register(&mut self, mut value: ValueId) -> Register {
         loop {
             value = match *self.op(value) {
-                hir::Op::Constant(_) | hir::Op::Symbol(..) | hir::Op::Slot(_) => return P::materialize(self, value),
+                hir::Op::Constant(bits) if bits == 0 || !self.ty(value).is_float() && i32::try_from(bits).is_ok() => {
+                    return P::materialize(self, value);
+                }
+                hir::Op::Slot(_) => return P::materialize(self, value),
+                ref op @ (hir::Op::Constant(_) | hir::Op::Symbol(..)) => {
+                    return self.hoist(op, self.ty(value), |selector| P::materialize(selector, value));
+                }
                 hir::Op::Unary(Unary::Truncate, wide) => wide,
                 _ => match P::alias(self, value) {
                     Some(other) => other,
@@ -186,24 +247,27 @@ impl<'a, P: InstructionSet> Selector<'a, P> {
 }
 
 impl<P: InstructionSet> Selector<'_, P> {
-    fn block(&mut self, &Planned { source, edge, cold, depth }: &Planned, layout: &Layout) -> Block<P> {
+    fn block(&mut self, id: BlockId) -> Block<P> {
+        let Planned { source, edge, cold, depth, preheader } = self.layout.blocks[id];
         let block = &self.function.blocks[source];
-        self.block = source;
+        (self.block, self.preheader) = (source, preheader);
+        self.hoisted.remove(&id).into_iter().for_each(|hoisted| self.body.extend(hoisted.body));
         if let Some(edge) = edge {
             self.span = Span::NONE;
-            let end = self.jump(&block.end.edges()[edge as usize], layout);
+            let end = self.jump(&block.end.edges()[edge as usize]);
             let body = self.body.drain(..).collect();
             return Block { parameters: Vec::new(), body, end, end_span: Span::NONE, cold, depth };
         }
         let ending = self.uses.ends[source];
-        (self.span, self.epoch, self.fused) = (block.end_span, ending.epoch, ending.fused);
-        let end = self.end(&block.end, layout);
+        (self.span, self.epoch, self.position, self.fused) =
+            (block.end_span, ending.epoch, ending.position, ending.fused);
+        let end = self.end(&block.end);
         assert!(self.fused.is_none(), "an overflow check computes its result");
         self.body.reverse();
         for &value in block.body.iter().rev() {
             let (usage, hir::Value { op, span, .. }) = (self.uses.values[value], &self.function.values[value]);
             if !usage.fused && (self.assigned[value].is_some() || op.has_effect()) {
-                (self.span, self.epoch) = (*span, usage.epoch);
+                (self.span, self.epoch, self.position) = (*span, usage.epoch, usage.position);
                 let start = self.body.len();
                 match op {
                     hir::Op::Call(call) => self.call(call),
@@ -219,26 +283,26 @@ impl<P: InstructionSet> Selector<'_, P> {
         Block { parameters, body: self.body.drain(..).rev().collect(), end, end_span: block.end_span, cold, depth }
     }
 
-    fn end(&mut self, end: &hir::End, layout: &Layout) -> End<P> {
+    fn end(&mut self, end: &hir::End) -> End<P> {
         let source = self.block;
         match end {
-            hir::End::Jump(edge) => self.jump(edge, layout),
+            hir::End::Jump(edge) => self.jump(edge),
             hir::End::Branch(value, _) => {
-                End::Branch(P::test(self, *value), [0, 1].map(|edge| layout.target(source, edge)))
+                End::Branch(P::test(self, *value), [0, 1].map(|edge| self.layout.target(source, edge)))
             }
             hir::End::Switch { value, keys, edges } => End::Table(Box::new(JumpTable {
                 index: self.register(*value),
                 temporaries: [self.temporary(Type::I64), self.temporary(Type::I64)],
                 entries: keys.iter().map(|&(_, edge)| edge).collect(),
-                targets: (0..edges.len()).map(|edge| layout.target(source, edge)).collect(),
+                targets: (0..edges.len()).map(|edge| self.layout.target(source, edge)).collect(),
             })),
             hir::End::Return(values) => End::Return(self.fixed_uses(values, &self.function.signature.results)),
             hir::End::Unreachable => End::Unreachable,
         }
     }
 
-    fn jump(&mut self, edge: &hir::Edge, layout: &Layout) -> End<P> {
-        End::Jump(layout.ids[edge.to], edge.arguments.iter().map(|&argument| self.register(argument)).collect())
+    fn jump(&mut self, edge: &hir::Edge) -> End<P> {
+        End::Jump(self.layout.ids[edge.to], edge.arguments.iter().map(|&argument| self.register(argument)).collect())
     }
 
     fn receive(&mut self, parameters: &[ValueId]) -> Vec<Register> {

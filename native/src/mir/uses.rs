@@ -10,6 +10,8 @@ pub struct Usage {
     pub block: BlockId,
     /// Two instructions have the same epoch if they are in one block, with no effect from the first up to the second.
     pub epoch: u32,
+    /// It grows along the function, and tells apart the instructions of a block.
+    pub position: u32,
     /// Its overflow check computes it.
     pub fused: bool,
     /// A block parameter that takes it, and so should share its register.
@@ -19,28 +21,32 @@ pub struct Usage {
 pub struct Uses {
     pub values: Table<ValueId, Usage>,
     pub ends: Table<BlockId, Ending>,
+    /// In order: a loop's parameter, and the position and value of its sum with a constant that is passed back to it.
+    pub steps: Vec<(ValueId, u32, ValueId)>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Ending {
     pub epoch: u32,
+    pub position: u32,
     /// The arithmetic whose overflow the block's branch checks.
     pub fused: Option<ValueId>,
 }
 
 impl Uses {
     pub fn of(function: &Function, graph: &Graph) -> Uses {
-        let unused = Usage { count: 0, block: BlockId::ENTRY, epoch: 0, fused: false, passed_to: None };
+        let unused = Usage { count: 0, block: BlockId::ENTRY, epoch: 0, position: 0, fused: false, passed_to: None };
         let mut values: Table<ValueId, Usage> = filled(function.values.len(), unused);
-        let mut ends = filled(function.blocks.len(), Ending { epoch: 0, fused: None });
-        let mut epoch = 0;
+        let mut ends = filled(function.blocks.len(), Ending { epoch: 0, position: 0, fused: None });
+        let (mut epoch, mut position, mut steps) = (0, 0, Vec::new());
         for &id in &graph.order {
             let block = &function.blocks[id];
             epoch += 1;
             block.parameters.iter().for_each(|&parameter| values[parameter].block = id);
             for &value in &block.body {
                 let op = &function.values[value].op;
-                (values[value].block, values[value].epoch) = (id, epoch);
+                (values[value].block, values[value].epoch, values[value].position) = (id, epoch, position);
+                position += 1;
                 epoch += u32::from(op.has_effect());
                 if let Op::Call(call) = op {
                     call.results.iter().for_each(|&result| values[result].block = id);
@@ -54,13 +60,20 @@ impl Uses {
                     if values[argument].passed_to.is_none() || graph.position(edge.to) <= graph.position(id) {
                         values[argument].passed_to = Some(parameter);
                     }
+                    if let Op::Binary(Binary::Add, from, by) = function.values[argument].op
+                        && from == parameter
+                        && function.as_constant(by).is_some()
+                    {
+                        steps.push((parameter, values[argument].position, argument));
+                    }
                 }
             }
             let fused = checked_arithmetic(function, graph, id, &values);
             fused.into_iter().for_each(|value| values[value].fused = true);
-            ends[id] = Ending { epoch, fused };
+            ends[id] = Ending { epoch, position, fused };
         }
-        Uses { values, ends }
+        steps.sort_unstable();
+        Uses { values, ends, steps }
     }
 }
 

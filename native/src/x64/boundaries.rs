@@ -20,7 +20,9 @@ pub fn run(assembly: &mut Assembly<Instruction>) {
     for item in old {
         match item {
             // A linker rewrites the sequence that such a prefix is part of.
-            Item::Instruction(_) if last.is_some_and(|(_, before)| before.mnemonic == Mnemonic::WidePrefix) => last = None,
+            Item::Instruction(_) if last.is_some_and(|(_, before)| before.mnemonic == Mnemonic::WidePrefix) => {
+                last = None
+            }
             Item::Instruction(jump) if is_jump(jump.mnemonic) && !is_cold => {
                 let is_conditional = matches!(jump.mnemonic, Mnemonic::Jump { when: Some(_), .. });
                 let fused = last.take().filter(|(_, before)| is_conditional && fuses(before));
@@ -48,7 +50,8 @@ fn is_jump(mnemonic: Mnemonic) -> bool {
 }
 
 fn fuses(&Instruction { mnemonic, to, from, .. }: &Instruction) -> bool {
-    let is_relative = |operand| matches!(operand, Operand::Memory(Address { base: Base::Symbol(..) | Base::Label(_), .. }));
+    let is_relative =
+        |operand| matches!(operand, Operand::Memory(Address { base: Base::Symbol(..) | Base::Label(_), .. }));
     let in_memory = matches!(to, Operand::Memory(_));
     let kind_fuses = match mnemonic {
         Mnemonic::Test | Mnemonic::COMPARE => !(in_memory && matches!(from, Operand::Immediate(_))),

@@ -76,7 +76,8 @@ impl Builder<'_> {
         let op = match self.random.below(if depth == 0 { 5 } else { 14 }) {
             0 => return self.constant(ty),
             1..=3 => {
-                let known: Vec<_> = self.scope.iter().copied().filter(|&id| self.function.values[id].ty == ty).collect();
+                let known: Vec<_> =
+                    self.scope.iter().copied().filter(|&id| self.function.values[id].ty == ty).collect();
                 return if known.is_empty() { self.constant(ty) } else { self.random.pick(&known) };
             }
             4 | 5 => Op::Load(self.access(ty, depth.saturating_sub(1))),
@@ -107,7 +108,8 @@ impl Builder<'_> {
         if !ty.is_float() || self.function.values[value].op.is_constant() {
             return value;
         }
-        let (is_number, zero) = (self.emit(Op::Compare(Condition::Equal, value, value), I32), self.function.constant(0, ty));
+        let (is_number, zero) =
+            (self.emit(Op::Compare(Condition::Equal, value, value), I32), self.function.constant(0, ty));
         self.emit(Op::Select(is_number, value, zero), ty)
     }
 
@@ -178,13 +180,18 @@ impl Builder<'_> {
     }
 
     fn float(&mut self, ty: Type, depth: u32) -> Op {
-        let (integer, same_size, other) = (self.integer_type(), if ty == F32 { I32 } else { I64 }, if ty == F32 { F64 } else { F32 });
+        let (integer, same_size, other) =
+            (self.integer_type(), if ty == F32 { I32 } else { I64 }, if ty == F32 { F64 } else { F32 });
         match self.random.below(8) {
             0 => Op::Unary(self.random.pick(&[Unary::Negate, Unary::SquareRoot]), self.value(ty, depth)),
             1 => Op::Unary(Unary::BitCast, self.value(same_size, depth)),
             2 => Op::Unary(Unary::ConvertFloat, self.value(other, depth)),
             3 | 4 => Op::Unary(Unary::ToFloat, self.value(integer, depth)),
-            _ => Op::Binary(self.random.pick(&[Add, Subtract, Multiply, FloatDivide]), self.value(ty, depth), self.value(ty, depth)),
+            _ => Op::Binary(
+                self.random.pick(&[Add, Subtract, Multiply, FloatDivide]),
+                self.value(ty, depth),
+                self.value(ty, depth),
+            ),
         }
     }
 
@@ -193,9 +200,14 @@ impl Builder<'_> {
         match self.random.below(16) {
             0 => {
                 use Unary::*;
-                Op::Unary(self.random.pick(&[Negate, Not, CountOnes, LeadingZeros, TrailingZeros, SwapBytes]), self.value(ty, depth))
+                Op::Unary(
+                    self.random.pick(&[Negate, Not, CountOnes, LeadingZeros, TrailingZeros, SwapBytes]),
+                    self.value(ty, depth),
+                )
             }
-            1..=3 => Op::Unary(Unary::Extend { bits: self.random.pick(&[8, 16, 32, 32]), signed }, self.value(either, depth)),
+            1..=3 => {
+                Op::Unary(Unary::Extend { bits: self.random.pick(&[8, 16, 32, 32]), signed }, self.value(either, depth))
+            }
             4 if ty == I32 => Op::Unary(Unary::Truncate, self.value(I64, depth)),
             4 => Op::Binary(MultiplyHigh { signed }, self.value(ty, depth), self.value(ty, depth)),
             5 if signed => Op::Unary(Unary::BitCast, self.observable(if ty == I32 { F32 } else { F64 }, depth)),
@@ -214,12 +226,14 @@ impl Builder<'_> {
             7 | 8 => {
                 let shift = self.random.pick(&[ShiftLeft, ShiftLeft, ShiftRight { signed }, RotateLeft]);
                 let small = self.random.below(5) as i64;
-                let count = if self.random.flip() { self.function.constant(small, either) } else { self.value(either, depth) };
+                let count =
+                    if self.random.flip() { self.function.constant(small, either) } else { self.value(either, depth) };
                 Op::Binary(shift, self.value(ty, depth), count)
             }
             9 if ty == I32 => self.comparison(depth),
             choice => {
-                let (binary, left) = (self.random.pick(&[Add, Add, Subtract, Multiply, And, And, Or, Xor]), self.value(ty, depth));
+                let (binary, left) =
+                    (self.random.pick(&[Add, Add, Subtract, Multiply, And, And, Or, Xor]), self.value(ty, depth));
                 Op::Binary(binary, left, if choice < 12 { self.constant(ty) } else { self.value(ty, depth) })
             }
         }

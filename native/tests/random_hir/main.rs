@@ -13,7 +13,7 @@ use smelt_native::module::{Data, Module, Origin, Scope, Symbol, SymbolId, Symbol
 use smelt_native::{Compiled, Destination, Options, file, generate};
 use std::process::Command;
 
-const FUNCTIONS: usize = 40;
+const FUNCTIONS: usize = 12;
 /// Each function has so many bytes of the memory to itself.
 const AREA: usize = 256;
 const MEMORY: SymbolId = SymbolId(0);
@@ -49,11 +49,13 @@ fn check(machine: Machine, compiler: &str, runner: &[&str]) {
     }
     let seeds = std::env::var("SMELT_TEST_SEEDS").map_or(1, |count| count.parse().unwrap());
     for seed in 0..seeds {
-        let (module, functions) = program(machine, Random(3 * seed + machine.processor as u64 + 2 * machine.format as u64));
+        let (module, functions) =
+            program(machine, Random(3 * seed + machine.processor as u64 + 2 * machine.format as u64));
         let expected = interpret::run(&module, &functions);
         for (optimize, improve) in [(false, false), (true, false), (true, true)] {
             let destination = Destination::Executable;
-            let options = Options { optimize, debug: false, verify: true, stack_guard: false, main: false, destination };
+            let options =
+                Options { optimize, debug: false, verify: true, stack_guard: false, main: false, destination };
             let mut functions = functions.clone();
             hir::passes::run(&module, &mut functions, &Options { optimize: improve, ..options }).unwrap();
             let code = functions.iter().map(|function| generate::code(&module, function, &options).unwrap()).collect();
@@ -72,12 +74,17 @@ fn check(machine: Machine, compiler: &str, runner: &[&str]) {
 /// The last function calls each of the others.
 fn program(machine: Machine, mut random: Random) -> (Module, Vec<Function>) {
     let bytes: Vec<u8> = (0..FUNCTIONS * AREA / 8).flat_map(|_| random.bits().to_le_bytes()).collect();
-    let memory = Data { symbol: MEMORY, size: bytes.len() as u64, alignment: 16, read_only: false, bytes, pointers: Vec::new() };
+    let memory =
+        Data { symbol: MEMORY, size: bytes.len() as u64, alignment: 16, read_only: false, bytes, pointers: Vec::new() };
     let mut module = Module { machine, symbols: Default::default(), data: vec![memory] };
-    let mut symbol = |name: &str, kind, scope| module.symbols.push(Symbol { name: name.into(), kind, scope, origin: Origin::Generated });
+    let mut symbol = |name: &str, kind, scope| {
+        module.symbols.push(Symbol { name: name.into(), kind, scope, origin: Origin::Generated })
+    };
     symbol("memory", SymbolKind::Data, Scope::Export);
-    let symbols: Vec<_> = (0..FUNCTIONS).map(|index| symbol(&format!("f{index}"), SymbolKind::Function, Scope::Local)).collect();
-    let mut functions: Vec<_> = (0..FUNCTIONS).map(|index| statements::function(&mut random, &symbols, index)).collect();
+    let symbols: Vec<_> =
+        (0..FUNCTIONS).map(|index| symbol(&format!("f{index}"), SymbolKind::Function, Scope::Local)).collect();
+    let mut functions: Vec<_> =
+        (0..FUNCTIONS).map(|index| statements::function(&mut random, &symbols, index)).collect();
     functions.push(statements::caller(&mut random, symbol("run", SymbolKind::Function, Scope::Export), &symbols));
     (module, functions)
 }

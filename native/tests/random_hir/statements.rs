@@ -16,7 +16,13 @@ const DEPTH: u32 = 3;
 fn signature() -> Arc<Signature> {
     let (register, stack) = (Location::Register, |offset, bytes| Location::Stack { offset, bytes });
     Arc::new(Signature {
-        parameters: vec![(I64, register(2)), (I32, register(1)), (F64, register(1)), (I64, stack(0, 8)), (F32, stack(8, 4))],
+        parameters: vec![
+            (I64, register(2)),
+            (I32, register(1)),
+            (F64, register(1)),
+            (I64, stack(0, 8)),
+            (F32, stack(8, 4)),
+        ],
         results: vec![(I64, register(0)), (F64, register(0))],
         stack_size: 16,
     })
@@ -32,7 +38,8 @@ fn builder(random: &mut Random, symbol: SymbolId, signature: Arc<Signature>) -> 
 
 pub fn function(random: &mut Random, symbols: &[SymbolId], index: usize) -> Function {
     let mut builder = builder(random, symbols[index], signature());
-    builder.scope = signature().parameters.iter().map(|&(ty, _)| builder.function.add_parameter(BlockId::ENTRY, ty)).collect();
+    builder.scope =
+        signature().parameters.iter().map(|&(ty, _)| builder.function.add_parameter(BlockId::ENTRY, ty)).collect();
     let (passed, named) = (builder.scope.remove(0), builder.area(index));
     let size = builder.random.pick(&[AREA as u32, 4096, 70_000]);
     let slot = builder.function.slots.push(Slot { size, alignment: 16 });
@@ -47,7 +54,8 @@ pub fn function(random: &mut Random, symbols: &[SymbolId], index: usize) -> Func
         builder.change_in_place();
     }
     for offset in (0..AREA as i32).step_by(8) {
-        let at = |address| Access { address, offset, bytes: 8, signed: false, order: Order::Plain, region: Region::ANY };
+        let at =
+            |address| Access { address, offset, bytes: 8, signed: false, order: Order::Plain, region: Region::ANY };
         let [old, local] = [passed, slot].map(|area| builder.emit(Op::Load(at(area)), I64));
         let sum = builder.emit(Op::Binary(Binary::Add, old, local), I64);
         builder.emit(Op::Store(at(passed), sum), Void);
@@ -154,7 +162,8 @@ impl Builder<'_> {
         let signature = signature();
         let mut arguments = vec![self.areas[0]];
         arguments.extend(signature.parameters[1..].iter().map(|&(ty, _)| self.value(ty, 1)));
-        let results: Vec<_> = signature.results.iter().map(|&(ty, _)| self.function.add_value(Op::Supplied, ty, Span::NONE)).collect();
+        let results: Vec<_> =
+            signature.results.iter().map(|&(ty, _)| self.function.add_value(Op::Supplied, ty, Span::NONE)).collect();
         let callee = self.function.add_value(Op::Symbol(callee, 0), I64, Span::NONE);
         self.scope.extend(&results);
         self.emit(Op::Call(Box::new(Call { callee, signature, arguments, results })), Void);
@@ -171,7 +180,10 @@ impl Builder<'_> {
 
     fn edge(&mut self, to: BlockId) -> Edge {
         let parameters = self.function.blocks[to].parameters.clone();
-        Edge { to, arguments: parameters.iter().map(|&parameter| self.value(self.function.values[parameter].ty, 1)).collect() }
+        Edge {
+            to,
+            arguments: parameters.iter().map(|&parameter| self.value(self.function.values[parameter].ty, 1)).collect(),
+        }
     }
 
     fn enter(&mut self, block: BlockId) {
@@ -207,7 +219,8 @@ impl Builder<'_> {
         let (value, first) = (self.value(ty, 1), self.random.bits());
         let value = self.with_constant(Binary::And, value, 15);
         let value = self.with_constant(Binary::Add, value, first);
-        let mut keys: Vec<i64> = (0..self.random.below(16)).map(|_| first.wrapping_add(self.random.below(16) as i64)).collect();
+        let mut keys: Vec<i64> =
+            (0..self.random.below(16)).map(|_| first.wrapping_add(self.random.below(16) as i64)).collect();
         keys.extend((0..self.random.below(6)).map(|_| self.random.bits()));
         let distinct: std::collections::BTreeSet<i64> = keys.into_iter().map(|key| ty.wrap(key)).collect();
         let keys = distinct.into_iter().map(|key| (key, self.random.below(ways) as u32)).collect();
@@ -243,7 +256,8 @@ impl Builder<'_> {
         self.end(End::Jump(first));
         self.enter(header);
         let (known, limit) = (self.scope.len(), self.function.constant(self.random.below(4) as i64, ty));
-        let (goes_on, at_top) = (Op::Compare(Condition::Less { signed: self.random.flip() }, counter, limit), self.random.flip());
+        let (goes_on, at_top) =
+            (Op::Compare(Condition::Less { signed: self.random.flip() }, counter, limit), self.random.flip());
         if at_top {
             let (goes_on, body) = (self.emit(goes_on.clone(), I32), self.function.add_block());
             self.end(End::Branch(goes_on, [Edge::to(body), Edge::to(exit)]));

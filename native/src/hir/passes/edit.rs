@@ -14,7 +14,7 @@ impl Type {
     }
 
     /// The bits as a constant of this type holds them.
-    pub(super) fn wrap(self, bits: i64) -> i64 {
+    pub fn wrap(self, bits: i64) -> i64 {
         if self.bytes() == 4 { i64::from(bits as i32) } else { bits }
     }
 

@@ -9,7 +9,7 @@ mod constants;
 mod divide;
 mod duplicate;
 mod edit;
-mod fold;
+pub mod fold;
 mod inline;
 mod loops;
 mod promote;

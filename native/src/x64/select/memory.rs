@@ -35,11 +35,11 @@ impl Selector<'_> {
             }
             hir::Op::Symbol(symbol, past) if i32::try_from(offset + i64::from(past)).is_ok() => {
                 offset += i64::from(past);
-                let itself = Base::Symbol(symbol, Via::Itself);
-                match self.is_import(symbol) {
-                    true => Base::Register(self.imported(symbol)),
-                    false if index == NO_INDEX && offset.abs() < NEAR => itself,
-                    false => Base::Register(self.defined(Mnemonic::LoadAddress, Size::Quad, Address::new(itself, 0))),
+                if self.is_import(symbol) || index != NO_INDEX || offset.abs() >= NEAR {
+                    let whole = hir::Op::Symbol(symbol, 0);
+                    Base::Register(self.hoist(&whole, Type::I64, |selector| selector.symbol_in_register(symbol)))
+                } else {
+                    Base::Symbol(symbol, Via::Itself)
                 }
             }
             _ => Base::Register(self.register(base)),
@@ -57,7 +57,13 @@ impl Selector<'_> {
             *offset += added << shift;
             value = left;
         }
-        value
+        match self.stepped(value) {
+            Some((next, added)) if added.unsigned_abs() < 1 << 16 && offset.abs() < 1 << 30 => {
+                *offset -= added << shift;
+                next
+            }
+            _ => value,
+        }
     }
 
     /// The value as an index and a shift.

@@ -50,7 +50,7 @@ impl Selector<'_> {
                 self.define(Mnemonic::MoveFloat, size, result, pooled(bits, size))
             }
             hir::Op::Constant(bits) => return self.integer(bits, size),
-            hir::Op::Symbol(symbol, 0) if self.is_import(symbol) => return self.imported(symbol),
+            hir::Op::Symbol(symbol, 0) => return self.symbol_in_register(symbol),
             _ => {
                 let address = self.address(value, 0);
                 self.define(Mnemonic::LoadAddress, size, result, address);
@@ -68,8 +68,10 @@ impl Selector<'_> {
         self.module.symbols[symbol].scope == Scope::Import
     }
 
-    fn imported(&mut self, symbol: SymbolId) -> Register {
-        self.defined(Mnemonic::Move, Size::Quad, Address::new(Base::Symbol(symbol, Via::Table), 0))
+    fn symbol_in_register(&mut self, symbol: SymbolId) -> Register {
+        let (mnemonic, via) =
+            if self.is_import(symbol) { (Mnemonic::Move, Via::Table) } else { (Mnemonic::LoadAddress, Via::Itself) };
+        self.defined(mnemonic, Size::Quad, Address::new(Base::Symbol(symbol, via), 0))
     }
 
     fn thread_local(&mut self, value: ValueId, symbol: SymbolId) {

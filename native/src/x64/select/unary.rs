@@ -64,9 +64,8 @@ impl Selector<'_> {
             _ if self.ty(narrow) != Type::I32 => false,
             hir::Op::Load(access) => !signed || access.bytes < 4 && !access.signed,
             hir::Op::Compare(..) | hir::Op::Unary(Unary::Extend { bits: 8 | 16, signed: false }, _) => true,
-            hir::Op::Unary(Unary::Truncate, _) | hir::Op::Select(..) => false,
-            hir::Op::Unary(..) | hir::Op::Binary(..) => !signed,
-            _ => false,
+            hir::Op::Constant(_) => false,
+            _ => !signed && self.is_zero_extended(narrow),
         };
         is_extended.then_some(narrow)
     }
