@@ -35,11 +35,7 @@ impl Command {
     pub fn from_arguments() -> Command {
         let command = Cli::parse().command;
         let Command::Build(build) = &command else { return command };
-        let conflict = match (build.emit, build.backend()) {
-            (Emit::C, Backend::Native) => "`--emit c` needs `--backend c`; the native back end has `--emit asm`",
-            (Emit::Asm, Backend::C) => "`--emit asm` needs `--backend native`; the C back end has `--emit c`",
-            _ => return command,
-        };
+        let Some(conflict) = build.conflict() else { return command };
         clap::Error::raw(ErrorKind::ArgumentConflict, format!("{conflict}\n")).exit()
     }
 
@@ -87,6 +83,14 @@ pub struct Build {
 }
 
 impl Build {
+    pub fn conflict(&self) -> Option<&'static str> {
+        match (self.emit, self.backend()) {
+            (Emit::C, Backend::Native) => Some("`--emit c` needs `--backend c`; the native back end has `--emit asm`"),
+            (Emit::Asm, Backend::C) => Some("`--emit asm` needs `--backend native`; the C back end has `--emit c`"),
+            _ => None,
+        }
+    }
+
     pub fn backend(&self) -> Backend {
         self.backend.unwrap_or(if self.emit == Emit::Asm { Backend::Native } else { Backend::C })
     }
@@ -114,7 +118,7 @@ pub struct Dump {
 }
 
 // What is evaluated at compile time, and within which limits.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Script {
     /// Sysmel source files or, with --class, Tonel files and package folders
     #[arg(required = true, value_name = "INPUT")]

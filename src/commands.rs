@@ -12,6 +12,7 @@ use smelt_native::pipeline::Listing;
 use smelt_tast::{Linkage, Program};
 use std::fs;
 use std::mem::ManuallyDrop;
+use std::path::Path;
 use std::process::{self, ExitStatus};
 
 /// Answers the program, if one is left to run in this process.
@@ -105,19 +106,24 @@ fn build(options: &Build) -> Result {
         };
         return Err(Failure::with_help("there is nothing to build, since the inputs export nothing", help));
     }
-    output::refuse_to_overwrite_source(&path, session.sources())?;
+    write_product(&program, options, &path, session.header_files())
+}
+
+/// Takes a lowered program through a back end to `path`.
+pub fn write_product(program: &Program, options: &Build, path: &Path, headers: Vec<smelt_cast::File>) -> Result {
+    output::refuse_to_overwrite_source(path, &program.sources)?;
     if options.backend() == Backend::Native {
-        return native::build(&program, options, &path);
+        return native::build(program, options, path);
     }
-    let mut files = link::c_folder(&program, &options.code, options.emit)?;
-    files.extend(session.header_files());
+    let mut files = link::c_folder(program, &options.code, options.emit)?;
+    files.extend(headers);
     if options.emit == Emit::C {
-        return output::write_folder(&path, &files);
+        return output::write_folder(path, &files);
     }
     console::flush()?;
     let toolchain = Toolchain::find(&program.target, &options.c)?;
     let workshop = Workshop::new(&toolchain, &options.code, &options.c, options.emit)?;
-    output::install(&workshop.make(&program, &files)?, &path)
+    output::install(&workshop.make(program, &files)?, path)
 }
 
 fn has_roots(program: &Program, emit: Emit) -> bool {

@@ -1,8 +1,10 @@
 //! The world as compile-time code and the evaluator see it.
 
+use crate::cli::{Backend, HOST};
 use crate::console::{StandardError, StandardInput, StandardOutput};
 use crate::failure::reason;
-use smelt_frontend::{Host, LibraryFile, OpenFile, OpenMode};
+use crate::image_builder::{self, Images};
+use smelt_frontend::{Host, ImageRequest, LibraryFile, OpenFile, OpenMode, Saved};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
@@ -17,22 +19,32 @@ pub enum Access {
     ReadOnly,
     /// Nor use standard output, which carries the command's own result. What it prints goes to standard error.
     Aside,
+    /// It has run once already, so it has no standard streams.
+    Silent,
 }
 
 pub struct SystemHost {
     access: Access,
     arguments: Vec<OsString>,
     streams: (StandardInput, StandardOutput, StandardError),
+    nowhere: io::Empty,
+    images: Images,
 }
 
 impl SystemHost {
-    pub fn new(access: Access, arguments: Vec<OsString>) -> SystemHost {
-        SystemHost { access, arguments, streams: (StandardInput, StandardOutput, StandardError) }
+    pub fn new(access: Access, arguments: Vec<OsString>, images: Images) -> SystemHost {
+        SystemHost {
+            access,
+            arguments,
+            streams: (StandardInput, StandardOutput, StandardError),
+            nowhere: io::empty(),
+            images,
+        }
     }
 
     fn may_write(&self) -> io::Result<()> {
         match self.access {
-            Access::Full => Ok(()),
+            Access::Full | Access::Silent => Ok(()),
             _ => Err(io::Error::new(ErrorKind::PermissionDenied, "`smelt check` and `smelt dump` change no file")),
         }
     }
@@ -62,15 +74,18 @@ impl Host for SystemHost {
     }
 
     fn standard_input(&mut self) -> &mut dyn Read {
-        &mut self.streams.0
+        if self.access == Access::Silent { &mut self.nowhere } else { &mut self.streams.0 }
     }
 
     fn standard_output(&mut self) -> &mut dyn Write {
-        if self.access == Access::Aside { &mut self.streams.2 } else { &mut self.streams.1 }
+        match self.access {
+            Access::Aside | Access::Silent => self.standard_error(),
+            Access::Full | Access::ReadOnly => &mut self.streams.1,
+        }
     }
 
     fn standard_error(&mut self) -> &mut dyn Write {
-        &mut self.streams.2
+        if self.access == Access::Silent { &mut self.nowhere } else { &mut self.streams.2 }
     }
 
     fn open(&mut self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn OpenFile>> {
@@ -85,6 +100,14 @@ impl Host for SystemHost {
         self.may_write()?;
         // As C's `remove` does.
         if fs::symlink_metadata(path)?.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }
+    }
+
+    fn builds_through_c(&self, flags: &[String]) -> bool {
+        image_builder::options(flags, HOST).is_ok_and(|options| options.backend() == Backend::C)
+    }
+
+    fn save_image(&mut self, request: &ImageRequest) -> Saved {
+        self.images.save(request, self.access, &self.arguments)
     }
 
     fn arguments(&self) -> Vec<Vec<u8>> {

@@ -11,6 +11,7 @@ mod commands;
 mod console;
 mod failure;
 mod host;
+mod image_builder;
 mod link;
 #[cfg_attr(not(target_os = "linux"), path = "no_memory.rs")]
 #[allow(unsafe_code)]

@@ -5,6 +5,7 @@
 use crate::cli::{Backend, Code, MessageFormat, Script};
 use crate::failure::{Failure, Result};
 use crate::host::{Access, SystemHost};
+use crate::image_builder::Images;
 use crate::tonel::{self, Slang};
 use crate::{console, report};
 use smelt_frontend::{Compiler, Halt};
@@ -27,7 +28,11 @@ enum FrontEnd {
 impl Session {
     /// Evaluates the inputs, and checks all the Sysmel in them.
     pub fn load(script: &Script, access: Access, arguments: &[OsString], format: MessageFormat) -> Result<Session> {
-        let host = SystemHost::new(access, [&[program_name(script)], arguments].concat());
+        let host = SystemHost::new(access, [&[program_name(script)], arguments].concat(), Images::new(script));
+        Session::load_with(script, host, format)
+    }
+
+    pub fn load_with(script: &Script, host: SystemHost, format: MessageFormat) -> Result<Session> {
         let front_end = if let Some(class) = &script.class {
             FrontEnd::Slang(Box::new(Slang::load(script, class, host, format)?))
         } else if let Some(input) = script.inputs.iter().find(|input| tonel::is_tonel(input)) {
@@ -105,22 +110,26 @@ impl Session {
 
     /// What `main` and the exports reach, ready for a back end.
     pub fn lower(&mut self, code: &Code, backend: Backend) -> Result<Program> {
-        let mut program = match &mut *self.front_end {
+        let program = match &mut *self.front_end {
             FrontEnd::Sysmel(compiler) => step(compiler, self.format, |it| it.trace(backend == Backend::C))?,
             FrontEnd::Slang(slang) => slang.translate(backend == Backend::C, self.format)?,
         };
-        let options =
-            passes::Options { optimize: code.level > 0, verify: verifies(), names_for_c: backend == Backend::C };
-        let watched = env::var("SMELT_DUMP_AFTER").ok();
-        let mut observe = |pass: &str, program: &mut Program| {
-            if watched.as_deref() == Some(pass) {
-                let functions: Vec<_> = program.functions.ids().collect();
-                console::print_error(&smelt_tast::print::functions(program, &functions));
-            }
-        };
-        passes::lower_observed(&mut program, &options, &mut observe).map_err(Failure::internal)?;
-        Ok(program)
+        lower_program(program, code, backend)
     }
+}
+
+/// Runs the passes on a traced program.
+pub fn lower_program(mut program: Program, code: &Code, backend: Backend) -> Result<Program> {
+    let options = passes::Options { optimize: code.level > 0, verify: verifies(), names_for_c: backend == Backend::C };
+    let watched = env::var("SMELT_DUMP_AFTER").ok();
+    let mut observe = |pass: &str, program: &mut Program| {
+        if watched.as_deref() == Some(pass) {
+            let functions: Vec<_> = program.functions.ids().collect();
+            console::print_error(&smelt_tast::print::functions(program, &functions));
+        }
+    };
+    passes::lower_observed(&mut program, &options, &mut observe).map_err(Failure::internal)?;
+    Ok(program)
 }
 
 fn step<T>(

@@ -2,7 +2,7 @@
 
 ;;; Numbers. Nothing in this part allocates.
 
-(defprimitive odd (:long n) :bool #{ n isOdd }#)
+(defprimitive odd (:long n) :bool "$n % 2 != 0" #{ n isOdd }#)
 (defprimitive halve (:long n) :long #{ n >> 1 }#)
 
 (defciterator foreach_digit (:long number) (:long digit) #{

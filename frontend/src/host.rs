@@ -1,5 +1,7 @@
 //! The one way from the front end to the world.
 
+use crate::Diagnostic;
+use smelt_tast::Program;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
@@ -19,6 +21,24 @@ pub trait OpenFile: Read + Write + Seek {}
 
 impl<T: Read + Write + Seek> OpenFile for T {}
 
+/// A file that an `ImageBuilder` wants.
+pub struct ImageRequest<'a> {
+    pub path: &'a Path,
+    pub triple: &'a str,
+    /// As `smelt build` takes them.
+    pub flags: &'a [String],
+    /// Traced. `None` if the script is being evaluated for another target.
+    pub program: Option<&'a Program>,
+}
+
+pub enum Saved {
+    Continue,
+    /// The script was run only to make this file.
+    EndRun,
+    /// With `None`, the host has already said why.
+    Failed(Option<Box<Diagnostic>>),
+}
+
 pub trait Host {
     /// The files of the standard library that define a public name or extend the type of that name, the defining one
     /// first.
@@ -33,6 +53,10 @@ pub trait Host {
     /// A host that only checks code refuses to open a file for writing, or to remove one.
     fn open(&mut self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn OpenFile>>;
     fn remove(&mut self, path: &Path) -> io::Result<()>;
+    /// Whether these flags of `smelt build` choose the C back end.
+    fn builds_through_c(&self, flags: &[String]) -> bool;
+    /// The one way to the back ends. A host that only checks code saves nothing.
+    fn save_image(&mut self, request: &ImageRequest) -> Saved;
     /// The program's name, then its arguments.
     fn arguments(&self) -> Vec<Vec<u8>>;
     fn environment_variable(&self, name: &str) -> Option<Vec<u8>>;

@@ -161,15 +161,17 @@ impl Compiler {
 
     /// What `main` and the exports reach, for a back end that can compile C text or cannot.
     pub fn trace(&mut self, through_c: bool) -> Result<Program, Halt> {
-        let Program { functions, globals, entry, .. } = &self.program;
-        let roots = Roots {
-            entry: *entry,
-            through_c,
+        let traced = self.trace_from(&Roots { entry: self.program.entry, through_c, ..self.exports() });
+        self.conclude(traced)
+    }
+
+    fn exports(&self) -> Roots {
+        let Program { functions, globals, .. } = &self.program;
+        Roots {
             functions: functions.ids().filter(|&id| functions[id].linkage == Linkage::Export).collect(),
             globals: globals.ids().filter(|&id| globals[id].linkage == Linkage::Export).collect(),
-        };
-        let traced = self.trace_from(&roots);
-        self.conclude(traced)
+            ..Roots::default()
+        }
     }
 
     fn trace_from(&mut self, roots: &Roots) -> Result<Program, Stop> {

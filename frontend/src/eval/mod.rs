@@ -169,7 +169,7 @@ impl Machine {
         block.bytes.resize(size.max(block.bytes.len()), 0);
     }
 
-    /// Drops all bytecode, since some function has a new body. No code may be running.
+    /// Has every function compiled anew on its next call, since some have a new body.
     pub fn forget_code(&mut self) {
         self.code.entries.fill(0);
         self.heat.fill(0);

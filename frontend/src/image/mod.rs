@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::{FunctionId, GlobalId, Message, MessageId, Name, ObjectId, Program, Span, Stage, TypeId};
 use std::collections::VecDeque;
 
+#[derive(Default)]
 pub struct Roots {
     pub entry: Option<FunctionId>,
     pub functions: Vec<FunctionId>,

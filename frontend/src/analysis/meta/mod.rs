@@ -5,6 +5,7 @@ mod embedded;
 mod embedder;
 mod expansion;
 mod hooks;
+mod image_builder;
 mod mirror;
 mod quasi_quote;
 mod readers;
@@ -40,6 +41,8 @@ pub(super) struct Macros {
     scope_marks: FxHashMap<Env, u32>,
     /// The field that each slot object describes.
     slots: FxHashMap<ObjectId, super::classes::Member>,
+    /// What each `ImageBuilder` has traced.
+    images: Vec<smelt_tast::Program>,
     loans: embedded::Loans,
     pub hooks: hooks::Hooks,
 }

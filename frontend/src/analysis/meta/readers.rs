@@ -28,8 +28,13 @@ impl Compiler {
         self.macros.foreign_files.insert(file);
         self.macros.unread_files.insert(env);
         let arguments = [Constant::Object(self.source_code_object(file)?), self.environment_object(env, None)?];
-        self.in_script(span, |this| this.marking(|this| this.perform(language, "__load:in:", &arguments, span)))
-            .map(drop)
+        let loaded =
+            self.in_script(span, |this| this.marking(|this| this.perform(language, "__load:in:", &arguments, span)));
+        // With a whole file missing, most later errors would be false.
+        if self.macros.unread_files.remove(&env) && matches!(loaded, Err(Stop::Reported)) {
+            self.errors.give_up();
+        }
+        loaded.map(drop)
     }
 
     fn source_code_object(&mut self, file: FileId) -> Outcome<ObjectId> {

@@ -51,6 +51,9 @@ services! {
     Expand "expand",
     Warn "warn",
     Parse "parse",
+    TargetTriple "targetTriple",
+    BuildImage "buildImage",
+    SaveImage "saveImage",
 }
 
 impl Service {
@@ -259,6 +262,14 @@ impl Compiler {
                 let (model, name) = (self.type_argument(model, at)?, self.name_argument(name, at)?);
                 let ty = self.distinct_type(model, self.name(name.symbol), at)?;
                 Ok(Constant::Object(self.object_of_type(ty)))
+            }
+            (Service::TargetTriple, []) => self.string_object(&self.program.target.triple.clone()),
+            (Service::BuildImage, [entry, entities, flags, all_exports]) => {
+                let image = self.build_image([entry, entities, flags], number(all_exports) != 0, at);
+                self.settle(image, at).map(|image| Constant::SmallInteger(image as i64))
+            }
+            (Service::SaveImage, [image, path, triple, flags]) => {
+                self.save_image(word(image).map(|image| image as usize), [path, triple, flags], at).map(|()| void)
             }
             (Service::NewEnvironment, []) => {
                 let env = self.environments.file(false);

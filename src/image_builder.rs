@@ -1,0 +1,99 @@
+//! Makes the files that a script's `ImageBuilder`s ask for.
+//!
+//! One evaluation serves one target. For another, the script runs again in silence, as far as that one request.
+
+use crate::cli::{Build, Cli, Command, Emit, MessageFormat, Script};
+use crate::failure::{Failure, Result};
+use crate::host::{Access, SystemHost};
+use crate::session::{self, Session};
+use crate::{commands, console};
+use clap::Parser;
+use smelt_frontend::{ImageRequest, Saved};
+use smelt_tast::Target;
+use std::cell::Cell;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+pub struct Images {
+    script: Script,
+    /// The path of each request so far.
+    asked: Vec<PathBuf>,
+    only: Option<Wanted>,
+}
+
+/// The request for which a script is running again.
+struct Wanted {
+    path: PathBuf,
+    /// How many earlier requests had that path.
+    repeats: usize,
+    is_saved: Rc<Cell<bool>>,
+}
+
+impl Images {
+    pub fn new(script: &Script) -> Images {
+        Images { script: script.clone(), asked: Vec::new(), only: None }
+    }
+
+    pub fn save(&mut self, request: &ImageRequest, access: Access, arguments: &[OsString]) -> Saved {
+        let repeats = self.asked.iter().filter(|&path| path == request.path).count();
+        self.asked.push(request.path.to_owned());
+        if self.only.as_ref().is_some_and(|only| only.path != request.path || only.repeats != repeats) {
+            return Saved::Continue;
+        }
+        let outcome = options(request.flags, request.triple).and_then(|options| match request.program {
+            _ if matches!(access, Access::ReadOnly | Access::Aside) => Ok(()),
+            Some(program) if options.emit == Emit::Exe && program.entry.is_none() => {
+                Err(Failure::with_help("an executable needs an entry point", "send `addNativeEntryPoint:`"))
+            }
+            Some(program) => {
+                let program = session::lower_program(program.clone(), &options.code, options.backend())?;
+                commands::write_product(&program, &options, request.path, Vec::new())
+            }
+            None if self.only.is_some() => {
+                Err(Failure::new("this builder has another target each time that the script runs"))
+            }
+            None => self.run_again(options.script.target, request, repeats, arguments),
+        });
+        match (outcome, &self.only) {
+            (Ok(()), None) => Saved::Continue,
+            (Ok(()), Some(only)) => {
+                only.is_saved.set(true);
+                Saved::EndRun
+            }
+            (Err(Failure::Error(diagnostic)), _) => Saved::Failed(Some(diagnostic)),
+            (Err(Failure::Status(_)), _) => Saved::Failed(None),
+        }
+    }
+
+    fn run_again(&self, target: Target, request: &ImageRequest, repeats: usize, arguments: &[OsString]) -> Result {
+        console::flush()?;
+        let (mut script, is_saved) = (self.script.clone(), Rc::new(Cell::new(false)));
+        script.target = target;
+        let only = Some(Wanted { path: request.path.to_owned(), repeats, is_saved: is_saved.clone() });
+        let host = SystemHost::new(Access::Silent, arguments.to_vec(), Images { only, ..Images::new(&script) });
+        match Session::load_with(&script, host, MessageFormat::Human) {
+            _ if is_saved.get() => Ok(()),
+            Ok(_) | Err(Failure::Status(0)) => {
+                Err(Failure::new(format!("when it is run for {}, the script does not come here", request.triple)))
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+/// A builder's flags are those of `smelt build`.
+pub fn options(flags: &[String], triple: &str) -> Result<Build> {
+    let start = ["smelt", "build", "image", "--emit", "obj"].into_iter().chain(flags.iter().map(String::as_str));
+    let refused = |reason: &str| {
+        Failure::new(format!("this `ImageBuilder` cannot build: {}", reason.trim_start_matches("error: ")))
+    };
+    let parsed = Cli::try_parse_from(start.chain(["--target", triple]));
+    let command = parsed.map_err(|error| refused(error.to_string().lines().next().unwrap_or_default()))?.command;
+    let Command::Build(build) = command else { unreachable!("the command is `build`") };
+    match build.conflict() {
+        Some(conflict) => Err(refused(conflict)),
+        None if build.script.inputs.len() > 1 || build.output.is_some() => Err(refused("its flags name a file")),
+        None => Ok(build),
+    }
+}
