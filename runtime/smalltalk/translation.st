@@ -150,6 +150,7 @@ SlangGenerator >> membersOf: structClass [
 			ifTrue: [ { each key. each value first. each value size > 1 ifTrue: [ each value last ] ifFalse: [ '' ] } ]
 			ifFalse: [ { each key. each value. '' } ] ]
 ]
+SlangGenerator >> typedefOf: structClass [ ^ String streamContents: [ :stream | structClass printTypedefOn: stream ] ]
 SlangGenerator >> headerFiles [
 	"Each is its name and its text."
 	| files text |

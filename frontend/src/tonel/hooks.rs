@@ -50,8 +50,14 @@ impl System {
         self.finish_variables(&members, class)?;
         self.finish_options(&members, &occasion)?;
         let exports = Exports::prepare(self, &occasion)?;
-        self.finish_constants()?;
         let header_files = if self.draft.unit.is_plugin { Vec::new() } else { self.header_files(&occasion)? };
+        if self.draft.unit.has_vm_headers {
+            let definitions =
+                header_files.iter().flat_map(|(_, text)| text.lines()).filter_map(|it| it.strip_prefix("#define "));
+            self.draft.removed_constants.extend(definitions.filter_map(|it| it.split(' ').next()).map(Name::from));
+        }
+        self.finish_constants()?;
+        self.draft.unit.headers.append(&mut self.draft.typedefs);
         Ok(Module { unit: std::mem::take(&mut self.draft.unit), header_files, exports })
     }
 
@@ -191,8 +197,15 @@ impl System {
             members.push(Member { name, span, ty, suffix: self.text(suffix, hook)? });
         }
         let type_name = self.ask_text(class, "structTypeName")?;
-        let is_in_header =
-            self.ask(class, "isAbstract", &[])? || !self.ask(occasion.class, "shouldGenerateTypedefFor:", &[object])?;
+        let mut is_in_header = self.ask(class, "isAbstract", &[])?
+            || !self.ask(occasion.class, "shouldGenerateTypedefFor:", std::slice::from_ref(&object))?;
+        let printer = self.hook(class, "printTypedefOn:")?.map(|method| self.classes.methods[method].owner.class);
+        if !is_in_header && printer.is_some_and(|owner| !ROOTS.contains(&&**self.classes.name(owner))) {
+            let typedef = self.send(&occasion.generator, "typedefOf:", &[object], span)?;
+            let typedef = self.text(&typedef, span)?.replace('\r', "\n");
+            self.draft.typedefs.extend(Some(typedef.trim()).filter(|text| !text.is_empty()).map(Name::from));
+            is_in_header = true;
+        }
         let class = self.classes.name(class).clone();
         self.draft.unit.structs.push(StructClass { class, type_name, span, members, is_in_header });
         Ok(())

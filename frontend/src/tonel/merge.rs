@@ -28,6 +28,8 @@ pub struct Draft {
     pub class: Option<ClassId>,
     pub readers: Option<Readers>,
     pub declarations: FxHashMap<Name, Declaration>,
+    /// Those that struct classes write themselves. They follow the headers.
+    pub typedefs: Vec<Name>,
     pub removed_constants: FxHashSet<Name>,
     /// Implicit receivers whose class is known, and what a selector means for each such class.
     pub receiver_classes: Vec<(Name, ClassId)>,

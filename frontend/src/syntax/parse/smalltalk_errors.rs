@@ -11,7 +11,7 @@ impl Scene<'_> {
     /// `open` holds the brackets around the token, outermost first.
     pub fn smalltalk_misfit(&self, index: usize, open: &[&str]) -> Diagnostic {
         let token = &self.tokens[index];
-        let found = token.shown();
+        let found = described(token);
         let error = |message: String| self.error(token, message);
         if let Some(stray) = token.text.chars().next().filter(|&first| !first.is_ascii() || "`\x7f".contains(first))
             && !stray.is_alphabetic()
@@ -24,7 +24,7 @@ impl Scene<'_> {
         let previous = self.tokens[..index].last();
         match (previous, open.first().copied()) {
             (Some(previous), Some("[")) => self.in_method(previous, token, open[open.len() - 1]),
-            (Some(previous), Some(_)) => error(format!("unexpected {found} after {}", previous.shown()))
+            (Some(previous), Some(_)) => error(format!("unexpected {found} after {}", described(previous)))
                 .help("these braces hold pairs with commas between them: `#name : 'Foo', #instVars : [ 'a', 'b' ]`"),
             (Some(previous), None) if previous.text == "]" && !token.is_closer() => {
                 error(format!("expected another method, found {found}"))
@@ -35,7 +35,7 @@ impl Scene<'_> {
     }
 
     fn in_method(&self, previous: &Token, token: &Token, bracket: &str) -> Diagnostic {
-        let found = token.shown();
+        let found = described(token);
         let error = |message: String| self.error(token, message);
         let gap = &self.text[previous.piece.end as usize..token.piece.start as usize];
         match (previous.parent, token.text) {
@@ -59,12 +59,12 @@ impl Scene<'_> {
                 .error(previous, format!("expected a message after `;`, found {found}"))
                 .help("`;` continues a cascade, and statements are separated by `.`"),
             _ if !previous.ends_operand() => {
-                error(format!("expected an expression after {}, found {found}", previous.shown()))
+                error(format!("expected an expression after {}, found {found}", described(previous)))
             }
             (_, ":=") if previous.parent != Kind::UnarySend => error("only a variable can be assigned".into())
                 .help("an assignment that is an operand needs parentheses"),
             (_, ":=") => self
-                .error(previous, format!("{} reads as a message here, so it cannot be assigned", previous.shown()))
+                .error(previous, format!("{} reads as a message here, so it cannot be assigned", described(previous)))
                 .help("is a `.` missing before it?"),
             (_, ";") => error("`;` continues a cascade, so it must follow a message send".into())
                 .help("statements are separated by `.`"),
@@ -78,4 +78,8 @@ impl Scene<'_> {
             _ => error(format!("expected `.` or a message before {found}")),
         }
     }
+}
+
+fn described(token: &Token) -> String {
+    Some(token.shown()).filter(|shown| shown != "this").unwrap_or_else(|| "text".to_owned())
 }

@@ -1,0 +1,5 @@
+Class {
+	#name : 'SmartSyntaxInterpreterPlugin',
+	#superclass : 'InterpreterPlugin',
+	#package : 'Host'
+}

@@ -1,0 +1,1 @@
+/* Every plugin includes this header of its VM. The mock needs nothing in it. */

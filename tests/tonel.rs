@@ -1,0 +1,147 @@
+//! Tonel files as inputs: their syntax errors, what their class side computes, and how that goes wrong.
+
+mod common;
+#[path = "common/project.rs"]
+mod project;
+
+use project::Project;
+use std::fs;
+use std::path::Path;
+
+const TARGET: &str = "--target x86_64-unknown-linux-gnu";
+
+fn in_fixtures(line: &str) -> common::Outcome {
+    common::run(common::smelt(Path::new("tests/tonel")).args(shlex::split(line).unwrap()), b"")
+}
+
+fn assert_golden(name: &str, text: &str) {
+    fs::write(goldenfile::Mint::new("tests/tonel").new_goldenpath(name).unwrap(), text).unwrap();
+}
+
+/// A subclass of `SlangClass` with more of a definition, and with methods that lack their class's name.
+fn class(name: &str, definition: &str, methods: &[&str]) -> String {
+    let methods: String = methods.iter().map(|method| format!("{{ #category : 'x' }}\n{name} {method}\n")).collect();
+    format!("Class {{ #name : '{name}', #superclass : 'SlangClass'{definition} }}\n{methods}")
+}
+
+#[test]
+fn class_side_code_means_what_it_does_in_smalltalk() {
+    let lines = include_str!("tonel/expressions.txt").lines().filter(|line| !line.starts_with("# "));
+    let cases: Vec<(&str, &str)> = lines.map(|line| line.split_once(" ==> ").unwrap()).collect();
+    let names: Vec<String> = (0..cases.len()).map(|index| format!("'R{index}'")).collect();
+    let code: String =
+        cases.iter().enumerate().map(|(index, (code, _))| format!("R{index} := [ {code} ] value.\n")).collect();
+    let definition = format!(", #traits : 'TRanked', #instVars : [ 'label' ], #classVars : [ {} ]", names.join(", "));
+    let method = format!("class >> initializeWithOptions: options [ Options := options.\n{code} ]");
+    let project =
+        Project::with(&[("Probe.class.st", &class("Probe", &definition, &[&method]).replace("SlangClass", "Base"))]);
+
+    let options = "--option Size=16rFF --option Mode=fast --option \"Text='a b'\" --option Flag=false";
+    let probe = shlex::try_quote(project.path("Probe.class.st").to_str().unwrap()).unwrap().into_owned();
+    let outcome = in_fixtures(&format!("dump expanded --class Probe probe {probe} {options} {TARGET}"));
+    assert_eq!(outcome.stderr, "");
+    let value = |index| outcome.stdout.lines().find_map(|line| line.strip_prefix(&format!("constant R{index} = ")));
+    let wrong = cases.iter().enumerate().filter(|(index, (_, expected))| value(*index) != Some(expected));
+    let wrong: Vec<_> = wrong.map(|(index, case)| (case, value(index))).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn hooks_shape_the_unit() {
+    let outcome = in_fixtures(&format!("dump expanded --class Machine hooks --option Depth=3 {TARGET}"));
+    assert_eq!(outcome.stderr, "");
+    assert_golden("hooks.expanded", &outcome.stdout);
+    let narrow = in_fixtures("dump expanded --class Machine hooks --target m68k-linux-gnu");
+    assert!(narrow.stdout.contains("constant Depth = 16\n"), "{narrow:#?}");
+}
+
+#[test]
+fn each_method_gets_its_own_syntax_errors() {
+    let outcome = in_fixtures("check --syntax-only Mistakes.class.st");
+    assert_eq!(outcome.status, Some(1));
+    assert_golden("Mistakes.err", &outcome.stderr);
+}
+
+#[test]
+fn line_ends_a_byte_order_mark_and_odd_paths_change_nothing() {
+    let project = Project::with(&[
+        ("odd 'é.st/.hidden/Broken.class.st", "("),
+        ("odd 'é.st/package.st", "Package { #name : #X }"),
+    ]);
+    for entry in fs::read_dir("tests/tonel/hooks").unwrap().map(Result::unwrap) {
+        let text = format!("\u{feff}{}", fs::read_to_string(entry.path()).unwrap().replace('\n', "\r\n"));
+        project.write(&format!("odd 'é.st/deep/er/{}", entry.file_name().display()), text);
+    }
+    // A file that is named twice is read once.
+    let inputs = "\"odd 'é.st\" \"./odd 'é.st/deep/er/Heap.class.st\"";
+    let dump = project.smelt(&format!("dump expanded --class Machine {inputs} --option Depth=3 {TARGET}"));
+    dump.prints(include_str!("tonel/hooks.expanded"));
+}
+
+#[test]
+fn an_error_on_the_class_side_is_shown_at_its_line_with_its_callers() {
+    let failing = |code: &str| {
+        let methods = [
+            "class >> initialize [ #(1) do: [ :each | self helper ] ]",
+            &format!("class >> helper [ {code} ]"),
+            "class >> escape [ ^ [ ^ 1 ] ]",
+        ];
+        Project::with(&[("A.class.st", &class("A", "", &methods))]).smelt("check --class A . --max-steps 20000")
+    };
+    for (code, message) in [
+        ("#(1 2) at: 0", "the index 0 is not between 1 and 2"),
+        ("Missing new", "`Missing` is no class variable, and no input defines a class of that name"),
+        ("self helpr", "`A class` does not understand `helpr`; did you mean `helper`?"),
+        ("nil + 1", "nil does not understand `+`"),
+        ("1 + nil", "expected a number, but this is nil"),
+        ("3 ifTrue: [ 1 ]", "a condition must be true or false"),
+        ("[ 1 \\\\ 0 ] ensure: [ ]", "division by zero"),
+        ("self error: 'no good'", "no good"),
+        ("[ true ] whileTrue: [ ]", "--max-steps"),
+    ] {
+        let outcome = failing(code);
+        for wanted in [message, "A.class.st:5:", "in a call of `A class >> helper`", "A.class.st:3:"] {
+            outcome.fails(1, wanted);
+        }
+    }
+    failing("self escape value").fails(1, "this block cannot return, since its method has already done so");
+}
+
+#[test]
+fn classes_that_do_not_fit_together_are_refused() {
+    let uses_b = "class >> ancilliaryClasses [ ^ { B } ]";
+    let shared = ", #instVars : [ 'v' ], #classVars : [ 'K' ]";
+    let project = Project::with(&[
+        ("clash/A.class.st", &class("A", shared, &[uses_b, ">> f [ ]"])),
+        ("clash/B.class.st", &class("B", shared, &[">> f [ ]"])),
+        ("twice/A.class.st", &class("A", "", &[])),
+        ("Orphan.class.st", &class("Orphan", "", &[]).replace("SlangClass", "InterpreterPlugin")),
+        ("Loop.class.st", &class("Loop", "", &[]).replace("SlangClass", "Loop")),
+        ("Pooled.class.st", &class("Pooled", ", #pools : [ 'Absent' ]", &[])),
+        ("Odd.class.st", &class("Odd", "", &["class >> ancilliaryClasses [ ^ 3 ]"])),
+        ("Path.class.st", &class("Path", "", &["class >> moduleName [ ^ '../up' ]"])),
+        ("Stray.class.st", &class("Stray", "", &[">> f [ ]"]).replace("Stray >>", "Other >>")),
+        ("empty/notes.txt", ""),
+    ]);
+    let clash = project.smelt("check --class A clash");
+    for what in ["instance variable `v`", "constant `K`", "method `f`"] {
+        clash.fails(1, &format!("the {what} is defined by two classes"));
+    }
+    for (arguments, status, message) in [
+        ("--class A clash twice", 1, "`A` is defined twice"),
+        ("--class Orphan Orphan.class.st", 1, "no input defines `InterpreterPlugin`, the superclass of `Orphan`"),
+        ("--class Orphn Orphan.class.st", 1, "did you mean `Orphan`?"),
+        ("--class Loop Loop.class.st", 1, "`Loop` is its own superclass"),
+        ("--class Pooled Pooled.class.st", 1, "no input defines `Absent`, a pool of `Pooled`"),
+        ("--class Odd Odd.class.st", 1, "expected a collection, but this gives an instance of `SmallInteger`"),
+        ("--class Path Path.class.st", 1, "`../up` cannot name a file"),
+        ("--class Stray Stray.class.st", 1, "this method says `Other`, but its file is for `Stray`"),
+        ("--class A empty", 1, "holds no Tonel file"),
+        ("--class A absent", 1, "cannot read `absent`"),
+        ("twice", 1, "name the one to translate with `--class`"),
+        ("--class A twice --option X", 2, "expected NAME=VALUE"),
+        ("twice --strict-types", 2, "--class"),
+    ] {
+        project.smelt(&format!("check {arguments}")).fails(status, message);
+    }
+}

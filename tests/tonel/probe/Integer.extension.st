@@ -1,0 +1,6 @@
+Extension { #name : 'Integer' }
+
+{ #category : '*Probe' }
+Integer >> plusFour [
+	^ self + 4
+]
