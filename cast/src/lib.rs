@@ -33,13 +33,17 @@ pub struct File {
 /// A folder that needs nothing but a C compiler.
 #[derive(Clone, Debug)]
 pub struct Translation {
-    /// The files made for this program. The first is `program.c`.
+    /// The files made for this program. The first is `program.c`, or the one that its `CFile` names.
     pub files: Vec<File>,
     /// The names of the runtime's sources and headers that belong beside them.
     pub runtime: Vec<&'static str>,
 }
 
 pub fn translate(program: &Program, options: &Options) -> Translation {
+    if let Some(file) = &program.c_file {
+        let text = print::print(&translate::plain_file(program, file, *options));
+        return Translation { files: vec![File { name: format!("{}.c", file.name), text }], runtime: Vec::new() };
+    }
     let unit = translate::program_file(program, *options);
     let mut files = vec![File { name: "program.c".into(), text: print::print(&unit.groups) }];
     files.extend(templates::files(program, options.line_directives));

@@ -181,6 +181,7 @@ pub enum StatementKind {
         otherwise: Vec<Statement>,
     },
     Verbatim(Name),
+    Comment(Name),
 }
 
 #[derive(Clone, Debug)]

@@ -166,6 +166,7 @@ pub enum ExprKind {
         otherwise: Box<Expr>,
     },
     /// An arithmetic, bitwise or comparison primitive with C's conversions, and none of Smelt's checks or wrapping.
+    /// `Convert` is a cast that is always written, or to `Boolean` a test against 0.
     COperator {
         primitive: Primitive,
         arguments: Vec<Expr>,

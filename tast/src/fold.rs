@@ -3,7 +3,7 @@
 //! Invariant: a *word* holds a scalar as its `Constant` does. An integer is as `Scalar::wrap` gives it, and a float
 //! is the bits of an `f64`, so equal values of one integer type are equal words.
 
-use crate::{Constant, Primitive, Scalar, TypeId, Types};
+use crate::{Constant, Primitive, Scalar, TypeId, Types, common_scalar, promoted};
 
 /// The value of a primitive on constant scalars. `None` for any other primitive or operand, and for a zero divisor.
 pub fn fold(
@@ -23,6 +23,28 @@ pub fn fold(
         _ => return None,
     };
     Some(constant(to, value))
+}
+
+/// The value of an `ExprKind::COperator` on integers. `None` for floats, and for a count or a divisor that C refuses.
+pub fn c_operator(primitive: Primitive, operands: &[(Scalar, u64)], result: Scalar) -> Option<u64> {
+    let is_float = |scalar| matches!(scalar, Scalar::Float { .. });
+    if is_float(result) || operands.iter().any(|(scalar, _)| is_float(*scalar)) {
+        return None;
+    }
+    match (primitive, operands) {
+        (Primitive::Convert, &[(_, word)]) if result == Scalar::Boolean => Some(u64::from(word != 0)),
+        (Primitive::Convert, &[(from, word)]) => Some(convert(from, result, word)),
+        (_, &[(_, word)]) => unary(primitive, result, word),
+        (Primitive::ShiftLeft | Primitive::ShiftRight, &[(from, word), (_, count)]) => match promoted(from) {
+            wide @ Scalar::Integer { bits, .. } if count < bits.into() => binary(primitive, wide, word, count),
+            _ => None,
+        },
+        (_, &[(first, left), (second, right)]) => {
+            let common = common_scalar(first, second);
+            binary(primitive, common, convert(first, common, left), convert(second, common, right))
+        }
+        _ => None,
+    }
 }
 
 pub fn word(constant: &Constant) -> Option<u64> {

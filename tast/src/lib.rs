@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod c_file;
 mod constant;
 pub mod effects;
 mod expr;
@@ -22,6 +23,7 @@ mod types;
 mod verify;
 mod walk;
 
+pub use c_file::*;
 pub use constant::*;
 pub use expr::*;
 pub use primitive::*;

@@ -2,8 +2,8 @@
 
 use crate::layout::Layouts;
 use crate::{
-    Constant, Expr, LabelId, LocalId, Name, Object, ObjectId, Qualifiers, Signature, Sources, Span, Table, Target,
-    TypeId, Types, id,
+    CFile, CSymbol, Constant, Effect, Expr, LabelId, LocalId, Name, Object, ObjectId, Qualifiers, Signature, Sources,
+    Span, Table, Target, TypeId, Types, id,
 };
 use std::collections::BTreeMap;
 
@@ -61,6 +61,8 @@ pub struct Program {
     pub handlers: Option<GlobalId>,
     /// From `Stage::Ordered`, if anything unwinds: the flag that is set while functions return only to unwind.
     pub unwinding: Option<GlobalId>,
+    /// Here only if the source means C's own meaning.
+    pub c_file: Option<CFile>,
 }
 
 impl Program {
@@ -80,7 +82,17 @@ impl Program {
             check_failed: None,
             handlers: None,
             unwinding: None,
+            c_file: None,
         }
+    }
+
+    pub fn c_symbol(&self, name: &str) -> Option<&CSymbol> {
+        self.c_file.as_ref()?.symbols.get(name)
+    }
+
+    /// See `CFile::effects`.
+    pub fn known_effect(&self, name: &str) -> Option<Effect> {
+        self.c_file.as_ref()?.effects.get(name).copied()
     }
 
     pub fn layouts(&self) -> Layouts<'_> {
@@ -132,6 +144,9 @@ pub struct Function {
     pub only_unwinds: bool,
     pub locals: Table<LocalId, Local>,
     pub label_count: u32,
+    /// If not 0, the function is a closure that is applied in the one place where it is made, and so many of its labels
+    /// are its maker's, which it may `Leave`. The first pass inlines it.
+    pub outer_labels: u32,
     /// Its value is the result. `None` if C defines it, or while it awaits analysis.
     pub body: Option<Expr>,
     /// Of an import: the C that defines it, if the program brings that along. `comment` is then the author's name.
@@ -155,6 +170,7 @@ impl Function {
             only_unwinds: false,
             locals: Table::default(),
             label_count: 0,
+            outer_labels: 0,
             body: None,
             template: None,
         }

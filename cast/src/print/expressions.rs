@@ -167,10 +167,11 @@ fn declarator(ty: &Type, inner: &str) -> String {
         Type::Array(element, length) => declarator(element, &format!("{inner}[{length}]")),
         Type::Function { result, parameters, variadic } => {
             let mut parts: Vec<String> = parameters.iter().map(Declaration::head).collect();
-            if *variadic {
+            // With no parameter before it, `...` is written as nothing.
+            if *variadic && !parts.is_empty() {
                 parts.push("...".into());
             }
-            let parameters = if parts.is_empty() { "void".into() } else { parts.join(", ") };
+            let parameters = if parts.is_empty() && !variadic { "void".into() } else { parts.join(", ") };
             declarator(result, &format!("{inner}({parameters})"))
         }
     }

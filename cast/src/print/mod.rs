@@ -146,10 +146,13 @@ impl Printer {
     }
 
     fn comment(&mut self, text: &str) {
-        let safe = text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?").replace("??", "? ?");
         // gcc warns of the characters that reorder text.
         let is_shown = |c: &char| !c.is_control() && !matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let lines: Vec<String> = safe.trim().lines().map(|line| line.chars().filter(is_shown).collect()).collect();
+        let shown = |line: &str| line.trim_start_matches('\t').replace('\t', " ").chars().filter(is_shown).collect();
+        // Only now is it known which characters meet.
+        let safe =
+            |line: String| line.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?").replace("??", "? ?");
+        let lines: Vec<String> = text.trim().lines().flat_map(|line| line.split('\r')).map(shown).map(safe).collect();
         for (index, line) in lines.iter().enumerate() {
             let opening = if index == 0 { "/*" } else { " *" };
             let closing = if index + 1 == lines.len() { " */" } else { "" };
@@ -254,6 +257,11 @@ impl Printer {
                 let mut lines = text.lines();
                 self.line(lines.next().unwrap_or_default());
                 lines.for_each(|line| self.directive(line));
+            }
+            StatementKind::Comment(text) => {
+                let origin = self.origin.take();
+                self.comment(text);
+                self.origin = origin;
             }
             _ => simple(statement).into_iter().for_each(|text| self.line(text)),
         }

@@ -71,7 +71,7 @@ pub fn integer(value: i64, bits: u8, signed: bool, typing: Typing) -> Expr {
     if is_negative { literal.prefix("-") } else { literal }
 }
 
-fn float(word: u64, bits: u8) -> Expr {
+pub fn float(word: u64, bits: u8) -> Expr {
     let value = f64::from_bits(word);
     if value.is_finite() {
         let text = if bits == 32 { format!("{:?}f", value.abs() as f32) } else { format!("{:?}", value.abs()) };
@@ -119,6 +119,7 @@ impl Translator<'_> {
     /// A constant as an expression.
     pub fn constant(&mut self, value: &Constant, ty: TypeId, typing: Typing) -> Expr {
         match value {
+            _ if self.c_file().is_some() => self.plain_literal(value, ty, typing),
             _ if self.program.types.is_aggregate(ty) => self.named_aggregate(value, ty),
             // Not every compiler has a literal for these.
             Constant::Float(word) if f64::from_bits(*word).is_nan() && *word != QUIET_NAN => {

@@ -35,6 +35,10 @@ impl Translator<'_> {
 
     /// Skips a conversion that C makes unasked when it assigns.
     pub fn without_implicit_conversion<'e>(&self, expr: &'e Expr) -> &'e Expr {
+        if self.c_file().is_some() {
+            let operand = operand_of(expr, Primitive::Convert).or(operand_of(expr, Primitive::BitCast));
+            return operand.filter(|operand| self.is_implicit(operand, expr.ty)).unwrap_or(expr);
+        }
         let widened = operand_of(expr, Primitive::Convert).filter(|operand| self.widens(operand.ty, expr.ty));
         let loosened =
             operand_of(expr, Primitive::BitCast).filter(|operand| match (self.kind(operand.ty), self.kind(expr.ty)) {
@@ -48,6 +52,9 @@ impl Translator<'_> {
 
     /// An index or an offset. As it is added to an address, widening it first changes nothing.
     pub fn subscript(&mut self, index: &Expr) -> c::Expr {
+        if self.c_file().is_some() {
+            return self.operand(index);
+        }
         let address_bits = self.program.target.pointer_bits();
         let fills_address = |operand: &&Expr| {
             let shapes = self.integer_shape(operand.ty).zip(self.integer_shape(index.ty));

@@ -5,6 +5,7 @@
 
 use super::Translator;
 use super::constants::{Typing, is_zero};
+use super::plain::pasted;
 use super::types::{char_pointer, qualify, void};
 use crate::syntax::{self as c, Type};
 use smelt_tast::{Constant, Expr, ExprKind, Qualifiers, Scalar, TypeId, TypeKind};
@@ -39,6 +40,7 @@ impl Translator<'_> {
                 let place = self.place(expr);
                 if self.is_volatile_record(expr) { self.load_volatile(place.address(), expr.ty) } else { place }
             }
+            ExprKind::AddressOf(place) if let Some(array) = self.decayed(place) => array,
             ExprKind::AddressOf(place) => {
                 let translated = self.place(place);
                 self.address_as(translated, place.ty, self.qualifiers(place), expr.ty)
@@ -57,9 +59,9 @@ impl Translator<'_> {
             }
             ExprKind::CallUndeclared { name, arguments } => self.call(c::Expr::Atom(name.clone()), &[], arguments),
             ExprKind::Primitive { primitive, arguments } => self.primitive(*primitive, arguments, expr.ty),
-            ExprKind::COperator { primitive, arguments } => self.c_operator(*primitive, arguments),
+            ExprKind::COperator { primitive, arguments } => self.plain_operator(*primitive, arguments, expr.ty),
             ExprKind::Cast(operand) => self.bit_cast(operand, expr.ty),
-            ExprKind::Verbatim { text, .. } => c::Expr::Verbatim(text.clone()),
+            ExprKind::Verbatim { text, .. } => pasted(text),
             other => unreachable!("lowering leaves no such expression: {other:?}"),
         }
     }
@@ -71,6 +73,7 @@ impl Translator<'_> {
             ExprKind::If { condition, then, otherwise } => {
                 self.choice(condition, then, otherwise, ty, Typing::Converted)
             }
+            _ if let Some(truth) = self.c_file().and_then(|_| self.without_boolean_cast(expr)) => truth,
             _ => self.operand(self.without_implicit_conversion(expr)),
         }
     }
@@ -88,12 +91,16 @@ impl Translator<'_> {
     }
 
     fn never_as(&mut self, expr: &Expr, ty: TypeId) -> c::Expr {
+        self.effect(expr).binary(",", self.zero(ty))
+    }
+
+    pub fn zero(&mut self, ty: TypeId) -> c::Expr {
         let zero = match self.program.types.scalar(ty) {
             Some(Scalar::Float { .. }) => Constant::Float(0),
             Some(_) => Constant::Integer(0),
             None => Constant::Zero,
         };
-        self.effect(expr).binary(",", self.constant(&zero, ty, Typing::Exact))
+        self.constant(&zero, ty, Typing::Exact)
     }
 
     /// An expression or an assignment whose value is dropped.
@@ -177,10 +184,15 @@ impl Translator<'_> {
         match &expr.kind {
             ExprKind::Local(local) => c::Expr::Atom(self.body.local(*local).name.clone()),
             ExprKind::Global(global) => self.global(*global),
-            ExprKind::Deref(pointer) => self.value(pointer).target(),
+            ExprKind::Deref(pointer) => match self.value(pointer) {
+                // What is taken away may be unsigned, and so have no negative.
+                moved @ c::Expr::Binary("-", ..) if self.c_file().is_some() => moved.prefix("*"),
+                pointer => pointer.target(),
+            },
             ExprKind::Field { base, index, .. } => self.field(base, *index as usize, expr),
             ExprKind::Element { base, index, .. } => {
                 let array = match &base.kind {
+                    _ if self.c_file().is_some() => self.place(base),
                     ExprKind::Field { base: whole, index, .. } if self.tail(whole.ty) == Some(*index as usize) => {
                         self.place(whole).member(self.program.types.fields(whole.ty)[*index as usize].name.clone())
                     }
@@ -209,6 +221,9 @@ impl Translator<'_> {
         // Naming the type is what has it defined.
         self.ty(base.ty);
         let whole = self.place(base);
+        if self.c_file().is_some() {
+            return whole.member(field.name.clone());
+        }
         let address = if self.subobjects.size(field.ty) == 0 {
             let offset = c::Expr::number(self.subobjects.record(base.ty).offsets[index]);
             whole.address().cast(char_pointer()).binary("+", offset)
@@ -242,7 +257,7 @@ impl Translator<'_> {
 
     /// C++ cannot copy one of these.
     fn is_volatile_record(&self, place: &Expr) -> bool {
-        self.program.types.is_aggregate(place.ty) && self.qualifiers(place).volatile
+        self.c_file().is_none() && self.program.types.is_aggregate(place.ty) && self.qualifiers(place).volatile
     }
 
     /// The address of a place of type `ty`, as a `pointer`.
@@ -255,6 +270,9 @@ impl Translator<'_> {
     fn assignment(&mut self, place: &Expr, value: &Expr) -> c::Expr {
         let target = self.place(place);
         let ty = place.ty;
+        if self.c_file().is_some() && (self.program.types.is_aggregate(ty) || self.is_unknown_variable(place)) {
+            return self.plain_assignment(target, place, value);
+        }
         if let Some(constant) = value.as_constant().filter(|_| self.program.types.is_aggregate(ty))
             && (self.is_bare_array(ty) || (is_zero(constant) && !self.qualifiers(place).volatile))
         {

@@ -8,12 +8,16 @@ mod conversions;
 mod expressions;
 mod helpers;
 mod operators;
+mod plain;
+mod plain_file;
 mod statements;
 mod survey;
 mod symbols;
+mod threading;
 mod types;
 mod unit;
 
+pub use plain_file::plain_file;
 pub use unit::{program_file, user_functions};
 
 use crate::Options;
@@ -39,6 +43,7 @@ struct Translator<'a> {
     constants: constants::Constants,
     symbols: symbols::Symbols,
     body: statements::Body<'a>,
+    plain: plain_file::Plain,
 }
 
 impl<'a> Translator<'a> {
@@ -60,7 +65,10 @@ impl<'a> Translator<'a> {
         Translator {
             program,
             options,
-            punned: punned_types(program, &subobjects, used.iter().copied()),
+            punned: match program.c_file {
+                Some(_) => FxHashSet::default(),
+                None => punned_types(program, &subobjects, used.iter().copied()),
+            },
             subobjects,
             endless: if options.stack_guard {
                 crate::recursion::endless_functions(program)
@@ -74,6 +82,7 @@ impl<'a> Translator<'a> {
             constants: Default::default(),
             symbols: symbols::Symbols::new(program),
             body: Default::default(),
+            plain: Default::default(),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::syntax::{self as c, Type};
 use Primitive::*;
 use smelt_tast::{Constant, Expr, ExprKind, Primitive, Scalar, TypeId, TypeKind};
 
-fn symbol(primitive: Primitive) -> &'static str {
+pub fn symbol(primitive: Primitive) -> &'static str {
     match primitive {
         Add | AddExact => "+",
         Subtract | SubtractExact | Negate => "-",
@@ -57,6 +57,7 @@ fn is_known_address(expr: &Expr) -> bool {
 impl Translator<'_> {
     pub fn primitive(&mut self, primitive: Primitive, arguments: &[Expr], ty: TypeId) -> c::Expr {
         match (primitive, arguments) {
+            (Convert | BitCast, [operand]) if self.c_file().is_some() => self.plain_cast(operand, ty, false),
             (Convert, [operand]) => self.convert(operand, ty),
             (BitCast, [operand]) => self.bit_cast(operand, ty),
             (Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual, [left, right]) => {
@@ -77,7 +78,7 @@ impl Translator<'_> {
                     let operand = self.value(first);
                     self.square_root(operand, bits)
                 }
-                Some(Scalar::Float { .. }) => self.c_operator(primitive, arguments),
+                Some(Scalar::Float { .. }) => self.float_operator(primitive, arguments),
                 Some(Scalar::Integer { bits, signed }) => self.arithmetic(primitive, arguments, bits, signed, ty),
                 None => unreachable!("lowering leaves no {primitive:?}"),
             },
@@ -85,11 +86,10 @@ impl Translator<'_> {
         }
     }
 
-    pub fn c_operator(&mut self, primitive: Primitive, arguments: &[Expr]) -> c::Expr {
+    fn float_operator(&mut self, primitive: Primitive, arguments: &[Expr]) -> c::Expr {
         let first = self.value(&arguments[0]);
         match arguments.get(1) {
             Some(second) => first.binary(symbol(primitive), self.value(second)),
-            None if primitive == Not && arguments[0].ty == TypeId::BOOLEAN => first.prefix("!"),
             None => first.prefix(symbol(primitive)),
         }
     }
@@ -107,6 +107,12 @@ impl Translator<'_> {
                 _ => {}
             }
         }
+        if let ExprKind::COperator { primitive, arguments } = &condition.kind
+            && let Some(other) = opposite(*primitive)
+            && (matches!(other, Equal | NotEqual) || arguments.iter().all(|side| self.is_ordered(side.ty)))
+        {
+            return self.plain_operator(other, arguments, condition.ty);
+        }
         if let ExprKind::If { condition: first, then, otherwise } = &condition.kind {
             match (as_integer(then), as_integer(otherwise)) {
                 (None, Some(0)) => return self.negated(first).binary("||", self.negated(then)),
@@ -115,6 +121,11 @@ impl Translator<'_> {
             }
         }
         self.value(condition).prefix("!")
+    }
+
+    /// Whether it is sure to have no NaN.
+    fn is_ordered(&self, ty: TypeId) -> bool {
+        !matches!(self.kind(ty), TypeKind::Float { .. } | TypeKind::Opaque(_))
     }
 
     fn logic(&mut self, primitive: Primitive, arguments: &[Expr]) -> c::Expr {

@@ -6,11 +6,12 @@ use super::Translator;
 use super::constants::is_zero;
 use super::expressions::has_effects;
 use super::survey::Survey;
+use super::threading::Threading;
 use super::types::void;
 use crate::syntax::{self as c, Declaration, Line, Statement, StatementKind};
 use rustc_hash::FxHashMap;
+use smelt_tast::{ASSERTING, Primitive, Qualifiers, Span, TypeId};
 use smelt_tast::{Case, Constant, Expr, ExprKind, Function, FunctionId, LabelId, Local, LocalId, Loop, Name};
-use smelt_tast::{Primitive, Qualifiers, Span, TypeId};
 
 /// The function being translated.
 #[derive(Default)]
@@ -30,6 +31,7 @@ struct Enclosing {
     breaks: bool,
     continues: bool,
     exit: Option<Name>,
+    threading: Option<Threading>,
 }
 
 /// Statements, and whether control may get past the last.
@@ -72,7 +74,7 @@ fn may_be_narrower(value: &Expr) -> bool {
 }
 
 impl<'a> Body<'a> {
-    fn function(&self) -> &'a Function {
+    pub fn function(&self) -> &'a Function {
         self.function.expect("statements and locals are only in functions")
     }
 
@@ -109,7 +111,10 @@ impl Translator<'_> {
         let only_loops = matches!(out.statements.last(), Some(last) if !matches!(last.kind, StatementKind::Expr(_)))
             && !body.any(&mut |part| matches!(&part.kind, ExprKind::Return(value) if value.ty != TypeId::NEVER));
         if function.result != TypeId::VOID && (out.completes || (only_loops && function.result != TypeId::NEVER)) {
-            out.add_macro("SMELT_UNREACHABLE");
+            match self.c_file() {
+                Some(_) => out.add(StatementKind::Return(Some(self.zero(function.result)))),
+                None => out.add_macro("SMELT_UNREACHABLE"),
+            }
         }
         out.statements.pop_if(|last| matches!(last.kind, StatementKind::Return(None)));
         let (comment, line) = (function.comment.clone(), self.line(function.span));
@@ -148,10 +153,16 @@ impl Translator<'_> {
     }
 
     fn statement(&mut self, expr: &Expr, out: &mut Sequence) {
+        if !matches!(expr.kind, ExprKind::Block(_) | ExprKind::Constant(_)) {
+            self.comment_at(expr.span).into_iter().for_each(|comment| out.add(comment));
+        }
         let (kind, completes) = match &expr.kind {
             ExprKind::Constant(_) => return,
             ExprKind::Block(parts) => match self.counted_loop(parts) {
-                Some((variables, repeated)) => return self.repetition(variables, repeated, expr.span, out),
+                Some((variables, repeated)) => {
+                    self.comment_at(expr.span).into_iter().for_each(|comment| out.add(comment));
+                    return self.repetition(variables, repeated, expr.span, out);
+                }
                 None if parts
                     .iter()
                     .all(|part| !matches!(part.kind, ExprKind::Let { .. } | ExprKind::Verbatim { .. })) =>
@@ -166,16 +177,22 @@ impl Translator<'_> {
             ExprKind::Let { local, value } => return self.declaration(*local, value, expr.span, out),
             ExprKind::Loop(parts) => return self.repetition(&[], parts, expr.span, out),
             ExprKind::If { condition, then, otherwise } => self.conditional(condition, then, otherwise),
-            ExprKind::Switch { value, cases, otherwise } => self.switch(value, cases, otherwise),
+            ExprKind::Switch { value, cases, otherwise } => self.switch(value, cases, otherwise, expr.span),
             ExprKind::Preprocessed { condition, then, otherwise } => {
                 let (then, otherwise) = (self.scope(then), self.scope(otherwise));
                 let completes = then.completes || otherwise.completes;
-                let (then, otherwise) = (then.statements, otherwise.statements);
-                (StatementKind::Preprocessed { condition: condition.clone(), then, otherwise }, completes)
+                match (then.statements, otherwise.statements) {
+                    // The macro makes the same test.
+                    (mut only, _) if &**condition == ASSERTING && only.len() == 1 => (only.remove(0).kind, true),
+                    (then, otherwise) => {
+                        (StatementKind::Preprocessed { condition: condition.clone(), then, otherwise }, completes)
+                    }
+                }
             }
             ExprKind::Break(_) => (self.leave_loop(), false),
             ExprKind::Continue(_) => {
                 self.body.innermost.continues = true;
+                self.body.innermost.threading.iter().for_each(|own| out.add(StatementKind::Expr(own.next.clone())));
                 (StatementKind::Continue, false)
             }
             ExprKind::Return(value) if value.ty == TypeId::NEVER => return self.statement(value, out),
@@ -187,11 +204,22 @@ impl Translator<'_> {
                 (StatementKind::Return(Some(self.converted(value, self.body.function().result))), false)
             }
             ExprKind::Label(label) if !self.body.survey.gotos.contains_key(label) => return,
+            ExprKind::Label(label) if self.c_file().is_some() && !self.body.survey.always_used.contains(label) => {
+                self.plain.uses_maybe_unused = true;
+                (
+                    StatementKind::Verbatim(
+                        format!("{}: SMELT_MAYBE_UNUSED;", self.body.label(*label, "again")).into(),
+                    ),
+                    true,
+                )
+            }
             ExprKind::Label(label) => (StatementKind::Label(self.body.label(*label, "again")), true),
             ExprKind::Goto(label) => (StatementKind::Goto(self.body.label(*label, "done")), false),
             ExprKind::Verbatim { text, .. } if expr.ty == TypeId::VOID => {
                 let is_whole = text.trim_end().ends_with([';', '}']) || text.trim_start().starts_with('#');
-                (StatementKind::Verbatim(if is_whole { text.clone() } else { format!("{text};").into() }), true)
+                // The text may end in a comment.
+                let end = if text.lines().last().is_some_and(|line| line.contains("//")) { "\n;" } else { ";" };
+                (StatementKind::Verbatim(if is_whole { text.clone() } else { format!("{text}{end}").into() }), true)
             }
             // Only a function's own declaration can tell C that it does not return.
             ExprKind::Call { function, .. } => (StatementKind::Expr(self.effect(expr)), !self.is_noreturn(*function)),
@@ -206,12 +234,17 @@ impl Translator<'_> {
         out.completes = true;
     }
 
-    fn local_variable(&mut self, local: LocalId) -> Declaration {
+    pub fn local_variable(&mut self, local: LocalId) -> Declaration {
         let Local { name, ty, qualifiers, .. } = self.body.local(local);
         self.variable(&[], name, *ty, Qualifiers { constant: false, ..*qualifiers })
     }
 
     fn declaration(&mut self, local: LocalId, value: &Expr, span: Span, out: &mut Sequence) {
+        if self.c_file().is_some() {
+            let declaration = self.plain_declaration(local, value);
+            self.emit(declaration, span, out);
+            return self.excuse_if_unread(local, out);
+        }
         let Local { name, ty, qualifiers, .. } = self.body.local(local);
         let (variable, target) = (self.local_variable(local), c::Expr::Atom(name.clone()));
         let is_entered = self.body.survey.entered.contains(&local);
@@ -247,21 +280,31 @@ impl Translator<'_> {
         (kind, completes)
     }
 
-    fn switch(&mut self, value: &Expr, cases: &[Case], otherwise: &Expr) -> (StatementKind, bool) {
+    fn switch(&mut self, value: &Expr, cases: &[Case], otherwise: &Expr, span: Span) -> (StatementKind, bool) {
         let was_behind_switch = std::mem::replace(&mut self.body.innermost.is_behind_switch, true);
+        let threading = self.body.innermost.threading.clone().filter(|_| !was_behind_switch);
         let mut translated = Vec::new();
         let mut completes = false;
-        let arms = cases.iter().filter(|case| !case.keys.is_empty()).map(|case| (&case.keys[..], &case.body));
-        for (keys, body) in arms.chain([(&[][..], otherwise)]) {
-            let mut body = self.scope(body);
+        let arms = cases.iter().filter(|case| !case.keys.is_empty()).map(|case| (Some(case), &case.body));
+        for (case, arm) in arms.chain([(None, otherwise)]) {
+            let (keys, threaded) = (case.map_or(&[][..], |case| &case.keys), threading.as_ref().zip(case));
+            let mut body = Sequence::new();
+            threaded.iter().for_each(|(threading, case)| body.add(threading.target(case)));
+            self.contents(arm, &mut body);
             completes |= body.completes;
             if keys.is_empty() && body.statements.is_empty() && !translated.is_empty() {
                 continue;
             }
             if body.completes {
+                threaded.iter().for_each(|(threading, _)| body.add(StatementKind::Expr(threading.next.clone())));
                 body.add(StatementKind::Break);
             }
-            let keys = keys.iter().map(|&key| self.operand(&Expr::integer(key, value.ty, value.span))).collect();
+            let key =
+                |&key: &i64| match self.c_file().and_then(|file| file.key_names.get(&(span.file.0, span.start, key))) {
+                    Some(name) => c::Expr::Atom(name.clone()),
+                    None => self.operand(&Expr::integer(key, value.ty, value.span)),
+                };
+            let keys = keys.iter().map(key).collect();
             translated.push(c::Case { keys, body: body.statements });
         }
         self.body.innermost.is_behind_switch = was_behind_switch;
@@ -340,7 +383,9 @@ impl Translator<'_> {
         }
         let (condition, rest) = self.loop_condition(parts);
         let is_endless = condition.is_none();
-        let outer = std::mem::take(&mut self.body.innermost);
+        let (threading, table) = self.threading(parts).unzip();
+        table.into_iter().for_each(|table| out.add(table));
+        let outer = std::mem::replace(&mut self.body.innermost, Enclosing { threading, ..Enclosing::default() });
         let mut body = Sequence::new();
         match rest {
             Some(rest) => rest.iter().for_each(|statement| self.statement(statement, &mut body)),

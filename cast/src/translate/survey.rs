@@ -11,7 +11,12 @@ pub struct Survey {
     pub gotos: FxHashMap<LabelId, (usize, usize)>,
     /// The locals whose scope a `Goto` enters. C++ allows that only if they have no initialiser.
     pub entered: FxHashSet<LocalId>,
+    /// The labels that some `Goto` outside every `#if` names.
+    pub always_used: FxHashSet<LabelId>,
     position: usize,
+    /// How many `#if`s are around the present node, and around each declaration. A read in a further one may vanish.
+    regions: usize,
+    declared_in: FxHashMap<LocalId, usize>,
 }
 
 fn assigned_local(place: &Expr) -> Option<LocalId> {
@@ -42,16 +47,27 @@ impl Survey {
     fn note_uses(&mut self, expr: &Expr, mut updated: Option<LocalId>) {
         self.position += 1;
         match &expr.kind {
-            ExprKind::Local(local) if updated != Some(*local) => _ = self.read.insert(*local),
-            ExprKind::Verbatim { pinned, .. } => self.read.extend(pinned),
+            ExprKind::Local(local) if updated != Some(*local) => self.note_read(*local),
+            ExprKind::Verbatim { pinned, .. } => pinned.iter().for_each(|&local| self.note_read(local)),
+            ExprKind::Let { local, .. } if self.regions > 0 => _ = self.declared_in.insert(*local, self.regions),
             ExprKind::Assign { place, .. } => updated = assigned_local(place),
             ExprKind::Goto(label) => {
+                self.always_used.extend((self.regions == 0).then_some(*label));
                 let known = self.gotos.entry(*label).or_insert(NOWHERE);
                 *known = cover(*known, (self.position, self.position));
             }
             _ => {}
         }
+        let region = usize::from(matches!(expr.kind, ExprKind::Preprocessed { .. }));
+        self.regions += region;
         expr.each_child(|part| self.note_uses(part, updated));
+        self.regions -= region;
+    }
+
+    fn note_read(&mut self, local: LocalId) {
+        if self.regions == self.declared_in.get(&local).copied().unwrap_or(0) {
+            self.read.insert(local);
+        }
     }
 
     /// Answers the first and the last position of a `Goto` to any label in `expr`.

@@ -133,6 +133,9 @@ impl Translator<'_> {
         let function = &self.program.functions[id];
         let ty =
             self.function_type(&function.signature(), |index| function.locals[function.parameters[index]].name.clone());
+        if self.c_file().is_some() {
+            return self.plain_head(id, ty);
+        }
         let is_internal = function.linkage == Linkage::Internal;
         let is_slow_path = function.inlining == Inlining::Never && function.span == Span::NONE;
         let specifiers = [

@@ -88,7 +88,7 @@ pub fn qualify(mut ty: Type, qualifiers: Qualifiers) -> Type {
 
 impl Translator<'_> {
     pub fn is_wrapped(&self, array: TypeId) -> bool {
-        self.types.wrapped.contains(&array) || self.subobjects.size(array) == 0
+        self.c_file().is_none() && (self.types.wrapped.contains(&array) || self.subobjects.size(array) == 0)
     }
 
     pub fn is_bare_array(&self, ty: TypeId) -> bool {
@@ -98,6 +98,9 @@ impl Translator<'_> {
     pub fn ty(&mut self, ty: TypeId) -> Type {
         if let Some(known) = self.types.spelt.get(&ty) {
             return known.clone();
+        }
+        if let Some(plain) = self.c_file().and_then(|file| self.plain_type(ty, file)) {
+            return plain;
         }
         let name = &self.program.types[ty].name;
         let spelt = match self.kind(ty) {

@@ -109,6 +109,7 @@ impl CallGraph {
         for (id, function) in program.functions.iter() {
             match function.linkage {
                 Linkage::Export => graph.link(nodes.foreign(), nodes.function(id)),
+                Linkage::Import if program.known_effect(&function.name).is_some() => {}
                 Linkage::Import => graph.link(nodes.function(id), nodes.foreign()),
                 Linkage::Internal | Linkage::Runtime => {}
             }

@@ -169,7 +169,7 @@ impl Analysis {
                 let mut scan = Scan { program, analysis: self, id, never_returns, caught: false };
                 scan.backwards(body, false);
             }
-            None => self.effects[node.0] |= Effects::MEMORY,
+            None => self.effects[node.0] |= program.known_effect(&function.name).map_or(Effects::MEMORY, own::at_most),
         }
     }
 

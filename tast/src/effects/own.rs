@@ -112,14 +112,18 @@ pub(super) fn direct(program: &Program, exposures: &Table<LocalId, Exposure>, ex
         ExprKind::Loop(_) | ExprKind::Goto(_) => Effects::LOOPS,
         ExprKind::Primitive { primitive: Primitive::Unwind, .. } => Effects::FAILS | Effects::UNWINDS,
         ExprKind::Primitive { primitive: Primitive::Abort, .. } => Effects::FAILS,
-        ExprKind::Primitive { primitive, .. } => match primitive.info().effect {
-            Effect::Pure => Effects::empty(),
-            Effect::Reads => Effects::READS,
-            _ => Effects::MEMORY,
-        },
+        ExprKind::Primitive { primitive, .. } => at_most(primitive.info().effect),
         _ => reading(program, exposures, expr),
     };
     if allocates(program, expr) { effects | Effects::ALLOCATES } else { effects }
+}
+
+pub(super) fn at_most(effect: Effect) -> Effects {
+    match effect {
+        Effect::Pure => Effects::empty(),
+        Effect::Reads => Effects::READS,
+        _ => Effects::MEMORY,
+    }
 }
 
 /// What it takes to read a place. To read a volatile one is as bad as to write anything.
@@ -148,7 +152,9 @@ fn reading(program: &Program, exposures: &Table<LocalId, Exposure>, place: &Expr
             _ => Effects::READS,
         },
         // C's macros may stand for variables.
-        ExprKind::Constant(crate::Constant::Named(_)) => Effects::READS_GLOBALS,
+        ExprKind::Constant(crate::Constant::Named(name)) => {
+            program.known_effect(name).map_or(Effects::READS_GLOBALS, at_most)
+        }
         _ => Effects::empty(),
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::effects::{Analysis, Effects};
 use crate::{
-    Constant, Expr, ExprKind, Function, FunctionId, Global, GlobalId, LabelId, Linkage, Local, LocalId, Name,
+    Constant, Effect, Expr, ExprKind, Function, FunctionId, Global, GlobalId, LabelId, Linkage, Local, LocalId, Name,
     Primitive, Program, Qualifiers, Scalar, Span, TypeId, Types,
 };
 
@@ -67,7 +67,8 @@ impl Editor<'_> {
     /// Whether this is a constant or an immutable local, which has one value wherever it is read.
     pub fn is_fixed(&self, expr: &Expr) -> bool {
         match &expr.kind {
-            ExprKind::Constant(value) => !matches!(value, Constant::Named(_)),
+            ExprKind::Constant(Constant::Named(name)) => self.program.known_effect(name) == Some(Effect::Pure),
+            ExprKind::Constant(_) => true,
             ExprKind::Local(local) => !self.local(*local).mutable && !self.local(*local).qualifiers.volatile,
             ExprKind::Cast(value) => self.is_fixed(value),
             _ => false,

@@ -6,6 +6,7 @@ mod control;
 mod data;
 mod edit;
 mod flow;
+mod interpreter;
 mod optimize;
 pub mod rename;
 
@@ -48,7 +49,10 @@ impl Pass {
 /// A pass that reaches a new stage sets `Program::stage` itself.
 pub const PASSES: &[Pass] = &[
     // From `Stage::Traced` to `Stage::Ordered`.
-    // First, so that the optimiser sees checks as it sees any other condition.
+    // Before anything asks what a call may do.
+    Pass::required("expand-blocks", |program, _| expand_blocks(program)),
+    Pass::required("interpreter", |program, _| interpreter::run(program)),
+    // Early, so that the optimiser sees checks as it sees any other condition.
     Pass::required("check-accesses", |program, _| control::checks::accesses(program)),
     Pass::required("inline", |program, options| optimize::run(program, options.zeal(Zeal::ButArithmetic))),
     Pass::required("prune", |program, _| control::prune::run(program)),
@@ -66,6 +70,16 @@ pub const PASSES: &[Pass] = &[
     // Last, so that it names all that the others made.
     Pass { name: "rename", wanted: |options| options.names_for_c, run: |program, _| rename::run(program) },
 ];
+
+pub use control::prune::run as prune;
+
+/// Inlines the closures that may leave their makers: see `Function::outer_labels`. Nothing else can run those.
+pub fn expand_blocks(program: &mut Program) {
+    if program.functions.rows().iter().any(|function| function.outer_labels > 0) {
+        optimize::expand_blocks(program);
+        prune(program);
+    }
+}
 
 /// Lowers a traced program. An error is a fault in Smelt, and names the pass.
 pub fn lower(program: &mut Program, options: &Options) -> Result<(), String> {

@@ -156,6 +156,7 @@ impl Checker<'_> {
             ExprKind::Escape { body, .. } => self.delivers(body, ty),
             ExprKind::Leave { label, value } => match self.targets.get(label) {
                 Some(&Target::Escape(wanted)) => self.delivers(value, wanted),
+                _ if label.0 < self.function.outer_labels => Ok(()),
                 _ => Err("it is outside its escape".into()),
             },
             ExprKind::Return(value) => self.delivers(value, self.function.result),

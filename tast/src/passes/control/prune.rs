@@ -92,9 +92,10 @@ impl<'a> Reach<'a> {
             waiting: FxHashMap::default(),
             pending: vec![Item::Type(TypeId::NIL)],
         };
-        let functions = program.functions.iter().filter(|(_, function)| function.linkage == Linkage::Export);
+        let is_root = |linkage, name| linkage == Linkage::Export || program.c_symbol(name).is_some_and(|c| c.is_kept);
+        let functions = program.functions.iter().filter(|(_, function)| is_root(function.linkage, &function.name));
         reach.pending.extend(functions.map(|(id, _)| id).chain(program.entry).map(Item::Function));
-        let globals = program.globals.iter().filter(|(_, global)| global.linkage == Linkage::Export);
+        let globals = program.globals.iter().filter(|(_, global)| is_root(global.linkage, &global.name));
         reach.pending.extend(globals.map(|(id, _)| Item::Global(id)));
         while let Some(item) = reach.pending.pop() {
             let seen = match item {

@@ -155,21 +155,47 @@ fn count_outside_checks(expr: &Expr, count: &mut impl FnMut(&Expr)) {
     }
 }
 
+/// See `Function::outer_labels`.
+pub fn expand_blocks(program: &mut Program) {
+    fn inside(program: &mut Program, id: FunctionId) {
+        edit::edit_body(program, id, |editor, body| {
+            body.rewrite(&mut |expr| {
+                if let ExprKind::Apply { callee, arguments, .. } = &mut expr.kind
+                    && let ExprKind::Closure { function, captures } = &mut callee.kind
+                    && editor.program.functions[*function].outer_labels > 0
+                {
+                    inside(editor.program, *function);
+                    let block = &mut editor.program.functions[*function];
+                    let body = block.body.take();
+                    let (block, captures) = (Function { body, ..block.clone() }, std::mem::take(captures));
+                    *expr =
+                        coerce(expand(editor, block, Some(captures), std::mem::take(arguments), expr.span), expr.ty);
+                }
+            });
+        });
+    }
+    for id in program.functions.ids() {
+        if program.functions[id].outer_labels == 0 {
+            inside(program, id);
+        }
+    }
+}
+
 /// The callee's body, for a call at `site`. A closure comes with the locals that it captured.
-fn expand(
+pub fn expand(
     editor: &mut Editor,
     callee: Function,
     captured: Option<Vec<LocalId>>,
     arguments: Vec<Expr>,
     site: Span,
 ) -> Expr {
-    let Function { parameters, captures, locals, label_count, result, body, span, .. } = callee;
+    let Function { parameters, captures, locals, label_count, outer_labels, result, body, span, .. } = callee;
     let mut body = body.expect("only a function with a body is inlined");
     let is_closure = captured.is_some();
     let mut renamed: Table<LocalId, Option<LocalId>> = locals.ids().map(|_| None).collect();
     captures.iter().zip(captured.into_iter().flatten()).for_each(|(&own, outer)| renamed[own] = Some(outer));
-    let first_label = editor.function().label_count;
-    editor.function_mut().label_count += label_count;
+    let shift = editor.function().label_count - outer_labels;
+    editor.function_mut().label_count += label_count - outer_labels;
     let exit = editor.new_label();
     let from_library = editor.program.sources.is_library(span);
     let mut rename = |editor: &mut Editor, local: &mut LocalId| {
@@ -193,7 +219,7 @@ fn expand(
             expr.span = site;
         }
         expr.each_local_mut(|local| rename(editor, local));
-        let relabel = |label: &mut LabelId| label.0 += first_label;
+        let relabel = |label: &mut LabelId| label.0 += if label.0 < outer_labels { 0 } else { shift };
         match &mut expr.kind {
             // A closure may know its capture by a wider type.
             ExprKind::Local(local) => *expr = coerce(editor.read(*local, expr.span), expr.ty),

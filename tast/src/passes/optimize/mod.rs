@@ -11,6 +11,7 @@ mod simplify;
 mod sweep;
 pub mod usage;
 
+pub use inline::{expand, expand_blocks};
 pub use reduce::{constant_type, direct_call};
 pub use simplify::instead_of;
 

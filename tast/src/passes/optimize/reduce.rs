@@ -1,10 +1,11 @@
 //! Rules that replace one node, whose parts are already simple, by something simpler with the same value and effects.
 
 use super::simplify::{Simplifier, instead_of};
-use crate::fold::fold;
+use crate::fold::{self, fold};
 use crate::passes::edit::{as_boolean, as_local, coerce, has_label, is_nil, not, uncast};
 use crate::{
     Constant, Expr, ExprKind, FunctionId, MessageId, ObjectBody, Primitive, Program, Scalar, Span, TypeId, TypeKind,
+    Types,
 };
 use std::sync::Arc;
 
@@ -29,6 +30,9 @@ pub fn node(simplifier: &mut Simplifier, expr: &mut Expr) {
         ExprKind::IsKindOf { value, ty: kind } => is_kind_of(simplifier, value, *kind)
             .map(|answer| instead_of(vec![value.take()], Expr::boolean(answer, span))),
         ExprKind::Primitive { primitive, arguments } => operation(simplifier, *primitive, arguments, ty),
+        ExprKind::COperator { primitive, arguments } => {
+            c_operation(simplifier.editor.types(), *primitive, arguments, ty)
+        }
         ExprKind::Send { message, arguments } => {
             let program = &*simplifier.editor.program;
             let exact = exact_type(simplifier, &arguments[0]);
@@ -286,6 +290,19 @@ fn operation(simplifier: &mut Simplifier, primitive: Primitive, arguments: &mut 
         }
         _ => None,
     }
+}
+
+/// Arithmetic on `int`s alone stays, since that is how its author wrote a number.
+fn c_operation(types: &Types, primitive: Primitive, arguments: &[Expr], ty: TypeId) -> Option<Expr> {
+    let operand = |each: &Expr| Some((types.scalar(each.ty)?, fold::word(each.as_constant()?)?));
+    let operands: Vec<(Scalar, u64)> = arguments.iter().map(operand).collect::<Option<_>>()?;
+    let to = types.scalar(ty)?;
+    if to != Scalar::Boolean && operands.iter().all(|(scalar, _)| *scalar == Scalar::Integer { bits: 32, signed: true })
+    {
+        return None;
+    }
+    let word = fold::c_operator(primitive, &operands, to)?;
+    Some(Expr::constant(fold::constant(to, word), ty, arguments[0].span))
 }
 
 fn length(program: &Program, value: &Expr) -> Option<usize> {

@@ -11,16 +11,20 @@ mod depth;
 mod locals;
 mod reserved;
 mod scopes;
+pub mod slang;
 mod spelling;
 mod usage;
 
 pub use reserved::{is_linkable, is_predefined_macro};
+pub use spelling::identifier;
 pub use usage::{used_types, walk_constant};
 
 use crate::layout::Layouts;
-use crate::{Constant, Expr, ExprKind, Function, FunctionId, GlobalId, Linkage, Name, Program, TypeId, TypeKind};
+use crate::{
+    Constant, Expr, ExprKind, Function, FunctionId, GlobalId, Linkage, Name, Program, TypeId, TypeKind, c_identifiers,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spelling::{Scope, identifier, identifier_or};
+use spelling::{Scope, identifier_or};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
@@ -37,10 +41,13 @@ pub fn run(program: &mut Program) {
         if let Some(body) = &mut function.body {
             scopes::tidy(body, layouts, &mut function.label_count);
             // C's own `main` starts the program, and calls this one.
-            if &*function.name == "main" {
+            if &*function.name == "main" && program.c_file.is_none() {
                 function.linkage = Linkage::Internal;
             }
         }
+    }
+    if program.c_file.is_some() {
+        return only_locals(program);
     }
     let mut types = used_types(program);
     types.retain(|&ty| !matches!(&program.types[ty].kind, TypeKind::Struct(definition) if definition.runtime));
@@ -70,6 +77,26 @@ pub fn run(program: &mut Program) {
     for id in program.functions.ids() {
         let mentioned = program.functions[id].body.as_ref().map(|body| mentions(program, body)).unwrap_or_default();
         locals::rename(&mut program.functions[id], |name| always_needed.contains(name) || mentioned.contains(name));
+    }
+}
+
+/// For a program whose file scope has its names already. Its locals still meet those that the passes brought in.
+fn only_locals(program: &mut Program) {
+    let mut needed = foreign_names(program, &BTreeSet::new());
+    needed.extend(program.functions.rows().iter().map(|function| function.name.clone()));
+    needed.extend(program.globals.rows().iter().map(|global| global.name.clone()));
+    needed.extend(program.types.table.rows().iter().map(|ty| ty.name.clone()));
+    needed.extend(program.c_file.iter().flat_map(|file| file.effects.keys().cloned()));
+    for function in program.functions.rows_mut() {
+        let mut spelt = FxHashSet::default();
+        function.body.iter().for_each(|body| {
+            body.walk(&mut |part| {
+                if let ExprKind::Verbatim { text, .. } = &part.kind {
+                    spelt.extend(c_identifiers(text).into_iter().map(|(_, word)| Name::from(word)));
+                }
+            });
+        });
+        locals::rename(function, |name| needed.contains(name) || spelt.contains(name));
     }
 }
 

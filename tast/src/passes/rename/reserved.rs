@@ -3,16 +3,20 @@
 use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
-/// Keywords, and what the headers that every program includes define.
+/// Those of every edition of C.
+const C_KEYWORDS: &str = "
+    alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern false
+    float for goto if inline int long nullptr register restrict return short signed sizeof static static_assert struct
+    switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while _Alignas _Alignof _Atomic
+    _BitInt _Bool _Complex _Generic _Imaginary _Noreturn _Pragma _Static_assert _Thread_local";
+
+/// The keywords that C++ adds, and what the headers that every program includes define.
 const UNSPEAKABLE: &str = "
-    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t char8_t class co_await
-    co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype default delete do
-    double dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable
-    namespace new noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast
-    requires restrict return short signed sizeof static static_assert static_cast std struct switch template this
-    thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile
-    wchar_t while xor xor_eq defined _Alignas _Alignof _Atomic _BitInt _Bool _Complex _Generic _Imaginary _Noreturn
-    _Pragma _Static_assert _Thread_local NULL offsetof max_align_t nullptr_t ptrdiff_t size_t ssize_t wint_t";
+    and and_eq bitand bitor catch char16_t char32_t char8_t class co_await co_return co_yield compl concept const_cast
+    consteval constinit decltype delete dynamic_cast explicit export friend mutable namespace new noexcept not not_eq
+    operator or or_eq private protected public reinterpret_cast requires static_cast std template this throw try
+    typeid typename using virtual wchar_t xor xor_eq defined NULL offsetof max_align_t nullptr_t ptrdiff_t size_t
+    ssize_t wint_t";
 
 /// What some compilers define unasked.
 const PREDEFINED_MACROS: &str =
@@ -51,7 +55,7 @@ fn is_in_stdint(name: &str) -> bool {
 
 /// Whether an import or an export can have this name.
 pub fn is_linkable(name: &str) -> bool {
-    static WORDS: Words = LazyLock::new(|| words(&[UNSPEAKABLE]));
+    static WORDS: Words = LazyLock::new(|| words(&[C_KEYWORDS, UNSPEAKABLE]));
     let is_identifier =
         name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     is_identifier && !WORDS.contains(name) && !is_in_stdint(name)
@@ -70,8 +74,17 @@ fn is_smelts(name: &str) -> bool {
 
 /// Whether not even a local or a field may have this name.
 pub fn everywhere(name: &str) -> bool {
-    static MACROS: Words = LazyLock::new(|| words(&[PREDEFINED_MACROS, LIBC_MACROS]));
-    !is_linkable(name) || MACROS.contains(name) || is_smelts(name)
+    !is_linkable(name) || is_c_macro(name) || is_smelts(name)
+}
+
+pub fn is_c_keyword(name: &str) -> bool {
+    static KEYWORDS: Words = LazyLock::new(|| words(&[C_KEYWORDS]));
+    KEYWORDS.contains(name)
+}
+
+pub fn is_c_macro(name: &str) -> bool {
+    static MACROS: Words = LazyLock::new(|| words(&[PREDEFINED_MACROS, LIBC_MACROS, "NULL"]));
+    MACROS.contains(name)
 }
 
 /// Whether a function, a global or a type may not have this name.
