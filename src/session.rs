@@ -9,7 +9,7 @@ use crate::image_builder::Images;
 use crate::tonel::{self, Slang};
 use crate::{console, report};
 use smelt_frontend::{Compiler, Halt};
-use smelt_tast::{Program, Sources, passes};
+use smelt_tast::{Program, passes};
 use std::env;
 use std::ffi::OsString;
 use std::mem::ManuallyDrop;
@@ -67,13 +67,6 @@ impl Session {
         }
     }
 
-    pub fn sources(&self) -> &Sources {
-        match &*self.front_end {
-            FrontEnd::Sysmel(compiler) => &compiler.program().sources,
-            FrontEnd::Slang(slang) => &slang.sources,
-        }
-    }
-
     /// What belongs beside the program's C.
     pub fn header_files(&self) -> Vec<smelt_cast::File> {
         match &*self.front_end {
@@ -86,7 +79,7 @@ impl Session {
     pub fn run_main(&mut self) -> Result<i32> {
         match &mut *self.front_end {
             FrontEnd::Sysmel(compiler) => step(compiler, self.format, Compiler::run_main),
-            FrontEnd::Slang(slang) => slang.translate(false, self.format).map(|_| 0),
+            FrontEnd::Slang(slang) => slang.run_main(self.format),
         }
     }
 

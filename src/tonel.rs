@@ -2,12 +2,14 @@
 
 use crate::cli::{MessageFormat, Script};
 use crate::failure::{Failure, Result};
-use crate::host::{self, SystemHost};
+use crate::host::{self, Access, SystemHost};
+use crate::image_builder::Images;
 use crate::report;
 use smelt_cast::File;
-use smelt_frontend::LibraryFile;
+use smelt_frontend::slang::{self, Purpose, Translation};
 use smelt_frontend::syntax::Ast;
 use smelt_frontend::tonel::{self, Loaded, Module, Request};
+use smelt_frontend::{LibraryFile, Severity};
 use smelt_tast::{Program, Sources};
 use std::collections::HashSet;
 use std::fs;
@@ -19,6 +21,7 @@ pub struct Slang {
     pub ast: Ast,
     pub sources: Sources,
     pub module: Module,
+    script: Script,
 }
 
 pub fn is_tonel(input: &Path) -> bool {
@@ -77,7 +80,7 @@ impl Slang {
         let Loaded { ast, sources, diagnostics, module } =
             tonel::load(Box::new(host), script.target.clone(), script.limits(), &request);
         report::show(&diagnostics, &sources, format);
-        module.map(|module| Slang { ast, sources, module }).ok_or(Failure::Status(1))
+        module.map(|module| Slang { ast, sources, module, script: script.clone() }).ok_or(Failure::Status(1))
     }
 
     pub fn has_main(&self) -> bool {
@@ -91,8 +94,27 @@ impl Slang {
     }
 
     /// `is_for_c` is false for the evaluator and the native back end.
-    pub fn translate(&self, _is_for_c: bool, _format: MessageFormat) -> Result<Program> {
-        let _ = &self.ast;
-        Err(Failure::new(format!("the methods of `{}` cannot be translated yet", self.module.unit.class)))
+    pub fn translate(&self, is_for_c: bool, format: MessageFormat) -> Result<Program> {
+        let purpose = if is_for_c { Purpose::C } else { Purpose::Simulation };
+        let Translation { mut program, diagnostics, exports, foreign_used, undeclared_used } =
+            slang::translate(&self.ast, self.sources.clone(), &self.module.unit, self.script.target.clone(), purpose);
+        report::show(&diagnostics, &self.sources, format);
+        if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            return Err(Failure::Status(1));
+        }
+        if let Some(file) = program.c_file.as_mut().filter(|_| is_for_c) {
+            file.before_variables.extend(self.module.exports.opening(&foreign_used, &undeclared_used));
+            file.after_functions.extend(self.module.exports.closing(&exports));
+        }
+        Ok(program)
+    }
+
+    /// Runs `main` on the evaluator, and answers the exit status.
+    pub fn run_main(&self, format: MessageFormat) -> Result<i32> {
+        let mut host = SystemHost::new(Access::Full, Vec::new(), Images::new(&self.script));
+        slang::evaluate(&mut self.translate(false, format)?, &mut host, self.script.limits()).map_err(|failure| {
+            report::show(&[failure], &self.sources, format);
+            Failure::Status(1)
+        })
     }
 }

@@ -87,9 +87,9 @@ impl CFile {
         }
     }
 
-    /// Whether this is the unknown type, or a pointer to it.
+    /// Whether this is the unknown type, or a pointer to it or to a function that answers it.
     pub fn is_unknown(&self, types: &Types, ty: TypeId) -> bool {
-        ty == self.unknown || types.pointee(ty) == Some(self.unknown)
+        types.pointee(ty).or(types.signature(ty).map(|signature| signature.result)).unwrap_or(ty) == self.unknown
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Unit {
     pub selector_translations: BTreeMap<Name, Name>,
     /// From an implicit receiver and a selector to the selector, in `methods`, that such a send means.
     pub resolved_sends: BTreeMap<(Name, Name), Name>,
+    /// Those of methods marked `doNotGenerate`, whose sends are calls of C on purpose.
+    pub simulation_selectors: BTreeSet<Name>,
     /// Selectors that are kept though nothing sends them.
     pub required_selectors: BTreeSet<Name>,
     /// A plugin: one `^` of a `void` value makes its method `void`, and tag arithmetic is left to the proxy.

@@ -89,8 +89,13 @@ pub fn is_c_macro(name: &str) -> bool {
 
 /// Whether a function, a global or a type may not have this name.
 pub fn at_file_scope(name: &str) -> bool {
-    static TYPES: Words = LazyLock::new(|| words(&[LIBC_TYPES]));
+    everywhere(name) || name == "main" || is_in_libc(name)
+}
+
+/// Whether a standard header declares or defines it.
+pub fn is_in_libc(name: &str) -> bool {
+    static TYPES: Words = LazyLock::new(|| words(&[LIBC_TYPES, LIBC_MACROS]));
     static FUNCTIONS: Words = LazyLock::new(|| words(&[LIBC_FUNCTIONS]));
     let mut stems = VARIANTS.iter().filter_map(|variant| name.strip_suffix(variant));
-    everywhere(name) || name == "main" || TYPES.contains(name) || stems.any(|stem| FUNCTIONS.contains(stem))
+    TYPES.contains(name) || stems.any(|stem| FUNCTIONS.contains(stem))
 }
