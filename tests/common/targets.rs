@@ -13,6 +13,17 @@ pub struct Target {
     pub tools: &'static [&'static str],
 }
 
+/// Wine takes seconds to start unless its server lingers, and Debian's finds that server through `$TMPDIR`. The lock
+/// lets one test set up the prefix while the others wait.
+const WINE: &[&str] = &[
+    concat!("WINEPREFIX=", env!("CARGO_TARGET_TMPDIR"), "/wine"),
+    concat!("TMPDIR=", env!("CARGO_TARGET_TMPDIR")),
+    "WINEDEBUG=-all",
+    "WINEDLLOVERRIDES=winemenubuilder.exe,mscoree,mshtml=",
+    "sh",
+    "-c",
+    r#"mkdir -p "$WINEPREFIX"; flock -o "$TMPDIR/wine.lock" sh -c 'wineserver -p20 && wineboot'; exec wine "$0" "$@""#,
+];
 const MACH_O_TOOLS: &[&str] = &["ld64.lld-14", "llvm-dwarfdump"];
 
 pub const FOREIGN: &[Target] = &[
@@ -25,7 +36,7 @@ pub const FOREIGN: &[Target] = &[
     Target {
         triple: "x86_64-pc-windows-gnu",
         backend: "native",
-        runner: Some(&["WINEDEBUG=-all", "wine"]),
+        runner: Some(WINE),
         tools: &["x86_64-w64-mingw32-gcc", "wine"],
     },
     Target { triple: "aarch64-apple-darwin", backend: "native", runner: None, tools: MACH_O_TOOLS },

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// What an ordinary run takes: the collector, unwinding, arithmetic, the system's services and the stack guard.
-const SUBSET: &[&str] = &[];
+const SUBSET: &[&str] = &["c/overflow", "heap/roots", "library/system", "smelt/edge_arithmetic", "smelt/unwinding"];
 
 /// The programs are the paths of Sysmel files.
 pub fn trials(programs: &[PathBuf]) -> Vec<Trial> {
@@ -25,7 +25,7 @@ pub fn trials(programs: &[PathBuf]) -> Vec<Trial> {
 }
 
 fn check(target: &Target, case: &Case) -> Result<(), Failed> {
-    if !case.runs_on(target.backend) || case.absent_from.iter().any(|part| target.triple.contains(part)) {
+    if !case.runs_on(target.backend) {
         return Ok(());
     }
     let mut judge = Judge::new(case)?;

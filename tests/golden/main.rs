@@ -4,7 +4,10 @@ mod c;
 #[path = "../common/mod.rs"]
 mod common;
 mod directives;
+mod foreign;
 mod program;
+#[path = "../common/targets.rs"]
+mod targets;
 
 use directives::Case;
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -25,16 +28,18 @@ const SUITES: &[(&str, &[&str], Check)] = &[
 ];
 
 fn main() -> ExitCode {
-    let mut trials = Vec::new();
+    let (mut trials, mut programs) = (Vec::new(), Vec::new());
     for &(folder, extensions, check) in SUITES {
         for golden in files_under(folder) {
             let Some(&extension) = extensions.iter().find(|&&it| golden.extension() == Some(it.as_ref())) else {
                 continue;
             };
+            programs.extend((extension == "out").then(|| golden.with_extension("sysmel")));
             let name = golden.display().to_string();
             trials.push(Trial::test(name, move || check(&Case::read(&golden.with_extension("sysmel"))?, extension)));
         }
     }
+    trials.extend(foreign::trials(&programs));
     for tool in c::missing_compilers() {
         let absent = move || Err(format!("{tool} is not installed").into());
         trials.push(

@@ -22,8 +22,8 @@ pub fn check(case: &Case) -> Result<(), Failed> {
     }
     if is_wanted("native") {
         judge.run_on("native", &["-O0"])?;
-        judge.build_natively(&["-O0"])?;
-        judge.build_natively(&["-O2"])?;
+        judge.build_and_run("native", &["-O0"], |executable| Command::new(executable))?;
+        judge.build_and_run("native", &["-O2"], |executable| Command::new(executable))?;
     }
     Ok(())
 }
@@ -56,11 +56,12 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn build_natively(&mut self, flags: &[&str]) -> Result<(), Failed> {
-        let executable = self.scratch.path().join("native");
-        let Some(built) = self.build("native", flags, &executable)? else { return Ok(()) };
+    /// `start` makes the command that runs an executable.
+    pub fn build_and_run(&mut self, backend: &str, flags: &[&str], start: impl Fn(&Path) -> Command) -> Result<(), Failed> {
+        let executable = self.scratch.path().join("program.exe");
+        let Some(built) = self.build(backend, flags, &executable)? else { return Ok(()) };
         for stress in if self.case.no_stress { &["0"][..] } else { &["0", "1"] } {
-            self.execute(&format!("native {}", flags.join(" ")), Command::new(&executable), stress, &built)?;
+            self.execute(&format!("{backend} {}", flags.join(" ")), start(&executable), stress, &built)?;
         }
         Ok(())
     }
@@ -82,7 +83,7 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    pub fn execute(&mut self, name: &str, mut command: Command, stress: &str, built: &Outcome) -> Result<(), Failed> {
+    fn execute(&mut self, name: &str, mut command: Command, stress: &str, built: &Outcome) -> Result<(), Failed> {
         // A program ends without freeing its heap, and may ask for more memory than there is.
         command.env("SMELT_GC_STRESS", stress).env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
         let mut outcome = self.run(&mut command);
