@@ -76,18 +76,32 @@ SMELT_WEAK void smelt_guard_stack(void) {
 #include <stdlib.h>
 #include <windows.h>
 
-static LONG WINAPI on_fault(EXCEPTION_POINTERS *fault) {
-    if (fault->ExceptionRecord->ExceptionCode != EXCEPTION_STACK_OVERFLOW) return EXCEPTION_CONTINUE_SEARCH;
+enum { REPORT_ROOM = 1 << 15 };
+
+static void report_overflow(void) {
     fflush(stdout);
     fputs("error: stack overflow\n", stderr);
     fflush(NULL);
     _exit(1);
 }
 
+/* It runs on the stack that overflowed. */
+static LONG WINAPI on_fault(EXCEPTION_POINTERS *fault) {
+    if (fault->ExceptionRecord->ExceptionCode != EXCEPTION_STACK_OVERFLOW) return EXCEPTION_CONTINUE_SEARCH;
+#ifdef __x86_64__
+    /* Wine holds back one page whatever it is asked for, so the report takes the place of the deepest frames. */
+    fault->ContextRecord->Rsp = (((uintptr_t)fault + REPORT_ROOM) & ~(uintptr_t)15) - 8;
+    fault->ContextRecord->Rip = (uintptr_t)report_overflow;
+#else
+    report_overflow();
+#endif
+    return EXCEPTION_CONTINUE_EXECUTION;
+}
+
 void smelt_guard_stack(void) {
-    /* Here the handler runs on the stack that overflowed, in room that the system holds back for it. */
-    ULONG handler_room = 1 << 16;
-    if (SetThreadStackGuarantee(&handler_room)) AddVectoredExceptionHandler(0, on_fault);
+    ULONG held_back = REPORT_ROOM;
+    SetThreadStackGuarantee(&held_back);
+    AddVectoredExceptionHandler(0, on_fault);
 }
 
 #else
