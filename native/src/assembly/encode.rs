@@ -39,8 +39,8 @@ struct Piece {
 
 /// Leaves each branch of the assembly in the form that it was given.
 pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
-    let mut settled = Encoder { bytes: Vec::with_capacity(4 * assembly.items.len()), relocations: Vec::new() };
-    let (mut pieces, mut scratch) = (Vec::new(), Encoder::default());
+    let mut settled = Encoder { bytes: Vec::with_capacity(5 * assembly.items.len()), relocations: Vec::new() };
+    let (mut pieces, mut scratch) = (Vec::with_capacity(2 * assembly.labels as usize + 8), Encoder::default());
     for (index, item) in assembly.items.iter().enumerate() {
         let size = match item {
             Item::Instruction(instruction) if instruction.target().is_none() => {
@@ -56,7 +56,8 @@ pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
     let labels = relax(assembly, &mut pieces, &mut scratch);
 
     let size = settled.bytes.len() + pieces.iter().map(|piece| piece.size as usize).sum::<usize>();
-    let mut encoder = Encoder { bytes: Vec::with_capacity(size), relocations: Vec::new() };
+    let mut encoder =
+        Encoder { bytes: Vec::with_capacity(size + 8), relocations: Vec::with_capacity(settled.relocations.len()) };
     let (mut lines, mut frame_steps, mut alignment) = (Vec::new(), Vec::new(), FUNCTION_ALIGNMENT);
     let (mut copied, mut relocations) = (0, settled.relocations.into_iter().peekable());
     let mut copy_up_to = |end: u32, encoder: &mut Encoder| {

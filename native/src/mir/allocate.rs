@@ -85,7 +85,6 @@ fn rewrite<P: InstructionSet>(function: &mut Function<P>, output: &Output) -> Re
     };
     let (mut allocations, mut edits) = (output.allocs.iter(), &output.edits[..]);
     let mut next = 0;
-    let mut old = Vec::new();
     for block in function.blocks.rows_mut() {
         let mut replace = |operand: &mut Register, _| {
             if operand.is_virtual() {
@@ -105,9 +104,8 @@ fn rewrite<P: InstructionSet>(function: &mut Function<P>, output: &Output) -> Re
         if own.is_empty() {
             continue;
         }
-        old.append(&mut block.body);
-        block.body.reserve(old.len() + own.len());
-        let (mut ops, mut done) = (old.drain(..), first);
+        let longer = Vec::with_capacity(block.body.len() + own.len());
+        let (mut ops, mut done) = (std::mem::replace(&mut block.body, longer).into_iter(), first);
         for &(point, Edit::Move { from, to }) in own {
             let is_after = point != ProgPoint::before(point.inst());
             let position = point.inst().index() + usize::from(is_after);

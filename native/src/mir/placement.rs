@@ -138,10 +138,9 @@ fn mark_loops<P: InstructionSet>(function: &Function<P>, placed: &mut [Placed]) 
             positions[id] = Some(position);
         }
         let (block, next) = (&function.blocks[id], placed.get(position + 1).map(|next| next.block));
-        for &to in block.end.successors().iter().filter(|&&to| Some(to) != next && function.blocks[to].depth > 0) {
-            if let (Some(start), false) = (positions[to], matches!(block.end, End::Table(_))) {
-                placed[start].starts_loop = true;
-            }
+        let targets = if matches!(block.end, End::Table(_)) { &[] } else { block.end.successors() };
+        for &to in targets.iter().filter(|&&to| Some(to) != next && function.blocks[to].depth > 0) {
+            positions[to].inspect(|&start| placed[start].starts_loop = true);
         }
     }
 }

@@ -36,7 +36,7 @@ pub fn select<P: InstructionSet>(module: &Module, function: &hir::Function, opti
         registers: 0,
         slots: filled(function.slots.len(), None),
         outgoing: None,
-        body: Vec::new(),
+        body: Vec::with_capacity(32),
         block: hir::BlockId::ENTRY,
         epoch: 0,
         span: Span::NONE,

@@ -1,16 +1,19 @@
-//! Keeps jumps off 32-byte boundaries.
+//! Keeps jumps and short loops off 32-byte boundaries.
 //!
 //! Skylake and its kin cannot cache the decoded form of a line in which a jump, or a comparison fused with one, crosses
 //! or reaches such a boundary. A loop with one of those can take twice as long.
 
 use super::instruction::{Address, Arithmetic, Base, Instruction, Mnemonic, Operand};
 use crate::assembly::{self, Assembly, Encoder, Instruction as _, Item};
+use rustc_hash::FxHashMap;
 
 const LINE: u8 = 32;
+const SHORT_LOOP: u8 = 3 * LINE;
 
 pub fn run(assembly: &mut Assembly<Instruction>) {
     // It settles the size of each jump, or nearly: padding may yet widen a few.
     assembly::encode(assembly);
+    align_short_loops(assembly);
     let old = std::mem::take(&mut assembly.items);
     let items = &mut assembly.items;
     items.reserve(old.len() + old.len() / 4);
@@ -44,9 +47,36 @@ pub fn run(assembly: &mut Assembly<Instruction>) {
     }
 }
 
+/// Pads before a short loop only where that makes it span one line fewer.
+fn align_short_loops(assembly: &mut Assembly<Instruction>) {
+    let mut encoder = Encoder::default();
+    // For the label of each loop, the index of its alignment and its offset.
+    let mut starts = FxHashMap::default();
+    for index in 1..assembly.items.len() {
+        match assembly.items[index] {
+            Item::Label(label) if matches!(assembly.items[index - 1], Item::Align { .. }) => {
+                starts.insert(label, (index - 1, encoder.bytes.len()));
+            }
+            Item::Instruction(instruction) => {
+                instruction.encode(0, &mut encoder);
+                if let Mnemonic::Jump { to, .. } = instruction.mnemonic
+                    && let Some(&(alignment, start)) = starts.get(&to)
+                    && let Ok(size @ ..=SHORT_LOOP) = u8::try_from(encoder.bytes.len() - start)
+                {
+                    assembly.items[alignment] = Item::Align { bytes: LINE, limit: size % LINE };
+                }
+            }
+            Item::Cold => break,
+            _ => {}
+        }
+    }
+    assembly.items.retain(|item| !matches!(item, Item::Align { limit: 0, .. }));
+}
+
+/// Not `ret`, since Windows recognises an epilogue by its exact instructions.
 fn is_jump(mnemonic: Mnemonic) -> bool {
     use Mnemonic::*;
-    matches!(mnemonic, Jump { .. } | JumpThrough | Call(_) | CallThrough | Return)
+    matches!(mnemonic, Jump { .. } | JumpThrough | Call(_) | CallThrough)
 }
 
 fn fuses(&Instruction { mnemonic, to, from, .. }: &Instruction) -> bool {

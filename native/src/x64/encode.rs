@@ -182,8 +182,8 @@ impl Writer<'_> {
             (Mnemonic::Exchange, _) => self.modrm(paired(0x86), number(from), to),
             (Mnemonic::CompareExchange, _) => self.modrm(paired(0x0fb0).prefixed(0xf0), number(from), to),
             (Mnemonic::SpreadSign, _) => self.in_opcode(sized(0x99), 0),
-            (Mnemonic::RepeatMove, _) => self.bytes(&[0xf3, 0xa4]),
-            (Mnemonic::Fence, _) => self.bytes(&[0x0f, 0xae, 0xf0]),
+            (Mnemonic::RepeatMove, _) => self.bytes([0xf3, 0xa4]),
+            (Mnemonic::Fence, _) => self.bytes([0x0f, 0xae, 0xf0]),
 
             (Mnemonic::MoveFloat, _) => self.load_or_store(Form::plain(0x0f10).prefixed(scalar(size)), to, from),
             (Mnemonic::MoveVector, _) => self.load_or_store(Form::plain(0x0f28), to, from),
@@ -214,7 +214,7 @@ impl Writer<'_> {
             (Mnemonic::Push, _) => self.in_opcode(Form::plain(0x50), number(to)),
             (Mnemonic::Pop, _) => self.in_opcode(Form::plain(0x58), number(to)),
             (Mnemonic::Jump { when, long: false, .. }, _) => {
-                self.bytes(&[when.map_or(0xeb, |code| 0x70 + code as u8), self.distance(2) as u8]);
+                self.bytes([when.map_or(0xeb, |code| 0x70 + code as u8), self.distance(2) as u8]);
             }
             (Mnemonic::Jump { when, .. }, _) => {
                 self.start(Form::plain(when.map_or(0xe9, |code| 0x0f80 + code as u16)));
@@ -222,20 +222,27 @@ impl Writer<'_> {
             }
             (Mnemonic::JumpThrough, _) => self.modrm(Form::plain(0xff), 4, to),
             (Mnemonic::Call(symbol), _) => {
-                self.bytes(&[0xe8]);
+                self.bytes([0xe8]);
                 self.encoder.relocate(RelocationKind::X64Call, symbol, -4);
                 self.encoder.word(0);
             }
             (Mnemonic::CallThrough, _) => self.modrm(Form::plain(0xff), 2, to),
-            (Mnemonic::SizePrefix, _) => self.bytes(&[SIZE_PREFIX]),
-            (Mnemonic::WidePrefix, _) => self.bytes(&[REX_WIDE]),
-            (Mnemonic::Return, _) => self.bytes(&[0xc3]),
-            (Mnemonic::Trap, _) => self.bytes(&[0x0f, 0x0b]),
+            (Mnemonic::SizePrefix, _) => self.bytes([SIZE_PREFIX]),
+            (Mnemonic::WidePrefix, _) => self.bytes([REX_WIDE]),
+            (Mnemonic::Return, _) => self.bytes([0xc3]),
+            (Mnemonic::Trap, _) => self.bytes([0x0f, 0x0b]),
         }
     }
 
-    fn bytes(&mut self, bytes: &[u8]) {
-        self.encoder.bytes.extend_from_slice(bytes);
+    fn bytes<const N: usize>(&mut self, bytes: [u8; N]) {
+        self.encoder.bytes.extend_from_slice(&bytes);
+    }
+
+    /// Only its low bytes. Writing them all and taking some back is faster than a copy of unknown length.
+    fn number(&mut self, value: i64, bytes: u8) {
+        let end = self.encoder.bytes.len() + usize::from(bytes);
+        self.bytes(value.to_le_bytes());
+        self.encoder.bytes.truncate(end);
     }
 
     /// To the target, from the end of an instruction that has so many bytes to come.
@@ -254,9 +261,7 @@ impl Writer<'_> {
     }
 
     fn finish(&mut self, Form { immediate: (value, bytes), .. }: Form) {
-        if bytes > 0 {
-            self.bytes(&value.to_le_bytes()[..bytes.into()]);
-        }
+        self.number(value, bytes);
     }
 
     fn in_opcode(&mut self, form: Form, register: u8) {
@@ -279,7 +284,7 @@ impl Writer<'_> {
             Operand::Memory(Address { base: Base::Register(base), index, .. }) => (index.number(), base.number()),
             Operand::Memory(Address { base, index, .. }) => {
                 if base == Base::Thread {
-                    self.bytes(&[0x64]);
+                    self.bytes([0x64]);
                 }
                 (index.number(), 0)
             }
@@ -289,7 +294,7 @@ impl Writer<'_> {
         self.start(Form { rex: if extensions != 0 { form.rex | REX | extensions } else { form.rex }, ..form });
         match operand {
             Operand::Memory(address) => self.address((field & 7) << 3, address, form.immediate.1),
-            _ => self.bytes(&[0xc0 | (field & 7) << 3 | base & 7]),
+            _ => self.bytes([0xc0 | (field & 7) << 3 | base & 7]),
         }
         self.finish(form);
     }
@@ -307,18 +312,18 @@ impl Writer<'_> {
                     _ => (0x80, 4),
                 };
                 if index != NO_INDEX || low == HAS_INDEX {
-                    self.bytes(&[mode | field | HAS_INDEX, scaled | low]);
+                    self.bytes([mode | field | HAS_INDEX, scaled | low]);
                 } else {
-                    self.bytes(&[mode | field | low]);
+                    self.bytes([mode | field | low]);
                 }
-                self.bytes(&offset.to_le_bytes()[..bytes]);
+                self.number(offset.into(), bytes);
             }
             Base::None | Base::Thread => {
-                self.bytes(&[field | HAS_INDEX, scaled | NO_BASE]);
+                self.bytes([field | HAS_INDEX, scaled | NO_BASE]);
                 self.encoder.word(offset as u32);
             }
             Base::Label(_) => {
-                self.bytes(&[field | NO_BASE]);
+                self.bytes([field | NO_BASE]);
                 self.encoder.word(self.distance(4 + immediate_bytes).wrapping_add(offset) as u32);
             }
             Base::Symbol(symbol, via) => {
@@ -329,7 +334,7 @@ impl Writer<'_> {
                     Via::ThreadDynamic => RelocationKind::X64ThreadDynamic,
                     Via::ThreadDescriptor => RelocationKind::X64ThreadDescriptor,
                 };
-                self.bytes(&[field | NO_BASE]);
+                self.bytes([field | NO_BASE]);
                 self.encoder.relocate(kind, symbol, i64::from(offset) - 4 - i64::from(immediate_bytes));
                 self.encoder.word(0);
             }

@@ -3,6 +3,7 @@
 mod boundaries;
 mod encode;
 mod expand;
+mod flags;
 mod frame;
 pub mod instruction;
 mod op;
@@ -51,7 +52,8 @@ impl InstructionSet for X64 {
     type Test = Test;
     type Instruction = Instruction;
 
-    const ASSEMBLY_PASSES: &[Pass<Assembly<Instruction>>] = &[Pass { name: "pad-jumps", run: boundaries::run }];
+    const ASSEMBLY_PASSES: &[Pass<Assembly<Instruction>>] =
+        &[Pass { name: "reuse-flags", run: flags::run }, Pass { name: "pad-jumps", run: boundaries::run }];
 
     fn convention(format: Format) -> Convention {
         convention(format)

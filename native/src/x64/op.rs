@@ -134,7 +134,8 @@ fn each_in_operand(operand: &mut Operand, role: Role, visit: &mut impl FnMut(&mu
 fn source_role(mnemonic: Mnemonic) -> Role {
     match mnemonic {
         Mnemonic::Shift(_) => Role::FixedUse(RCX),
-        _ => Role::Use,
+        Mnemonic::MoveBits => Role::Use,
+        _ => Role::UseOrSpill,
     }
 }
 
@@ -143,21 +144,33 @@ impl Operands for Op {
         let visit = &mut visit;
         match self {
             Op::Define { mnemonic, result, from, .. } => {
+                // Into another register, a byte is extended as the instruction is decoded, and so takes no time.
+                let apart = matches!(
+                    (*mnemonic, *from),
+                    (Mnemonic::Extend { from: Size::Byte, signed: false }, Operand::Register(_))
+                );
                 each_in_operand(from, source_role(*mnemonic), visit);
-                visit(result, Role::Define);
+                visit(result, if apart { Role::EarlyDefine } else { Role::Define });
             }
             Op::Update { mnemonic, result, left, right, .. } => {
                 visit(left, Role::Use);
                 each_in_operand(right, source_role(*mnemonic), visit);
                 visit(result, Role::Reuse);
             }
-            Op::Effect(Instruction { to, from, .. }) => {
-                each_in_operand(to, Role::Use, visit);
-                each_in_operand(from, Role::Use, visit);
+            Op::Effect(Instruction { mnemonic, to, from, .. }) => {
+                let [to_role, from_role] = match (*mnemonic, *to, *from) {
+                    (Mnemonic::COMPARE | Mnemonic::Test, _, Operand::Immediate(_)) => [Role::UseOrSpill, Role::Use],
+                    (Mnemonic::COMPARE | Mnemonic::CompareFloats, Operand::Register(_), _) => {
+                        [Role::Use, Role::UseOrSpill]
+                    }
+                    _ => [Role::Use; 2],
+                };
+                each_in_operand(to, to_role, visit);
+                each_in_operand(from, from_role, visit);
             }
             Op::Choose { result, yes, no, .. } => {
                 visit(no, Role::Use);
-                visit(yes, Role::Use);
+                visit(yes, Role::UseOrSpill);
                 visit(result, Role::Reuse);
             }
             Op::Divide { remainder, result, left, right, .. } => {
