@@ -3,10 +3,14 @@
 //! Invariant: a value that is used outside its run goes through a slot, so that a copy's value arrives as the
 //! original's does. `promote` then turns those slots back into values.
 
+use super::edit::Writer;
 use crate::hir::analysis::filled;
-use crate::hir::{BlockId, Function, Op, ValueId};
+use crate::hir::{Binary, BlockId, Function, Op, ValueId};
 use rustc_hash::FxHashMap;
 use smelt_tast::Table;
+
+/// How many levels of a free value's definition are repeated where it is used.
+const MOST_REPEATED: u32 = 2;
 
 /// Makes it safe to copy each run. They share no block, and `order` has all the blocks that can be reached.
 pub fn isolate<'a>(function: &mut Function, order: &[BlockId], runs: impl Iterator<Item = &'a [BlockId]>) {
@@ -18,34 +22,67 @@ pub fn isolate<'a>(function: &mut Function, order: &[BlockId], runs: impl Iterat
             function.each_definition(block, |value| value_runs[value] = number);
         }
     }
-    let is_foreign = |value: ValueId, block: BlockId| ![0, block_runs[block]].contains(&value_runs[value]);
-    let (mut shared, mut users) = (Vec::new(), Vec::new());
-    for &block in order {
-        let count = shared.len();
-        function.each_use(block, |value| shared.extend(is_foreign(value, block).then_some(value)));
-        users.extend((shared.len() > count).then_some(block));
-    }
     let mut slots: FxHashMap<ValueId, ValueId> = FxHashMap::default();
-    for value in shared {
-        let bytes = function.ty(value).bytes().into();
-        slots.entry(value).or_insert_with(|| function.add_slot(bytes, bytes));
-    }
-    for block in users {
-        let mut loads: FxHashMap<ValueId, ValueId> = FxHashMap::default();
-        let mut wanted = Vec::new();
-        function.each_use(block, |value| wanted.extend(is_foreign(value, block).then_some(value)));
-        let body = std::mem::take(&mut function.blocks[block].body);
-        for value in wanted {
-            let ty = function.ty(value);
-            loads.entry(value).or_insert_with(|| function.append_to(block).load(slots[&value], ty));
+    let mut wanted = Vec::new();
+    for &block in order {
+        let is_foreign = |value: ValueId| ![0, block_runs[block]].contains(&value_runs[value]);
+        function.each_use(block, |value| wanted.extend(is_foreign(value).then_some(value)));
+        if wanted.is_empty() {
+            continue;
         }
-        function.blocks[block].body.extend(body);
-        function.each_use_mut(block, |value| *value = *loads.get(value).unwrap_or(value));
+        let body = std::mem::take(&mut function.blocks[block].body);
+        let mut import = Import { is_foreign: &is_foreign, slots: &mut slots, locals: FxHashMap::default() };
+        wanted.drain(..).for_each(|value| _ = import.get(&mut function.append_to(block), value, MOST_REPEATED));
+        let imports = std::mem::replace(&mut function.blocks[block].body, body);
+        function.each_use_mut(block, |value| *value = *import.locals.get(value).unwrap_or(value));
+        function.blocks[block].body.splice(..0, imports);
     }
     for &block in order.iter().filter(|&&block| block_runs[block] != 0) {
         let mut stores = Vec::new();
         function.each_definition(block, |value| stores.extend(slots.get(&value).map(|&slot| (slot, value))));
         stores.into_iter().for_each(|(slot, value)| function.append_to(block).store(slot, value));
+    }
+}
+
+/// Brings values of other runs to the start of one block.
+struct Import<'a> {
+    is_foreign: &'a dyn Fn(ValueId) -> bool,
+    slots: &'a mut FxHashMap<ValueId, ValueId>,
+    locals: FxHashMap<ValueId, ValueId>,
+}
+
+impl Import<'_> {
+    fn get(&mut self, writer: &mut Writer, value: ValueId, depth: u32) -> ValueId {
+        if let Some(local) = self.locals.get(&value).copied().or((!(self.is_foreign)(value)).then_some(value)) {
+            return local;
+        }
+        let ty = writer.function.ty(value);
+        let local = if depth > 0 && is_free(writer.function, value) {
+            let mut op = writer.function.op(value).clone();
+            op.each_operand_mut(|operand| *operand = self.get(writer, *operand, depth - 1));
+            writer.emit(op, ty)
+        } else {
+            let bytes = ty.bytes().into();
+            let slot = *self.slots.entry(value).or_insert_with(|| writer.function.add_slot(bytes, bytes));
+            writer.load(slot, ty)
+        };
+        self.locals.insert(value, local);
+        local
+    }
+}
+
+/// Whether it is a comparison or an element's address, which costs less to repeat than to keep in a register.
+fn is_free(function: &Function, value: ValueId) -> bool {
+    let is_scaled = |index| match *function.op(index) {
+        Op::Binary(Binary::ShiftLeft, _, count) => matches!(function.as_constant(count), Some(0..=3)),
+        _ => false,
+    };
+    match *function.op(value) {
+        Op::Compare(..) => true,
+        Op::Binary(Binary::Add, start, index) => {
+            is_scaled(index) || matches!(function.op(start), Op::Slot(_) | Op::Symbol(..))
+        }
+        _ => is_scaled(value),
     }
 }
 

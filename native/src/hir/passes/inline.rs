@@ -5,7 +5,6 @@
 
 use super::Context;
 use super::edit::Replacements;
-use super::summary::Summary;
 use crate::hir::analysis::{Dominators, Graph, Loops};
 use crate::hir::{Block, BlockId, Call, Edge, End, Function, Location, Op, SlotId, Type, ValueId};
 use smelt_tast::{Inlining, Span};
@@ -16,8 +15,6 @@ const SMALL_IF_REPEATED: usize = 80;
 const SMALL_IF_ALONE: usize = 400;
 /// By how much bodies that are not small may grow a function, beyond its own size.
 const GROWTH: usize = 1000;
-/// A recursive function is unfolded until it has about this size.
-const UNFOLDED: usize = 120;
 const LARGEST_FRAME: u64 = 256;
 const LONGEST_COPY: u32 = 128;
 
@@ -45,44 +42,14 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     })
 }
 
-/// Inlines a small function in itself, which saves most of the calls that would only reach its base case.
-pub fn recursion(function: &mut Function, context: &Context) -> bool {
-    let Some(Summary { is_recursive: true, frame_size: 0, size, .. }) = (context.summary)(function.symbol) else {
-        return false;
-    };
-    if function.inlining == Inlining::Never || 2 * size > UNFOLDED {
-        return false;
-    }
-    let (original, mut total) = (function.clone(), size);
-    let is_own = |function: &Function, block: BlockId, call: &Call| {
-        *function.op(call.callee) == Op::Symbol(function.symbol, 0)
-            && !function.blocks[block].cold
-            && fits(&original, call)
-    };
-    loop {
-        let graph = Graph::of(function);
-        let calls_in = |&block: &BlockId| {
-            let is_call =
-                |value: &&ValueId| matches!(function.op(**value), Op::Call(call) if is_own(function, block, call));
-            function.blocks[block].body.iter().filter(is_call).count()
-        };
-        let growth = size * graph.order.iter().map(calls_in).sum::<usize>();
-        if growth == 0 || total + growth > UNFOLDED {
-            return total > size;
-        }
-        total += growth;
-        expand(function, &graph, |function, block, call| is_own(function, block, call).then_some(&original));
-    }
-}
-
-fn fits(callee: &Function, call: &Call) -> bool {
+pub fn fits(callee: &Function, call: &Call) -> bool {
     let is_long =
         |(_, location): &(Type, Location)| matches!(*location, Location::Block { size, .. } if size > LONGEST_COPY);
     callee.signature == call.signature && !call.signature.parameters.iter().any(is_long)
 }
 
 /// Inlines each call for which `choose` answers a function.
-fn expand<'a>(
+pub fn expand<'a>(
     function: &mut Function,
     graph: &Graph,
     mut choose: impl FnMut(&Function, BlockId, &Call) -> Option<&'a Function>,

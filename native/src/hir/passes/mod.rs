@@ -13,6 +13,7 @@ pub mod fold;
 mod inline;
 mod loops;
 mod promote;
+mod recursion;
 mod schedule;
 mod select;
 mod simplify;
@@ -80,7 +81,7 @@ pub const EARLY_PASSES: &[Pass] = &[
 
 /// These run on the functions that are still needed.
 pub const LATE_PASSES: &[Pass] = &[
-    Pass::new("inline-recursion", inline::recursion).then(&[TIDY, THREAD, PROMOTE, SIMPLIFY, COMPACT]),
+    Pass::new("inline-recursion", recursion::run).then(&[TIDY, THREAD, PROMOTE, SIMPLIFY, COMPACT]),
     // Known indices may free an array from memory, and the loop around may now be short enough.
     UNROLL.then(&[PROMOTE, TIDY, SIMPLIFY, TIDY, UNROLL.then(AFTER_COPYING), SPLIT, PROMOTE, SIMPLIFY, COMPACT]),
     Pass::new("convert-branches", |function, _| select::run(function)).then(&[TIDY, SIMPLIFY, COMPACT]),
@@ -90,6 +91,7 @@ pub const LATE_PASSES: &[Pass] = &[
     Pass::new("rotate", |function, _| loops::rotate::run(function)).then(AFTER_COPYING),
     HOIST,
     Pass::new("peel", loops::peel::run).then(&[PROMOTE, TIDY, SIMPLIFY, TIDY, HOIST]),
+    Pass::new("reduce-strength", |function, _| loops::strength::run(function)).then(&[SIMPLIFY]),
     Pass::new("finish", |function, _| function.may_loop() && compact::run(function)),
 ];
 

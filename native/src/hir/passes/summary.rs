@@ -4,6 +4,8 @@ use super::Context;
 use super::alias::{Aliases, Root};
 use crate::hir::{BlockId, End, Function, Op, Order};
 
+const LOOP: usize = 30;
+
 /// What a call that returns has done to memory outside the callee's frame.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purity {
@@ -32,7 +34,9 @@ impl Summary {
         };
         let frame_size = function.slots.rows().iter().map(|slot| u64::from(slot.size)).sum();
         let mut summary = Summary { purity: Purity::Pure, size: 0, frame_size, is_recursive: false };
-        for block in function.blocks.rows() {
+        for (id, block) in function.blocks.iter() {
+            // A call is little beside a loop.
+            summary.size += LOOP * block.end.edges().iter().filter(|edge| edge.to <= id).take(1).count();
             let mut size = usize::from(!matches!(block.end, End::Jump(_) | End::Return(_)));
             for op in block.body.iter().map(|&instruction| function.op(instruction)) {
                 size += if let Op::Call(call) = op { 2 + call.arguments.len() } else { 1 };

@@ -3,6 +3,7 @@
 pub mod hoist;
 pub mod peel;
 pub mod rotate;
+pub mod strength;
 pub mod unroll;
 
 use super::duplicate;
@@ -45,6 +46,10 @@ impl Nest {
     /// The edges from inside the loop to its header.
     fn back_edges(&self, id: LoopId) -> impl Iterator<Item = (BlockId, usize)> {
         self.graph.arrivals(self.header(id)).skip(1)
+    }
+
+    fn only_back_edge(&self, id: LoopId) -> Option<(BlockId, usize)> {
+        self.back_edges(id).next().filter(|_| self.graph.predecessors(self.header(id)).len() == 2)
     }
 
     /// The warm loops that hold no other.

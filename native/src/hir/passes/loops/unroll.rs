@@ -26,8 +26,7 @@ fn count_turns(function: &Function, nest: &Nest, id: LoopId) -> Option<usize> {
         let block = &function.blocks[block];
         !block.cold && block.body.iter().any(|&value| matches!(function.op(value), Op::Call(_)))
     };
-    let mut back_edges = nest.back_edges(id);
-    let back = back_edges.next().filter(|_| back_edges.next().is_none() && !blocks.iter().any(calls))?;
+    let back = nest.only_back_edge(id).filter(|_| !blocks.iter().any(calls))?;
     let mut known: FxHashMap<ValueId, i64> = FxHashMap::default();
     let look_up = |known: &FxHashMap<ValueId, i64>, value| function.as_constant(value).or(known.get(&value).copied());
     let mut edge = (nest.preheader(id), 0);

@@ -151,32 +151,19 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// Splits an `I64` into a value and a constant to add to it.
-    fn without_constant(&mut self, value: ValueId, depth: u32) -> (ValueId, i64) {
-        match *self.function.op(value) {
+    /// Splits an address into a value and a constant. An index stays whole, since its check needs it so.
+    fn without_constant(&mut self, address: ValueId, depth: u32) -> (ValueId, i64) {
+        match *self.function.op(address) {
             Op::Symbol(symbol, offset) if offset != 0 => (self.make(Op::Symbol(symbol, 0), Type::I64), offset.into()),
-            Op::Binary(operation @ (Binary::Add | Binary::ShiftLeft | Binary::Multiply), left, right) if depth > 0 => {
-                let constant = self.function.as_constant(right);
-                if operation != Binary::Add && constant.is_none() {
-                    return (value, 0);
-                }
-                let (left, first) = self.without_constant(left, depth - 1);
-                let (right, offset) = match (operation, constant) {
-                    (Binary::Add, Some(second)) => return (left, first.wrapping_add(second)),
-                    (Binary::ShiftLeft, Some(count)) => (right, first.wrapping_shl(count as u32)),
-                    (_, Some(factor)) => (right, first.wrapping_mul(factor)),
-                    (_, None) => {
-                        let (right, second) = self.without_constant(right, depth - 1);
-                        (right, first.wrapping_add(second))
-                    }
-                };
-                if offset == 0 {
-                    (value, 0)
-                } else {
-                    (self.make(Op::Binary(operation, left, right), Type::I64), offset)
+            Op::Binary(Binary::Add, start, added) if depth > 0 => {
+                let (start, offset) = self.without_constant(start, depth - 1);
+                match self.function.as_constant(added) {
+                    Some(added) => (start, offset.wrapping_add(added)),
+                    None if offset == 0 => (address, 0),
+                    None => (self.make(Op::Binary(Binary::Add, start, added), Type::I64), offset),
                 }
             }
-            _ => (value, 0),
+            _ => (address, 0),
         }
     }
 
