@@ -57,6 +57,7 @@ const SPLIT: Pass = Pass::new("split-slots", |function, _| split::run(function))
 const PROMOTE: Pass = Pass::new("promote-slots", |function, _| promote::run(function));
 const THREAD: Pass = Pass::new("thread-jumps", |function, _| thread::run(function));
 const HOIST: Pass = Pass::new("hoist", loops::hoist::run);
+const ROTATE: Pass = Pass::new("rotate", |function, _| loops::rotate::run(function));
 const UNROLL: Pass = Pass::new("unroll", |function, _| loops::unroll::run(function));
 
 const CLEAN_UP: &[Pass] = &[SIMPLIFY, COMPACT];
@@ -84,11 +85,18 @@ pub const LATE_PASSES: &[Pass] = &[
     Pass::new("inline-recursion", recursion::run).then(&[TIDY, THREAD, PROMOTE, SIMPLIFY, COMPACT]),
     // Known indices may free an array from memory, and the loop around may now be short enough.
     UNROLL.then(&[PROMOTE, TIDY, SIMPLIFY, TIDY, UNROLL.then(AFTER_COPYING), SPLIT, PROMOTE, SIMPLIFY, COMPACT]),
+    // After `simplify` has seen each test at its loop's start, where it says most. A flag that ends a loop can now be
+    // threaded, which may bring another test to the start.
+    ROTATE.then(&[
+        PROMOTE,
+        TIDY,
+        THREAD.then(&[PROMOTE, TIDY, SIMPLIFY, TIDY, ROTATE, PROMOTE, TIDY]),
+        SIMPLIFY,
+        COMPACT,
+    ]),
     Pass::new("convert-branches", |function, _| select::run(function)).then(&[TIDY, SIMPLIFY, COMPACT]),
     // After the ranges of quotients and remainders have been used.
     Pass::new("divide-by-constants", |function, _| divide::run(function)).then(CLEAN_UP),
-    // After ranges too, since a test at a loop's start says more of its variables.
-    Pass::new("rotate", |function, _| loops::rotate::run(function)).then(AFTER_COPYING),
     HOIST,
     Pass::new("peel", loops::peel::run).then(&[PROMOTE, TIDY, SIMPLIFY, TIDY, HOIST]),
     Pass::new("reduce-strength", |function, _| loops::strength::run(function)).then(&[SIMPLIFY]),

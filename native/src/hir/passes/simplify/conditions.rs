@@ -48,6 +48,18 @@ impl Simplifier<'_, '_> {
         {
             return compare(self, left, right);
         }
+        if is_equality && constant.is_none() {
+            // The last test of an inclusive loop. As an ordering, it still says something once the first has moved.
+            let ways = [(left, right, true), (right, left, true), (left, right, false), (right, left, false)];
+            let (low, high, signed) = ways.into_iter().find(|&(low, high, signed)| {
+                self.known.orderings(low, high).implies(Condition::LessOrEqual { signed })
+            })?;
+            let op = match condition {
+                Condition::Equal => Op::Compare(Condition::LessOrEqual { signed }, high, low),
+                _ => Op::Compare(Condition::Less { signed }, low, high),
+            };
+            return Some(self.make(op, Type::I32));
+        }
         let constant = constant.filter(|_| is_equality)?;
         if ty == Type::I32 && self.facts(left).is_boolean() {
             let is_itself = (condition == Condition::Equal) == (constant == 1);

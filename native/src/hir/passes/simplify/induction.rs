@@ -14,7 +14,8 @@ const MOST_DEPTH: u32 = 3;
 struct Guard {
     value: ValueId,
     orderings: Orderings,
-    other: Facts,
+    other: ValueId,
+    bound: Facts,
 }
 
 struct Turn {
@@ -76,7 +77,7 @@ impl Simplifier<'_, '_> {
             facts = facts.and(Facts::of(function, function.op(value), function.ty(value), operand));
         }
         let guards = turn.guards.iter().filter(|guard| guard.value == value);
-        guards.fold(facts, |facts, guard| guard.orderings.narrow(facts, guard.other))
+        guards.fold(facts, |facts, guard| guard.orderings.narrow(facts, guard.bound))
     }
 
     /// The facts of a value that may not have been visited yet.
@@ -98,7 +99,7 @@ impl Simplifier<'_, '_> {
         let mut edges: Vec<_> = upwards.chain(downwards).filter_map(sole_arrival).chain([last]).collect();
         edges.sort_unstable();
         edges.dedup();
-        let mut guards = Vec::new();
+        let mut guards: Vec<Guard> = Vec::new();
         for (from, index) in edges {
             if let End::Branch(condition, _) = self.function.blocks[from].end
                 && let Op::Compare(condition, left, right) = *self.function.op(condition)
@@ -106,8 +107,12 @@ impl Simplifier<'_, '_> {
             {
                 let orderings = if index == 0 { orderings } else { orderings.opposite() };
                 let (left, right) = (self.leaders[left], self.leaders[right]);
-                guards.push(Guard { value: left, orderings, other: self.foresee(right) });
-                guards.push(Guard { value: right, orderings: orderings.swapped(), other: self.foresee(left) });
+                for (value, orderings, other) in [(left, orderings, right), (right, orderings.swapped(), left)] {
+                    match guards.iter_mut().find(|guard| (guard.value, guard.other) == (value, other)) {
+                        Some(guard) => guard.orderings = guard.orderings.and(orderings),
+                        None => guards.push(Guard { value, orderings, other, bound: self.foresee(other) }),
+                    }
+                }
             }
         }
         guards

@@ -36,12 +36,16 @@ impl Orderings {
         Orderings(!self.0 & Self::ALL.0)
     }
 
+    pub fn and(self, other: Orderings) -> Orderings {
+        Orderings(self.0 & other.0)
+    }
+
     /// As the second sees the first.
     pub fn swapped(self) -> Orderings {
         Orderings((self.0 & 1) | ((self.0 >> 1).reverse_bits() >> 3))
     }
 
-    fn implies(self, condition: Condition) -> bool {
+    pub fn implies(self, condition: Condition) -> bool {
         Orderings::of(condition).is_some_and(|wanted| self.0 & !wanted.0 == 0)
     }
 
@@ -139,7 +143,7 @@ impl Knowledge {
         }
     }
 
-    fn orderings(&self, left: ValueId, right: ValueId) -> Orderings {
+    pub fn orderings(&self, left: ValueId, right: ValueId) -> Orderings {
         match self.orderings.get(&(left.min(right), left.max(right))) {
             _ if left == right => Orderings::EQUAL,
             Some(&known) if left < right => known,
@@ -172,7 +176,7 @@ impl Knowledge {
             return self.relate(function, right, left, orderings.swapped());
         }
         let old = self.orderings(left, right);
-        let new = Orderings(old.0 & orderings.0);
+        let new = old.and(orderings);
         self.history.push((self.depth, Change::Orderings((left, right), old)));
         self.orderings.insert((left, right), new);
         for (value, other, orderings) in [(left, right, new), (right, left, new.swapped())] {
@@ -214,10 +218,22 @@ impl Knowledge {
         match condition {
             _ if possible.implies(condition) => Some(true),
             _ if possible.0 & Orderings::of(condition)?.0 == 0 => Some(false),
-            Condition::Less { signed: false } => is_below(left, right).then_some(true),
-            Condition::LessOrEqual { signed: false } => is_below(right, left).then_some(false),
+            Condition::Less { signed: false } if is_below(left, right) => Some(true),
+            Condition::LessOrEqual { signed: false } if is_below(right, left) => Some(false),
+            Condition::LessOrEqual { signed } => self.stops_at(function, left, right, signed).then_some(true),
+            Condition::Less { signed } => self.stops_at(function, right, left, signed).then_some(false),
             _ => None,
         }
+    }
+
+    /// Whether `low <= high`, since one of them has taken a single step towards the other from a greater distance.
+    fn stops_at(&self, function: &Function, low: ValueId, high: ValueId, signed: bool) -> bool {
+        let before = |value, step| match *function.op(value) {
+            Op::Binary(Binary::Add, earlier, added) if function.as_constant(added) == Some(step) => Some(earlier),
+            _ => None,
+        };
+        let is_less = |low, high| self.orderings(low, high).implies(Condition::Less { signed });
+        before(low, 1).is_some_and(|low| is_less(low, high)) || before(high, -1).is_some_and(|high| is_less(low, high))
     }
 
     /// Whether `value - slack < limit`, for unsigned numbers. This is what proves an index to be in bounds.

@@ -189,9 +189,9 @@ impl Simplifier<'_, '_> {
     fn leave(&mut self, block: BlockId) {
         let mut end = std::mem::replace(&mut self.function.blocks[block].end, End::Unreachable);
         end.each_operand_mut(|operand| {
-            // Any other value is better left in its register.
-            let is_comparison = matches!(self.function.op(self.leaders[*operand]), Op::Compare(..));
-            *operand = if is_comparison { self.operand(*operand) } else { self.leaders[*operand] };
+            // A known truth helps to thread jumps. Any other value is better left in its register.
+            let is_truth = self.function.ty(*operand) == Type::I32 && self.facts(self.leaders[*operand]).is_boolean();
+            *operand = if is_truth { self.operand(*operand) } else { self.leaders[*operand] };
         });
         let taken = match &mut end {
             End::Branch(condition, edges) => {
