@@ -190,7 +190,7 @@ impl<'a> Workshop<'a> {
             (Emit::Obj, _) => &["-r", "-nostdlib"],
             // Each library keeps to its own copy of the runtime.
             (Emit::Sharedlib, _) if self.toolchain.is_tcc() => &["-shared", "-Wl,-Bsymbolic"],
-            (Emit::Sharedlib, Platform::Elf) => &["-shared", "-Wl,-Bsymbolic", "-Wl,--gc-sections"],
+            (Emit::Sharedlib, Platform::Elf) => &["-shared", "-Wl,-Bsymbolic-functions", "-Wl,--gc-sections"],
             (Emit::Sharedlib, Platform::Windows) => &["-shared", "-Wl,--no-insert-timestamp"],
             (Emit::Sharedlib, _) => &["-shared"],
             _ if self.toolchain.is_tcc() => &[],

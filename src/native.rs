@@ -61,6 +61,8 @@ pub fn build(program: &Program, build: &Build, path: &Path) -> Result {
         }
         toolchain => {
             let toolchain = toolchain?;
+            // The runtime's source is gone after the build, so a debugger had better step over it.
+            let code = &Code { debug: false, ..*code };
             let workshop = Workshop::new(&toolchain, code, c, *emit)?;
             output::install(&workshop.finish(&object, &with_headers(&runtime)?)?, path)
         }

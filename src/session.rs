@@ -113,6 +113,9 @@ impl Session {
 
 /// Runs the passes on a traced program.
 pub fn lower_program(mut program: Program, code: &Code, backend: Backend) -> Result<Program> {
+    if code.debug && code.level == 0 && backend == Backend::Native {
+        passes::watch::run(&mut program);
+    }
     let options = passes::Options { optimize: code.level > 0, verify: verifies(), names_for_c: backend == Backend::C };
     let watched = env::var("SMELT_DUMP_AFTER").ok();
     let mut observe = |pass: &str, program: &mut Program| {

@@ -35,8 +35,17 @@ pub enum Scope {
     Local,
     /// The module's own uses bind to its own definition.
     Export,
+    /// An ELF library's exported datum. A program that links with it may make a copy, which all must then use.
+    Movable,
     /// It may be anywhere in the address space, so its address comes from a table and a call may need a stub.
     Import,
+}
+
+impl Scope {
+    /// Whether code takes its address from a table.
+    pub fn is_far(self) -> bool {
+        matches!(self, Scope::Import | Scope::Movable)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -143,6 +143,8 @@ pub struct Function {
     /// From `Stage::Ordered`: its result was `Never`, and it now returns only to unwind.
     pub only_unwinds: bool,
     pub locals: Table<LocalId, Local>,
+    /// The numbers that its author named and the front end put in place of those names, each with its scope as its span.
+    pub constants: Vec<(Name, Expr)>,
     pub label_count: u32,
     /// If not 0, the function is a closure that is applied in the one place where it is made, and so many of its labels
     /// are its maker's, which it may `Leave`. The first pass inlines it.
@@ -169,6 +171,7 @@ impl Function {
             lands: false,
             only_unwinds: false,
             locals: Table::default(),
+            constants: Vec::new(),
             label_count: 0,
             outer_labels: 0,
             body: None,
@@ -203,6 +206,16 @@ pub struct Local {
     /// An immutable local is never written after its `Let`, in whole or in part, not even through a ref.
     pub mutable: bool,
     pub qualifiers: Qualifiers,
+    /// A debugger shows it, so it keeps its value, and its object, for all its scope.
+    pub watch: Option<Watch>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Watch {
+    /// From its declaration to the end of its block in the source.
+    pub scope: Span,
+    /// From `Stage::Lowered`, if it has moved to a frame of roots: that frame, and its field there.
+    pub member: Option<(LocalId, u32)>,
 }
 
 impl Local {
@@ -212,7 +225,14 @@ impl Local {
     }
 
     pub fn new(name: impl Into<Name>, ty: TypeId) -> Local {
-        Local { name: name.into(), incidental: false, ty, mutable: false, qualifiers: Qualifiers::default() }
+        Local {
+            name: name.into(),
+            incidental: false,
+            ty,
+            mutable: false,
+            qualifiers: Qualifiers::default(),
+            watch: None,
+        }
     }
 }
 

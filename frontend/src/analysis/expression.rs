@@ -170,6 +170,7 @@ impl Compiler {
             return self.run_statements(&statements, env, expected);
         }
         let (mut parts, mut failed) = (Vec::with_capacity(statements.len()), false);
+        let outer_constants = self.frames.top().function.constants.len();
         for (index, &statement) in statements.iter().enumerate() {
             let analyzed = match expected {
                 _ if index + 1 < statements.len() => self.analyze(statement, env, Some(TypeId::VOID)),
@@ -185,6 +186,11 @@ impl Compiler {
                 Err(Stop::Reported) => failed = true,
                 Err(stop) => return Err(stop),
             }
+        }
+        // The scopes of the constants that these statements named end here.
+        let end = statements.last().map_or(0, |&last| self.ast[last].span.end);
+        for (_, value) in self.frames.top_mut().function.constants.iter_mut().skip(outer_constants) {
+            value.span.end = value.span.end.min(end).max(value.span.start);
         }
         let span = parts.first().zip(parts.last()).map_or(Span::NONE, |(first, last)| first.span.through(last.span));
         match parts[..] {

@@ -112,7 +112,8 @@ impl Compiler {
         };
         let binding = self.constant_type(&value).map_or_else(|| Binding::Value(value.clone()), Binding::Type);
         self.bind_declared(env, name, flags, binding)?;
-        Ok(value)
+        // The evaluator cannot read what C defines.
+        Ok(if external && variable.value.is_none() { Expr::void(name.span) } else { value })
     }
 
     /// A place that functions can name: one whose operands are constants.
@@ -130,6 +131,12 @@ impl Compiler {
         let (mutable, ty) = (flags.any(Flags::MUTABLE), value.ty);
         if !mutable && value.as_constant().is_some() && !self.program.types.is_aggregate(ty) {
             self.bind(env, name, Binding::Value(value.clone()))?;
+            let is_number = matches!(value.as_constant(), Some(Constant::SmallInteger(_)));
+            if is_number || self.program.types.scalar(ty).is_some() {
+                let named =
+                    (self.name(name.symbol), Expr { span: Span { end: u32::MAX, ..name.span }, ..value.clone() });
+                self.frames.top_mut().function.constants.push(named);
+            }
             return Ok(value);
         }
         // Another name for a variable needs no ref, and so a closure may share it for good.

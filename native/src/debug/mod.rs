@@ -27,7 +27,10 @@ pub fn describe(program: &Program, compiled: &Compiled) -> DwarfUnit {
         Describer { program, compiled, dwarf: DwarfUnit::new(ENCODING), files, types, unfinished: vec![] };
     describer.unit();
     for code in &compiled.functions {
-        if let Origin::Function(id) = compiled.module.symbols[code.symbol].origin {
+        // The entry only calls the user's `main`, and borrows its span.
+        if let Origin::Function(id) = compiled.module.symbols[code.symbol].origin
+            && Some(id) != program.entry
+        {
             describer.function(&program.functions[id], code);
         }
     }
@@ -99,7 +102,7 @@ impl Describer<'_> {
 
     fn add_definition(&mut self, tag: DwTag, name: &str, symbol: SymbolId, span: Span, ty: TypeId) -> UnitEntryId {
         let entry = self.add_named(self.dwarf.unit.root(), tag, name);
-        if self.compiled.module.symbols[symbol].scope == Scope::Export {
+        if self.compiled.module.symbols[symbol].scope != Scope::Local {
             self.set(entry, gimli::DW_AT_external, AttributeValue::FlagPresent);
         }
         if span == Span::NONE {

@@ -28,7 +28,14 @@ impl Describer<'_> {
         }
         let mut blocks = nest(locals);
         let ends = rows.iter().skip(1).map(|row| row.0).chain([code.bytes.len() as u32]);
-        rows.iter().zip(ends).for_each(|(&(start, span), end)| cover(&mut blocks, span, start, end));
+        let last = blocks.iter().map(|block| block.span).max_by_key(|span| span.end);
+        let whole = rows.first().zip(last).map_or(Span::NONE, |(first, last)| first.1.through(last));
+        let mut place = Span::NONE;
+        for (&(start, span), end) in rows.iter().zip(ends) {
+            // A macro's template lies elsewhere, and runs where it was used.
+            place = if whole.contains(span) { span } else { place };
+            cover(&mut blocks, place, start, end);
+        }
 
         let start = self.compiled.sections[code.symbol].offset;
         let mut entries = Vec::new();
@@ -65,7 +72,11 @@ fn nest(mut locals: Vec<&(Variable, i32)>) -> Vec<Block<'_>> {
     locals.sort_by_key(|(Variable { scope, .. }, _)| (scope.file, scope.start, Reverse(scope.end)));
     let mut blocks: Vec<Block> = Vec::new();
     for local @ (Variable { name, scope, .. }, _) in locals {
-        let parent = innermost(&blocks, blocks.len(), *scope);
+        let parent = innermost(&blocks, blocks.len(), Span { end: scope.start + 1, ..*scope });
+        // What starts in a block lies in it, though the two ends were found in different ways.
+        for index in outwards(&blocks, parent).collect::<Vec<_>>() {
+            blocks[index].span.end = blocks[index].span.end.max(scope.end);
+        }
         match parent.map(|parent| &mut blocks[parent]) {
             Some(block) if block.span.end == scope.end && !block.names.contains(&**name) => {
                 block.names.insert(name);

@@ -26,9 +26,6 @@ macro_rules! put {
 pub(crate) fn file(program: &Program, compiled: &Compiled, bodies: &[String], options: &Options) -> String {
     let (module, mut text) = (&compiled.module, String::new());
     let format = module.machine.format;
-    if format == Format::MachO {
-        put!(text, ".build_version macos, 11, 0");
-    }
     for (id, source) in program.sources.files.iter().skip(1).filter(|_| options.debug) {
         put!(text, ".file {} \"{}\"", id.0, escaped(source.path.as_bytes()));
     }
@@ -38,7 +35,7 @@ pub(crate) fn file(program: &Program, compiled: &Compiled, bodies: &[String], op
         text.push('\n');
         put!(text, "{}", heading(format, section));
         let members = module.data.iter().filter(|data| compiled.sections[data.symbol].section == section);
-        members.for_each(|data| datum(&mut text, module, data));
+        members.for_each(|data| datum(&mut text, module, data, section));
     }
     match format {
         Format::Elf => put!(text, ".section .note.GNU-stack,\"\",@progbits"),
@@ -87,22 +84,25 @@ pub(crate) fn function(
     Ok(text)
 }
 
+fn export(text: &mut String, module: &Module, id: SymbolId) {
+    if module.symbols[id].scope != Scope::Local {
+        put!(text, ".globl {}", Spelling::of(module, id));
+    }
+}
+
 fn label(text: &mut String, module: &Module, id: SymbolId) {
     let (symbol, name) = (&module.symbols[id], Spelling::of(module, id));
-    let is_export = symbol.scope == Scope::Export;
-    if is_export {
-        put!(text, ".globl {name}");
-    }
+    export(text, module, id);
     match (module.machine.format, symbol.kind) {
         (Format::Elf, kind) => {
-            if is_export {
+            if symbol.scope == Scope::Export {
                 // The code uses it directly, which a shared library may do only if nothing can replace it.
                 put!(text, ".protected {name}");
             }
             put!(text, ".type {name}, @{}", if kind == SymbolKind::Function { "function" } else { "object" });
         }
         (Format::Coff, SymbolKind::Function) => {
-            put!(text, ".def {name}; .scl {}; .type 32; .endef", if is_export { 2 } else { 3 });
+            put!(text, ".def {name}; .scl {}; .type 32; .endef", if symbol.scope == Scope::Local { 3 } else { 2 });
         }
         _ => {}
     }
@@ -142,9 +142,9 @@ fn heading(format: Format, section: Section) -> &'static str {
         (_, Section::Data) => ".data",
         (Format::MachO, Section::Constants) => ".section __TEXT,__const",
         (Format::MachO, Section::Relocated) => ".section __DATA,__const",
-        (Format::MachO, Section::Zeros) => ".section __DATA,__bss,zerofill",
+        // Each of their members names its own section.
+        (Format::MachO, Section::Zeros | Section::ThreadZeros) => ".data",
         (Format::MachO, Section::ThreadData) => ".section __DATA,__thread_data,thread_local_regular",
-        (Format::MachO, Section::ThreadZeros) => ".section __DATA,__thread_bss,thread_local_zerofill",
         (Format::Coff, Section::Constants | Section::Relocated) => ".section .rdata,\"dr\"",
         (_, Section::Constants) => ".section .rodata",
         (_, Section::Relocated) => ".section .data.rel.ro,\"aw\"",
@@ -154,8 +154,19 @@ fn heading(format: Format, section: Section) -> &'static str {
     }
 }
 
-fn datum(text: &mut String, module: &Module, data: &Data) {
-    put!(text, ".p2align {}", data.alignment.ilog2());
+fn datum(text: &mut String, module: &Module, data: &Data, section: Section) {
+    let (size, alignment) = (data.size.max(1), data.alignment.ilog2());
+    if module.machine.format == Format::MachO && section.is_zeros() {
+        let name = Spelling::of(module, data.symbol);
+        return match first_value(module, data) {
+            Some(value) => put!(text, ".tbss {value}, {size}, {alignment}"),
+            None => {
+                export(text, module, data.symbol);
+                put!(text, ".zerofill __DATA,__bss,{name},{size},{alignment}");
+            }
+        };
+    }
+    put!(text, ".p2align {alignment}");
     match first_value(module, data) {
         Some(name) => *text += &format!("{name}:\n"),
         None => label(text, module, data.symbol),
@@ -169,7 +180,7 @@ fn datum(text: &mut String, module: &Module, data: &Data) {
         }
         done = pointer.offset as usize + 8;
     }
-    bytes(text, &data.bytes[done..], data.size.max(1) - done as u64);
+    bytes(text, &data.bytes[done..], size - done as u64);
     if module.machine.format == Format::Elf {
         put!(text, ".size {}, {}", Spelling::of(module, data.symbol), data.size);
     }

@@ -19,7 +19,6 @@ pub struct Builder<'l, 'a> {
     pub cold: bool,
     pub frame_size: u64,
     pub locals: Table<LocalId, Storage>,
-    pub shown: super::variables::Shown,
     pub labels: FxHashMap<LabelId, BlockId>,
     /// The step and the exit of each open loop, innermost last.
     pub loops: Vec<[BlockId; 2]>,
@@ -52,7 +51,6 @@ impl<'l, 'a> Builder<'l, 'a> {
             cold,
             frame_size,
             locals,
-            shown: Default::default(),
             labels,
             loops,
             result_address,

@@ -151,13 +151,13 @@ impl Builder<'_, '_> {
                     self.locals[id] = Storage::Value(self.wrap(next(), self.lowering.shape(local.ty)));
                 }
                 Passing::Pieces(pieces) => {
-                    let place = self.house(id, source.span, true);
+                    let place = self.house(id);
                     self.store_pieces(place, pieces, &mut std::iter::repeat_with(&mut next));
                 }
                 Passing::Pointer | Passing::Block => {
                     let layout = self.layout(local.ty);
-                    if self.lowering.options.debug || layout.alignment.max(local.qualifiers.alignment.into()) > 16 {
-                        let place = self.house(id, source.span, true);
+                    if local.watch.is_some() || layout.alignment.max(local.qualifiers.alignment.into()) > 16 {
+                        let place = self.house(id);
                         self.copy(place, Place::at(next()), layout);
                     } else {
                         self.locals[id] = Storage::Memory(next(), 1);

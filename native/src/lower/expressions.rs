@@ -5,7 +5,7 @@
 use super::builder::Builder;
 use super::memory::{Place, Storage};
 use crate::hir::{End, ValueId};
-use smelt_tast::{Constant, Expr, ExprKind, Local, LocalId, Primitive, Span, TypeId, TypeKind};
+use smelt_tast::{Constant, Expr, ExprKind, Local, LocalId, Primitive, TypeId, TypeKind};
 
 impl<'a> Builder<'_, 'a> {
     pub fn local(&self, id: LocalId) -> &'a Local {
@@ -16,7 +16,7 @@ impl<'a> Builder<'_, 'a> {
     pub fn effect(&mut self, expr: &Expr) {
         match &expr.kind {
             ExprKind::Constant(_) => {}
-            ExprKind::If { .. } | ExprKind::Block(_) | ExprKind::Assign { .. } => self.statement(expr, Span::NONE),
+            ExprKind::If { .. } | ExprKind::Block(_) | ExprKind::Assign { .. } => self.statement(expr),
             ExprKind::Call { .. } | ExprKind::Apply { .. } => _ = self.call(expr, None),
             ExprKind::Primitive { primitive, arguments } if expr.ty == TypeId::VOID => {
                 self.memory_primitive(*primitive, arguments);

@@ -3,7 +3,6 @@
 use super::Lowering;
 use super::builder::Builder;
 use super::memory::{Place, Storage};
-use super::variables::{Shown, rest_of};
 use crate::hir::{self, BlockId, Edge, End, Type};
 use crate::module::SymbolId;
 use smelt_tast::layout::Layout;
@@ -19,16 +18,15 @@ pub fn function(lowering: &mut Lowering, id: FunctionId, symbol: SymbolId) -> hi
     let mut builder = Builder::new(lowering, symbol, plan, source.span);
     builder.function.inlining = source.inlining;
     builder.source = Some(source);
-    if builder.lowering.options.debug {
-        builder.shown = Shown::new(source);
-    }
     builder.choose_storage(source, body);
     builder.receive(source);
-    builder.statement(body, source.span);
+    builder.statement(body);
     if source.result == TypeId::VOID {
-        builder.span = Span { start: source.span.end.saturating_sub(1), ..source.span };
+        let whole = source.span.through(body.span);
+        builder.span = Span { start: whole.end.saturating_sub(1), ..whole };
         builder.leave(End::Return(Vec::new()));
     }
+    builder.show_variables(source);
     builder.finish()
 }
 
@@ -37,9 +35,8 @@ impl Builder<'_, '_> {
     fn choose_storage(&mut self, source: &Function, body: &Expr) {
         let lowering = &self.lowering;
         let storage = source.locals.rows().iter().map(|local| {
-            let is_shown = lowering.options.debug && local.is_authored();
             let is_plain = !local.mutable && !local.qualifiers.volatile && !lowering.is_aggregate(local.ty);
-            if is_plain && !is_shown { Storage::Unset } else { Storage::Unplaced }
+            if is_plain && local.watch.is_none() { Storage::Unset } else { Storage::Unplaced }
         });
         self.locals = storage.collect();
         body.walk(&mut |part| {
@@ -52,39 +49,31 @@ impl Builder<'_, '_> {
     }
 
     /// Gives a local its room in the frame.
-    pub fn house(&mut self, id: LocalId, scope: Span, is_parameter: bool) -> Place {
+    pub fn house(&mut self, id: LocalId) -> Place {
         let local = self.local(id);
         let layout = self.layout(local.ty);
         let alignment = layout.alignment.max(local.qualifiers.alignment.into());
         self.locals[id] = self.reserve(Layout { alignment, ..layout });
-        self.show_local(id, scope, is_parameter);
         Place { volatile: local.qualifiers.volatile, ..self.place_of(self.locals[id]) }
     }
 
-    /// `scope` is that of the enclosing block.
-    pub fn statement(&mut self, expr: &Expr, scope: Span) {
+    pub fn statement(&mut self, expr: &Expr) {
         if expr.span != Span::NONE && !matches!(expr.kind, ExprKind::Block(_) | ExprKind::Constant(_)) {
             self.span = expr.span;
         }
         match &expr.kind {
-            ExprKind::Block(parts) => {
-                let is_own = scope.contains(expr.span) && parts.iter().all(|part| self.lies_in(part, expr.span));
-                parts.iter().for_each(|part| self.statement(part, if is_own { expr.span } else { scope }));
-            }
+            ExprKind::Block(parts) => parts.iter().for_each(|part| self.statement(part)),
             ExprKind::Let { local, value } if matches!(self.locals[*local], Storage::Unset) => {
                 self.locals[*local] = Storage::Value(self.scalar(value));
             }
             ExprKind::Let { local, value } => {
-                let place = self.house(*local, rest_of(scope, expr.span), false);
+                let place = self.house(*local);
                 self.initialize(place, value);
             }
-            ExprKind::Assign { place, value } => {
-                self.show_member(place, rest_of(scope, expr.span));
-                self.assign(place, value);
-            }
-            ExprKind::If { condition, then, otherwise } => self.conditional(condition, [then, otherwise], scope),
-            ExprKind::Switch { value, cases, otherwise } => self.switch(value, cases, otherwise, scope),
-            ExprKind::Loop(parts) => self.repetition(parts, scope),
+            ExprKind::Assign { place, value } => self.assign(place, value),
+            ExprKind::If { condition, then, otherwise } => self.conditional(condition, [then, otherwise]),
+            ExprKind::Switch { value, cases, otherwise } => self.switch(value, cases, otherwise),
+            ExprKind::Loop(parts) => self.repetition(parts),
             ExprKind::Break(_) | ExprKind::Continue(_) => {
                 let [step, exit] = *self.loops.last().expect("a jump is inside its loop");
                 self.leave(End::Jump(Edge::to(if matches!(expr.kind, ExprKind::Break(_)) { exit } else { step })));
@@ -101,11 +90,6 @@ impl Builder<'_, '_> {
             }
             _ => self.effect(expr),
         }
-    }
-
-    /// Whether a statement is inside a span, or comes from elsewhere and so says nothing of it.
-    fn lies_in(&self, statement: &Expr, span: Span) -> bool {
-        span.contains(statement.span) || !self.function.span.contains(statement.span)
     }
 
     fn label(&mut self, label: LabelId) -> BlockId {
@@ -137,7 +121,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn conditional(&mut self, condition: &Expr, arms: [&Expr; 2], scope: Span) {
+    fn conditional(&mut self, condition: &Expr, arms: [&Expr; 2]) {
         let unwinding = self.lowering.program.unwinding;
         let unwinds = matches!(condition.kind, ExprKind::Global(flag) if Some(flag) == unwinding);
         let is_empty = |arm: &Expr| match &arm.kind {
@@ -149,17 +133,17 @@ impl Builder<'_, '_> {
         self.test(condition, starts.map(|start| start.unwrap_or(join)), join);
         for (index, (arm, start)) in arms.into_iter().zip(starts).enumerate() {
             if let Some(start) = start {
-                self.arm(arm, start, join, unwinds && index == 0, scope);
+                self.arm(arm, start, join, unwinds && index == 0);
             }
         }
     }
 
-    fn arm(&mut self, arm: &Expr, start: BlockId, join: BlockId, is_cold: bool, scope: Span) {
+    fn arm(&mut self, arm: &Expr, start: BlockId, join: BlockId, is_cold: bool) {
         let was_cold = self.cold;
         self.cold |= is_cold || self.is_rare(arm);
         self.function.blocks[start].cold = self.cold;
         self.block = start;
-        self.statement(arm, scope);
+        self.statement(arm);
         self.jump(join, join);
         self.cold = was_cold;
     }
@@ -185,7 +169,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn switch(&mut self, value: &Expr, cases: &[Case], otherwise: &Expr, scope: Span) {
+    fn switch(&mut self, value: &Expr, cases: &[Case], otherwise: &Expr) {
         let value = self.scalar(value);
         let held = |key: i64| if self.type_of(value) == Type::I32 { i64::from(key as i32) } else { key };
         let keys = cases.iter().zip(0..).flat_map(|(case, edge)| case.keys.iter().map(move |&key| (held(key), edge)));
@@ -194,20 +178,20 @@ impl Builder<'_, '_> {
         let starts: Vec<BlockId> = arms.clone().map(|_| self.new_block()).collect();
         let join = self.new_block();
         self.end(End::Switch { value, keys, edges: starts.iter().copied().map(Edge::to).collect() }, join);
-        arms.zip(starts).for_each(|(arm, start)| self.arm(arm, start, join, false, scope));
+        arms.zip(starts).for_each(|(arm, start)| self.arm(arm, start, join, false));
     }
 
-    fn repetition(&mut self, parts: &Loop, scope: Span) {
+    fn repetition(&mut self, parts: &Loop) {
         let span = self.span;
         let [test, body, step, exit] = [(); 4].map(|()| self.new_block());
         self.jump(if parts.tests_first { test } else { body }, test);
         self.test(&parts.condition, [body, exit], body);
         self.loops.push([step, exit]);
-        self.statement(&parts.body, scope);
+        self.statement(&parts.body);
         self.loops.pop();
         self.jump(step, step);
         self.span = span;
-        self.statement(&parts.step, scope);
+        self.statement(&parts.step);
         self.jump(test, exit);
     }
 }

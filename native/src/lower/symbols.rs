@@ -98,7 +98,11 @@ impl Lowering<'_> {
     }
 
     fn symbol(&mut self, name: &str, kind: SymbolKind, linkage: Linkage, origin: Origin) -> SymbolId {
+        let may_move = self.module.machine.format == Format::Elf && self.options.destination == Destination::Library;
         let symbol = match linkage {
+            Linkage::Export if may_move && kind == SymbolKind::Data => {
+                self.linked_symbol(name, kind, Scope::Movable, origin)
+            }
             Linkage::Internal => self.local_symbol(name, kind, origin),
             Linkage::Export => self.linked_symbol(name, kind, Scope::Export, origin),
             Linkage::Import | Linkage::Runtime => return self.linked_symbol(name, kind, Scope::Import, origin),

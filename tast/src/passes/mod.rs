@@ -9,6 +9,7 @@ mod flow;
 mod interpreter;
 mod optimize;
 pub mod rename;
+pub mod watch;
 
 use crate::{Program, verify};
 use optimize::Zeal;

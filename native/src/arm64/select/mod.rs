@@ -12,7 +12,7 @@ use super::instruction::{self, Convert, Instruction, Reach, VECTOR_SCRATCH, Widt
 use super::op::Op;
 use crate::hir::{self, Binary, Type, Unary, ValueId};
 use crate::mir::{Register, Selector};
-use crate::module::{Scope, SymbolId};
+use crate::module::SymbolId;
 
 /// Every format can hold such an offset in a relocation.
 const ADDENDS: std::ops::Range<i32> = 0..1 << 20;
@@ -78,7 +78,7 @@ impl Selector<'_, Arm64> {
 
     fn symbol(&mut self, symbol: SymbolId, offset: i32) -> Register {
         let [page, to] = [(); 2].map(|()| self.temporary(Type::I64));
-        let reach = if self.module.symbols[symbol].scope == Scope::Import { Reach::Table } else { Reach::Direct };
+        let reach = if self.module.symbols[symbol].scope.is_far() { Reach::Table } else { Reach::Direct };
         let addend = if reach == Reach::Direct && ADDENDS.contains(&offset) { offset } else { 0 };
         self.plain(Instruction::Page { reach, to: page, symbol, offset: addend });
         self.plain(match reach {

@@ -35,7 +35,7 @@ impl Selector<'_> {
             }
             hir::Op::Symbol(symbol, past) if i32::try_from(offset + i64::from(past)).is_ok() => {
                 offset += i64::from(past);
-                if self.is_import(symbol) || index != NO_INDEX || offset.abs() >= NEAR {
+                if self.is_far(symbol) || index != NO_INDEX || offset.abs() >= NEAR {
                     let whole = hir::Op::Symbol(symbol, 0);
                     Base::Register(self.hoist(&whole, Type::I64, |selector| selector.symbol_in_register(symbol)))
                 } else {

@@ -12,7 +12,7 @@ use crate::Destination;
 use crate::hir::{self, Type, ValueId};
 use crate::machine::Format;
 use crate::mir::Register;
-use crate::module::{Scope, SymbolId};
+use crate::module::SymbolId;
 
 impl Selector<'_> {
     pub(super) fn instruction(&mut self, value: ValueId) {
@@ -64,13 +64,13 @@ impl Selector<'_> {
         self.defined(Mnemonic::Move, size, size.wrap(value))
     }
 
-    fn is_import(&self, symbol: SymbolId) -> bool {
-        self.module.symbols[symbol].scope == Scope::Import
+    fn is_far(&self, symbol: SymbolId) -> bool {
+        self.module.symbols[symbol].scope.is_far()
     }
 
     fn symbol_in_register(&mut self, symbol: SymbolId) -> Register {
         let (mnemonic, via) =
-            if self.is_import(symbol) { (Mnemonic::Move, Via::Table) } else { (Mnemonic::LoadAddress, Via::Itself) };
+            if self.is_far(symbol) { (Mnemonic::Move, Via::Table) } else { (Mnemonic::LoadAddress, Via::Itself) };
         self.defined(mnemonic, Size::Quad, Address::new(Base::Symbol(symbol, via), 0))
     }
 

@@ -201,9 +201,9 @@ impl Closures {
         });
         let mut cells = FxHashSet::default();
         for local in shared.into_iter().filter(|&local| cells.insert(local)) {
-            let Local { name, ty, .. } = lowering.program.functions[id].locals[local].clone();
+            let Local { name, ty, watch, .. } = lowering.program.functions[id].locals[local].clone();
             let cell = self.cell(lowering, ty);
-            lowering.program.functions[id].locals[local] = Local::new(name, cell);
+            lowering.program.functions[id].locals[local] = Local { watch, ..Local::new(name, cell) };
         }
         cells
     }

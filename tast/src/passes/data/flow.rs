@@ -47,7 +47,7 @@ pub struct Variable {
     /// Its `Let`, unless it is a parameter.
     pub declared: Option<usize>,
     scope_end: usize,
-    /// Pointers lead into it, or into its cell, so it must last as long as its scope.
+    /// Pointers lead into it, or into its cell, or a debugger shows it, so it must last as long as its scope.
     pub kept: bool,
 }
 
@@ -59,7 +59,7 @@ pub struct Flow {
 impl Flow {
     pub(super) fn of(lowering: &Lowering, function: &Function, body: &Expr) -> Flow {
         let variable = |local: &crate::Local| {
-            let kept = lowering.representation.fixed.contains(&local.ty);
+            let kept = lowering.representation.fixed.contains(&local.ty) || local.watch.is_some();
             lowering.is_traced(local.ty).then(|| Variable { scope_end: usize::MAX, kept, ..Variable::default() })
         };
         let mut builder = Builder {

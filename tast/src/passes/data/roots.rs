@@ -196,6 +196,14 @@ impl<'a> Roots<'a, '_> {
         let ty = self.lowering.declare_struct(format!("{owner}{}_frame", function.name), fields);
         let local = self.add_local(Local { mutable: true, ..Local::new("frame", ty) });
         let members = region.locals.iter().copied().zip(1..).collect();
+        let mut span = span;
+        for (&held, field) in region.locals.iter().zip(1..) {
+            if let Some(watch) = &mut self.local(held).watch {
+                watch.member = Some((local, field));
+                // A debugger then takes the copying of parameters for part of the prologue.
+                span = if region.first == 1 { self.lowering.program.functions[self.function].span } else { span };
+            }
+        }
         self.frame = Some(Frame { region, variable: Expr::local(local, ty, span), members, copies: None });
 
         list.push(Expr::declare(local, Expr { span, ..build::zero(&self.lowering.program.types, ty) }));

@@ -200,7 +200,7 @@ pub fn expand(
     let from_library = editor.program.sources.is_library(span);
     let mut rename = |editor: &mut Editor, local: &mut LocalId| {
         let incidental = locals[*local].incidental || from_library || !is_closure && parameters.contains(local);
-        let fresh = || editor.function_mut().locals.push(Local { incidental, ..locals[*local].clone() });
+        let fresh = || editor.function_mut().locals.push(Local { incidental, watch: None, ..locals[*local].clone() });
         *local = *renamed[*local].get_or_insert_with(fresh);
     };
     let mut bindings = Vec::with_capacity(arguments.len());

@@ -47,8 +47,8 @@ impl Index<LocalId> for Usage {
 impl Usage {
     pub fn of(editor: &Editor, body: &Expr) -> Usage {
         let function = editor.function();
-        let volatile = function.locals.rows().iter().map(|local| local.qualifiers.volatile);
-        let mut usage = Usage(volatile.map(|volatile| Uses { holds: volatile.into(), ..Uses::default() }).collect());
+        let held = function.locals.rows().iter().map(|local| local.qualifiers.volatile || local.watch.is_some());
+        let mut usage = Usage(held.map(|held| Uses { holds: held.into(), ..Uses::default() }).collect());
         function.captures.iter().for_each(|&capture| usage.0[capture].holds += 1);
         body.walk(&mut |expr| usage.count(editor.types(), expr, 1));
         usage
