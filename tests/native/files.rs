@@ -1,0 +1,103 @@
+//! What `smelt build --backend native` writes.
+
+use crate::project::Project;
+use crate::{HELLO, has};
+
+/// It has data in every section, and exports that it uses itself.
+const LIBRARY: &str = r#"
+public externC function puts(text: Char8 const pointer) => Int32.
+public externC global calls mutable => Int32 := 40.
+global Greeting mutable => Char8 const pointer := "say \"hi\"".
+threadLocal seven mutable => Int32 := 7.
+threadLocal zero mutable => Int32 := 0.
+public externC function next() => Int32 := { calls := calls + 1. zero := zero + seven. seven := 1. calls + zero }.
+class Link definition: { public field size => Int32. }.
+global Last mutable => Link := Link new size: 3; yourself.
+public externC function grow(n: Int32) => Int32 := {
+    puts(Greeting).
+    next().
+    Last := Link new size: Last size + n; yourself.
+    Last size
+}."#;
+const CALLER: &str = r#"#include <stdio.h>
+extern int calls, next(void), grow(int);
+int main(void) { int size = grow(30), sum = next(); printf("%d %d %d\n", size, sum, calls); return 0; }
+"#;
+const CALLED: &str = "say \"hi\"\n33 50 42\n";
+
+const TARGETS: [&str; 5] =
+    ["x86_64-linux-gnu", "aarch64-linux-gnu", "x86_64-w64-mingw32", "x86_64-apple-darwin", "aarch64-apple-darwin"];
+
+#[test]
+fn c_links_with_each_kind_of_library() {
+    let project = Project::with(&[("a.sysmel", LIBRARY), ("caller.c", CALLER)]);
+    for (flags, link) in [
+        ("c --emit sharedlib", "-L. -la"),
+        ("native --emit obj", "a.o"),
+        ("native --emit staticlib", "liba.a"),
+        ("native --emit sharedlib", "-L. -la"),
+    ] {
+        project.smelt(&format!("build a.sysmel --backend {flags}")).prints("");
+        project.shell(&format!("cc caller.c {link} -lm && LD_LIBRARY_PATH=. ./a.out")).prints(CALLED);
+    }
+    project
+        .shell("readelf -lW liba.so | grep STACK | grep -c 'RW '; readelf -d liba.so | grep TEXTREL; true")
+        .prints("1\n");
+}
+
+#[test]
+fn assembly_links_with_the_runtime_of_a_folder_of_c() {
+    let project = Project::with(&[("a.sysmel", LIBRARY), ("caller.c", CALLER)]);
+    project.smelt("PATH=. build a.sysmel --emit asm -g").prints("");
+    project.smelt("build a.sysmel --emit c").prints("");
+    project.shell("cc -c -fPIC a-c/smelt_*.c && cc caller.c a.s smelt_*.o -lm && ./a.out").prints(CALLED);
+    project.shell("cc -shared a.s smelt_*.o -o liba.so && cc caller.c ./liba.so -lm && ./a.out").prints(CALLED);
+}
+
+#[test]
+fn assembly_and_objects_define_the_same_symbols_on_every_target() {
+    let project = Project::with(&[("a.sysmel", LIBRARY)]);
+    for target in TARGETS.iter().filter(|_| has(&["llvm-mc", "llvm-nm", "llvm-dwarfdump"])) {
+        project.smelt(&format!("build a.sysmel -g -O0 --emit asm --target {target}")).prints("");
+        let bare =
+            project.smelt(&format!("PATH=. build a.sysmel -g -O0 --backend native --emit obj --target {target}"));
+        bare.fails(0, "lacks Smelt's runtime");
+        project.shell(&format!("llvm-mc -triple {target} -filetype obj a.s -o text.o")).prints("");
+        let [direct, assembled] = ["a.o", "text.o"].map(|file| {
+            let is_own = |name: &&str| !["$", ".", "ltmp", "smelt.", "_GLOBAL_"].iter().any(|it| name.starts_with(it));
+            project.shell(&format!("llvm-nm -j {file}")).stdout.split_inclusive('\n').filter(is_own).collect::<String>()
+        });
+        assert!(direct.contains("grow\n"), "{target}: {direct}");
+        assert_eq!(direct, assembled, "{target}");
+        project.shell("timeout 60 llvm-dwarfdump --verify --quiet a.o").prints("");
+    }
+}
+
+#[test]
+fn an_object_needs_no_c_compiler() {
+    let plain = "public externC function twice(n: Int32) => Int32 := n + n.";
+    let caller = "int twice(int); int main(void) { return twice(21) != 42; }\n";
+    let project = Project::with(&[("plain.sysmel", plain), ("hello.sysmel", HELLO), ("caller.c", caller)]);
+    project.smelt("PATH=. build plain.sysmel --backend native --emit obj").prints("");
+    project.shell("cc caller.c plain.o && ./a.out").prints("");
+
+    project.smelt("PATH=. build hello.sysmel --backend native --emit obj").fails(0, "smelt_os.c, smelt_stack.c");
+    project.smelt("build hello.sysmel --emit c").prints("");
+    project.shell("cc hello.o hello-c/smelt_*.c && ./a.out").prints("hello\n");
+    project.smelt("build hello.sysmel --backend native --emit obj").prints("");
+    project.shell("cc hello.o && ./a.out").prints("hello\n");
+
+    project.smelt("PATH=. build hello.sysmel --backend native").fails(1, "cannot find a C compiler");
+    project.smelt("build hello.sysmel --backend native --emit obj --target arm64-apple-darwin").fails(0, "lacks");
+}
+
+#[test]
+fn outputs_are_the_same_from_any_directory() {
+    let [here, there] = [(); 2].map(|()| Project::with(&[("a.sysmel", LIBRARY), ("hello.sysmel", HELLO)]));
+    let far = here.path("a.sysmel").display().to_string();
+    for (near, far) in [("a.sysmel --emit obj", &*format!("{far} --emit obj")), ("a.sysmel -g", "a.sysmel -g")] {
+        here.smelt(&format!("build --backend native -o out hello.sysmel {near}")).prints("");
+        there.smelt(&format!("build --backend native -o out hello.sysmel {far}")).prints("");
+        assert!(here.read("out") == there.read("out"), "{near}");
+    }
+}
