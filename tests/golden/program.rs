@@ -57,7 +57,12 @@ impl<'a> Judge<'a> {
     }
 
     /// `start` makes the command that runs an executable.
-    pub fn build_and_run(&mut self, backend: &str, flags: &[&str], start: impl Fn(&Path) -> Command) -> Result<(), Failed> {
+    pub fn build_and_run(
+        &mut self,
+        backend: &str,
+        flags: &[&str],
+        start: impl Fn(&Path) -> Command,
+    ) -> Result<(), Failed> {
         let executable = self.scratch.path().join("program.exe");
         let Some(built) = self.build(backend, flags, &executable)? else { return Ok(()) };
         for stress in if self.case.no_stress { &["0"][..] } else { &["0", "1"] } {
