@@ -7,6 +7,7 @@ use crate::link::{self, Workshop};
 use crate::memory::{self, Start};
 use crate::session::{self, Session};
 use crate::toolchain::Toolchain;
+use crate::user_passes::Extensions;
 use crate::{console, native, output, syntax};
 use smelt_native::pipeline::Listing;
 use smelt_tast::{Linkage, Program};
@@ -38,10 +39,10 @@ fn run(options: &Run) -> Result<Option<Start>> {
     let status = match options.backend.unwrap_or(if fits_memory { RunBackend::Native } else { RunBackend::C }) {
         _ if !session.has_main() => 0,
         RunBackend::Eval => session.run_main()?,
-        RunBackend::C => run_compiled(&session.lower(&options.code, Backend::C)?, options)?,
+        RunBackend::C => run_compiled(&mut session, options)?,
         RunBackend::Native if fits_memory => {
             let program = ManuallyDrop::new(session.lower(&options.code, Backend::Native)?);
-            return memory::load(&program, options).map(Some);
+            return memory::load(&session.extensions(), &program, options).map(Some);
         }
         RunBackend::Native => {
             let message = format!("the native back end cannot run code for {} here", options.script.target.triple);
@@ -51,12 +52,13 @@ fn run(options: &Run) -> Result<Option<Start>> {
     if status == 0 { Ok(None) } else { Err(Failure::Status(status)) }
 }
 
-fn run_compiled(program: &Program, options: &Run) -> Result<i32> {
+fn run_compiled(session: &mut Session, options: &Run) -> Result<i32> {
+    let program = session.lower(&options.code, Backend::C)?;
+    let files = link::c_folder(&session.extensions(), &program, &options.code, Emit::Exe)?;
     console::flush()?;
     let toolchain = Toolchain::find(&program.target, &options.c)?;
     let workshop = Workshop::new(&toolchain, &options.code, &options.c, Emit::Exe)?;
-    let mut command =
-        process::Command::new(workshop.make(program, &link::c_folder(program, &options.code, Emit::Exe)?)?);
+    let mut command = process::Command::new(workshop.make(&program, &files)?);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::arg0(&mut command, session::program_name(&options.script));
     #[cfg(unix)]
@@ -106,16 +108,17 @@ fn build(options: &Build) -> Result {
         };
         return Err(Failure::with_help("there is nothing to build, since the inputs export nothing", help));
     }
-    write_product(&program, options, &path, session.header_files())
+    let headers = session.header_files();
+    write_product(&session.extensions(), &program, options, &path, headers)
 }
 
 /// Takes a lowered program through a back end to `path`.
-pub fn write_product(program: &Program, options: &Build, path: &Path, headers: Vec<smelt_cast::File>) -> Result {
+pub fn write_product(extensions: &Extensions, program: &Program, options: &Build, path: &Path, headers: Vec<smelt_cast::File>) -> Result {
     output::refuse_to_overwrite_source(path, &program.sources)?;
     if options.backend() == Backend::Native {
-        return native::build(program, options, path);
+        return native::build(extensions, program, options, path);
     }
-    let mut files = link::c_folder(program, &options.code, options.emit)?;
+    let mut files = link::c_folder(extensions, program, &options.code, options.emit)?;
     files.extend(headers);
     if options.emit == Emit::C {
         return output::write_folder(path, &files);
@@ -147,12 +150,16 @@ fn check(options: &Check) -> Result {
 
 fn dump(options: &Dump) -> Result {
     let load = || Session::load(&options.script, Access::Aside, &[], MessageFormat::Human);
-    let list = |listing| native::dump(&load()?.lower(&options.code, Backend::Native)?, &options.code, listing);
+    let list = |listing| native::dump(&mut load()?, &options.code, listing);
     match options.stage {
         Stage::Ast => syntax::parse_only(&options.script.inputs, MessageFormat::Human, true),
         Stage::Expanded => console::print(&load()?.expanded_source()),
         Stage::Tast => console::print(&load()?.typed_tree()?),
-        Stage::Cast => console::print(&smelt_cast::dump(&load()?.lower(&options.code, Backend::C)?)),
+        Stage::Cast => {
+            let mut session = load()?;
+            let program = session.lower(&options.code, Backend::C)?;
+            console::print(&session.extensions().apply(|hooks| Ok(smelt_cast::dump(&program, hooks)?))?)
+        }
         Stage::Hir => list(Listing::Hir),
         Stage::Mir => list(Listing::Mir),
         Stage::Asm => list(Listing::Assembly),

@@ -6,8 +6,18 @@ use smelt_frontend::Diagnostic;
 use smelt_tast::{Sources, Span};
 use std::fmt::Display;
 use std::io;
+use std::sync::Mutex;
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+/// The user's passes that have changed the program. No verifier knows every rule, so a later fault is likely theirs.
+static SUSPECTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+pub fn suspect(pass: String) {
+    if let Some(mut suspects) = SUSPECTS.lock().ok().filter(|suspects| !suspects.contains(&pass)) {
+        suspects.push(pass);
+    }
+}
 
 pub enum Failure {
     /// All has been said already.
@@ -31,7 +41,13 @@ impl Failure {
 
     pub fn internal(fault: impl Display) -> Failure {
         let help = "this is a fault in Smelt: please report it, with the program that shows it";
-        Failure::with_help(format!("internal error: {fault}"), help)
+        Failure::after_suspects(&fault).unwrap_or_else(|| Failure::with_help(format!("internal error: {fault}"), help))
+    }
+
+    pub fn after_suspects(fault: impl Display) -> Option<Failure> {
+        let suspects = SUSPECTS.lock().ok().filter(|suspects| !suspects.is_empty())?;
+        let message = format!("the build failed after changes by {}: {fault}", suspects.join(" and "));
+        Some(Failure::with_help(message, "a pass may use only the numbers that exist, and must keep its stage's rules"))
     }
 
     /// Tells the user, and answers the exit status.

@@ -6,13 +6,14 @@ use crate::cli::{Build, Cli, Command, Emit, MessageFormat, Script};
 use crate::failure::{Failure, Result};
 use crate::host::{Access, SystemHost};
 use crate::session::{self, Session};
+use crate::user_passes::Schedule;
 use crate::{commands, console};
 use clap::Parser;
-use smelt_frontend::{ImageRequest, Saved};
-use smelt_tast::Target;
+use smelt_frontend::{Compiler, ImageRequest, Saved};
+use smelt_tast::{Program, Target};
 use std::cell::Cell;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub struct Images {
@@ -41,29 +42,27 @@ impl Images {
         if self.only.as_ref().is_some_and(|only| only.path != request.path || only.repeats != repeats) {
             return Saved::Continue;
         }
-        let outcome = options(request.flags, request.triple).and_then(|options| match request.program {
+        let is_saved = self.only.as_ref().map(|only| only.is_saved.clone());
+        let options = match options(request.flags, request.triple) {
+            Ok(options) => options,
+            Err(failure) => return conclude(Err(failure), is_saved),
+        };
+        let outcome = match request.program {
             _ if matches!(access, Access::ReadOnly | Access::Aside) => Ok(()),
             Some(program) if options.emit == Emit::Exe && program.entry.is_none() => {
                 Err(Failure::with_help("an executable needs an entry point", "send `addNativeEntryPoint:`"))
             }
             Some(program) => {
-                let program = session::lower_program(program.clone(), &options.code, options.backend())?;
-                commands::write_product(&program, &options, request.path, Vec::new())
+                let (program, path) = (program.clone(), request.path.to_owned());
+                let finish = move |compiler: &mut Compiler| conclude(write(compiler, program, &options, &path), is_saved);
+                return Saved::Pending(Box::new(finish));
             }
             None if self.only.is_some() => {
                 Err(Failure::new("this builder has another target each time that the script runs"))
             }
             None => self.run_again(options.script.target, request, repeats, arguments),
-        });
-        match (outcome, &self.only) {
-            (Ok(()), None) => Saved::Continue,
-            (Ok(()), Some(only)) => {
-                only.is_saved.set(true);
-                Saved::EndRun
-            }
-            (Err(Failure::Error(diagnostic)), _) => Saved::Failed(Some(diagnostic)),
-            (Err(Failure::Status(_)), _) => Saved::Failed(None),
-        }
+        };
+        conclude(outcome, is_saved)
     }
 
     fn run_again(&self, target: Target, request: &ImageRequest, repeats: usize, arguments: &[OsString]) -> Result {
@@ -79,6 +78,27 @@ impl Images {
             }
             Err(failure) => Err(failure),
         }
+    }
+}
+
+/// With the passes that the script has added so far.
+fn write(compiler: &mut Compiler, program: Program, options: &Build, path: &Path) -> Result {
+    let schedule = Schedule::of(compiler, MessageFormat::Human)?;
+    let extensions = schedule.run_by(compiler, MessageFormat::Human);
+    let program = session::lower_program(program, &options.code, options.backend(), &extensions)?;
+    commands::write_product(&extensions, &program, options, path, Vec::new())
+}
+
+/// `is_saved` is there if the script is running again for this request alone.
+fn conclude(outcome: Result, is_saved: Option<Rc<Cell<bool>>>) -> Saved {
+    match (outcome, is_saved) {
+        (Ok(()), None) => Saved::Continue,
+        (Ok(()), Some(is_saved)) => {
+            is_saved.set(true);
+            Saved::EndRun
+        }
+        (Err(Failure::Error(diagnostic)), _) => Saved::Failed(Some(diagnostic)),
+        (Err(Failure::Status(_)), _) => Saved::Failed(None),
     }
 }
 

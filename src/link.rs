@@ -5,6 +5,7 @@
 use crate::cache;
 use crate::cli::{CFlags, Code, Emit};
 use crate::failure::{Failure, Result};
+use crate::user_passes::Extensions;
 use crate::toolchain::{self, Platform, Toolchain};
 use smelt_cast::File;
 use smelt_tast::Program;
@@ -17,13 +18,14 @@ pub const MISSING_NAME: &str =
     "an `externC` name with no body must come from a library: name it with `-l`, and its folder with `-L`";
 
 /// All the C of a program: its own file first, then headers and the runtime.
-pub fn c_folder(program: &Program, code: &Code, emit: Emit) -> Result<Vec<File>> {
+pub fn c_folder(extensions: &Extensions, program: &Program, code: &Code, emit: Emit) -> Result<Vec<File>> {
     let options = smelt_cast::Options {
         line_directives: code.debug,
         stack_guard: !code.no_stack_guard,
         main: emit != Emit::Sharedlib,
     };
-    let smelt_cast::Translation { mut files, runtime } = smelt_cast::translate(program, &options);
+    let smelt_cast::Translation { mut files, runtime } =
+        extensions.apply(|hooks| Ok(smelt_cast::translate(program, &options, hooks)?))?;
     for name in runtime {
         files.push(runtime_file(name)?);
     }
@@ -88,7 +90,7 @@ impl<'a> Workshop<'a> {
             let program = program();
             let runtime = runtime.into_iter().map(|job| job.join().unwrap_or(Err(Failure::Status(1))));
             let runtime: Result<Vec<PathBuf>> = runtime.collect();
-            Ok([program?, runtime?].concat())
+            Result::Ok([program?, runtime?].concat())
         })?;
         self.link(&objects)
     }

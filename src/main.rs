@@ -23,6 +23,7 @@ mod session;
 mod syntax;
 mod tonel;
 mod toolchain;
+mod user_passes;
 
 use failure::Failure;
 use smelt_frontend::Compiler;
@@ -47,6 +48,10 @@ fn main() {
 
 fn report_panic(panic: &panic::PanicHookInfo) {
     let place = panic.location().map(|place| format!(" (at {place})")).unwrap_or_default();
+    if let Some(failure) = Failure::after_suspects("the result cannot be compiled") {
+        failure.report(cli::MessageFormat::Human);
+        return;
+    }
     let failure = Failure::internal(format!("{}{place}", panic.payload_as_str().unwrap_or("a panic")));
     failure.report(cli::MessageFormat::Human);
     let backtrace = Backtrace::capture();

@@ -4,6 +4,7 @@
 
 use crate::cli::{HOST, Run};
 use crate::failure::{Failure, Result, reason};
+use crate::user_passes::Extensions;
 use crate::{console, native, session};
 use smelt_frontend::Diagnostic;
 use smelt_native::load::{Libraries, LibraryError, LoadError, Loaded};
@@ -29,8 +30,8 @@ pub struct Start {
     input: Option<PipeReader>,
 }
 
-pub fn load(program: &Program, options: &Run) -> Result<Start> {
-    let compiled = ManuallyDrop::new(native::compile(program, &options.code, Destination::Memory, true)?);
+pub fn load(extensions: &Extensions, program: &Program, options: &Run) -> Result<Start> {
+    let compiled = ManuallyDrop::new(native::compile(extensions, program, &options.code, Destination::Memory, true)?);
     // A library may print as it is opened.
     console::flush()?;
     // SAFETY: the user asked for these libraries to be run.

@@ -1,14 +1,17 @@
 //! Drives the native back end to a file or a dump.
 
-use crate::cli::{Build, Code, Emit, MessageFormat};
+use crate::cli::{Backend, Build, Code, Emit, MessageFormat};
 use crate::failure::{Failure, Result};
 use crate::link::{self, Workshop};
+use crate::session::Session;
+use crate::user_passes::Extensions;
 use crate::toolchain::Toolchain;
 use crate::{console, output, report, session};
 use smelt_cast::File;
 use smelt_frontend::Diagnostic;
 use smelt_native::pipeline::{self, Error, Listing};
 use smelt_native::{Compiled, Destination, Options, file};
+use smelt_tast::hooks::Hooks;
 use smelt_tast::{Program, Span, heap};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -23,7 +26,7 @@ fn failure(program: &Program, error: Error) -> Failure {
         Error::Refused(refusal) => {
             shown(program, &[Diagnostic::error(refusal.span, refusal.message).help("use `--backend c`")])
         }
-        Error::Fault(fault) => Failure::internal(fault),
+        Error::Fault(fault) => fault.into(),
     }
 }
 
@@ -32,23 +35,33 @@ pub fn shown(program: &Program, errors: &[Diagnostic]) -> Failure {
     Failure::Status(1)
 }
 
-pub fn compile(program: &Program, code: &Code, destination: Destination, main: bool) -> Result<Compiled> {
-    pipeline::compile(program, &options(code, destination, main)).map_err(|error| failure(program, error))
+pub fn compile(
+    extensions: &Extensions,
+    program: &Program,
+    code: &Code,
+    destination: Destination,
+    main: bool,
+) -> Result<Compiled> {
+    let options = options(code, destination, main);
+    extensions.apply(|hooks| pipeline::compile(program, &options, hooks).map_err(|error| failure(program, error)))
 }
 
-pub fn dump(program: &Program, code: &Code, listing: Listing) -> Result {
-    let text = pipeline::dump(program, &options(code, Destination::Executable, true), listing);
-    console::print(&text.map_err(|error| failure(program, error))?)
+pub fn dump(session: &mut Session, code: &Code, listing: Listing) -> Result {
+    let (program, options) = (&session.lower(code, Backend::Native)?, options(code, Destination::Executable, true));
+    let list =
+        |hooks: Hooks| pipeline::dump(program, &options, hooks, listing).map_err(|error| failure(program, error));
+    console::print(&session.extensions().apply(list)?)
 }
 
-pub fn build(program: &Program, build: &Build, path: &Path) -> Result {
+pub fn build(extensions: &Extensions, program: &Program, build: &Build, path: &Path) -> Result {
     let Build { code, emit, c, .. } = build;
     let destination = if *emit == Emit::Exe { Destination::Executable } else { Destination::Library };
     if *emit == Emit::Asm {
-        let text = pipeline::assembly(program, &options(code, destination, true));
-        return output::write(text.map_err(|error| failure(program, error))?.as_bytes(), path);
+        let options = options(code, destination, true);
+        let list = |hooks: Hooks| pipeline::assembly(program, &options, hooks).map_err(|error| failure(program, error));
+        return output::write(extensions.apply(list)?.as_bytes(), path);
     }
-    let compiled = compile(program, code, destination, *emit != Emit::Sharedlib)?;
+    let compiled = compile(extensions, program, code, destination, *emit != Emit::Sharedlib)?;
     let object = file::object_file(&compiled, code.debug.then_some(program)).map_err(Failure::internal)?;
     let runtime = runtime_for(&compiled);
     console::flush()?;

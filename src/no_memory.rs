@@ -2,6 +2,7 @@
 
 use crate::cli::Run;
 use crate::failure::{Failure, Result};
+use crate::user_passes::Extensions;
 use smelt_tast::{Program, Target};
 
 pub enum Start {}
@@ -10,7 +11,7 @@ pub fn can_run(_: &Target) -> bool {
     false
 }
 
-pub fn load(_: &Program, _: &Run) -> Result<Start> {
+pub fn load(_: &Extensions, _: &Program, _: &Run) -> Result<Start> {
     Err(Failure::internal("this system has no loader"))
 }
 

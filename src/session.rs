@@ -7,8 +7,10 @@ use crate::failure::{Failure, Result};
 use crate::host::{Access, SystemHost};
 use crate::image_builder::Images;
 use crate::tonel::{self, Slang};
+use crate::user_passes::{Extensions, Schedule};
 use crate::{console, report};
 use smelt_frontend::{Compiler, Halt};
+use smelt_tast::hooks::Level;
 use smelt_tast::{Program, passes};
 use std::env;
 use std::ffi::OsString;
@@ -17,6 +19,7 @@ use std::mem::ManuallyDrop;
 pub struct Session {
     /// The process is about to end, which frees it far faster.
     front_end: ManuallyDrop<FrontEnd>,
+    schedule: Schedule,
     format: MessageFormat,
 }
 
@@ -42,19 +45,23 @@ impl Session {
         } else {
             FrontEnd::Sysmel(Box::new(Compiler::new(Box::new(host), script.target.clone(), script.limits())))
         };
-        let mut session = Session { front_end: ManuallyDrop::new(front_end), format };
+        let mut session = Session { front_end: ManuallyDrop::new(front_end), schedule: Schedule::default(), format };
         if let FrontEnd::Sysmel(compiler) = &mut *session.front_end {
             step(compiler, format, |compiler| {
                 script.inputs.iter().try_for_each(|input| compiler.load(input))?;
                 compiler.finish()
             })?;
+            session.schedule = Schedule::of(compiler, format)?;
         }
         Ok(session)
     }
 
     /// Reports what loading has not.
-    pub fn check(&self) -> Result {
+    pub fn check(&mut self) -> Result {
         match &*self.front_end {
+            FrontEnd::Sysmel(_) if self.schedule.has_any(Level::Tast) => {
+                self.lower(&Code { level: 2, debug: false, no_stack_guard: false }, Backend::C).map(drop)
+            }
             FrontEnd::Sysmel(_) => Ok(()),
             FrontEnd::Slang(slang) => slang.translate(true, self.format).map(drop),
         }
@@ -77,8 +84,14 @@ impl Session {
 
     /// Runs `main` on the evaluator, and answers the exit status.
     pub fn run_main(&mut self) -> Result<i32> {
+        if self.schedule.has_any(Level::Tast) {
+            self.check()?;
+        }
         match &mut *self.front_end {
-            FrontEnd::Sysmel(compiler) => step(compiler, self.format, Compiler::run_main),
+            FrontEnd::Sysmel(compiler) => {
+                self.schedule.refuse_changes(compiler, self.format)?;
+                step(compiler, self.format, Compiler::run_main)
+            }
             FrontEnd::Slang(slang) => slang.run_main(self.format),
         }
     }
@@ -107,24 +120,31 @@ impl Session {
             FrontEnd::Sysmel(compiler) => step(compiler, self.format, |it| it.trace(backend == Backend::C))?,
             FrontEnd::Slang(slang) => slang.translate(backend == Backend::C, self.format)?,
         };
-        lower_program(program, code, backend)
+        lower_program(program, code, backend, &self.extensions())
+    }
+
+    pub fn extensions(&mut self) -> Extensions<'_> {
+        match &mut *self.front_end {
+            FrontEnd::Sysmel(compiler) => self.schedule.run_by(compiler, self.format),
+            FrontEnd::Slang(_) => Extensions::NONE,
+        }
     }
 }
 
 /// Runs the passes on a traced program.
-pub fn lower_program(mut program: Program, code: &Code, backend: Backend) -> Result<Program> {
+pub fn lower_program(mut program: Program, code: &Code, backend: Backend, extensions: &Extensions) -> Result<Program> {
     if code.debug && code.level == 0 && backend == Backend::Native {
         passes::watch::run(&mut program);
     }
     let options = passes::Options { optimize: code.level > 0, verify: verifies(), names_for_c: backend == Backend::C };
     let watched = env::var("SMELT_DUMP_AFTER").ok();
-    let mut observe = |pass: &str, program: &mut Program| {
+    let mut observe = |pass: &str, program: &Program| {
         if watched.as_deref() == Some(pass) {
             let functions: Vec<_> = program.functions.ids().collect();
             console::print_error(&smelt_tast::print::functions(program, &functions));
         }
     };
-    passes::lower_observed(&mut program, &options, &mut observe).map_err(Failure::internal)?;
+    extensions.apply(|hooks| Ok(passes::lower(&mut program, &options, hooks, &mut observe)?))?;
     Ok(program)
 }
 

@@ -1,5 +1,6 @@
 //! C's own forms, which no Sysmel source produces: built by hand, lowered, translated, then compiled and run.
 
+use smelt_tast::hooks::Hooks;
 use smelt_tast::*;
 use std::process::Command;
 
@@ -50,9 +51,10 @@ fn check(status: i32, body: impl FnOnce(&mut Function, &mut Types) -> Vec<Expr>)
     function.body = Some(block(body(&mut function, &mut program.types)));
     program.entry = Some(program.functions.push(function));
     program.stage = Stage::Traced;
-    passes::lower(&mut program, &passes::Options { optimize: true, verify: true, names_for_c: true }).unwrap();
+    let options = passes::Options { optimize: true, verify: true, names_for_c: true };
+    passes::lower(&mut program, &options, Hooks::NONE, &mut |_, _| {}).unwrap();
     let options = smelt_cast::Options { line_directives: false, stack_guard: false, main: true };
-    let translation = smelt_cast::translate(&program, &options);
+    let translation = smelt_cast::translate(&program, &options, Hooks::NONE).unwrap();
 
     let folder = tempfile::tempdir().unwrap();
     let text = &translation.files[0].text;

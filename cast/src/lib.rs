@@ -11,8 +11,13 @@ mod subobjects;
 mod syntax;
 mod templates;
 mod translate;
+mod verify;
 
+use smelt_tast::hooks::{Hooks, Stopped};
 use smelt_tast::{Program, heap};
+
+/// The one built-in pass that makes CAST.
+pub const TRANSLATE: &str = "translate";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -39,12 +44,12 @@ pub struct Translation {
     pub runtime: Vec<&'static str>,
 }
 
-pub fn translate(program: &Program, options: &Options) -> Translation {
+pub fn translate(program: &Program, options: &Options, hooks: Hooks) -> Result<Translation, Stopped> {
     if let Some(file) = &program.c_file {
         let text = print::print(&translate::plain_file(program, file, *options));
-        return Translation { files: vec![File { name: format!("{}.c", file.name), text }], runtime: Vec::new() };
+        return Ok(Translation { files: vec![File { name: format!("{}.c", file.name), text }], runtime: Vec::new() });
     }
-    let unit = translate::program_file(program, *options);
+    let unit = translate::program_file(program, *options, hooks)?;
     let mut files = vec![File { name: "program.c".into(), text: print::print(&unit.groups) }];
     files.extend(templates::files(program, options.line_directives));
     let mut runtime = unit.support;
@@ -53,10 +58,10 @@ pub fn translate(program: &Program, options: &Options) -> Translation {
         files.push(File { name: heap::HEADER_NAME.into(), text: heap::header() });
         runtime.extend(heap::RUNTIME_FILES.iter().chain(&["smelt_fail.c"]));
     }
-    Translation { files, runtime: runtime.into_iter().collect() }
+    Ok(Translation { files, runtime: runtime.into_iter().collect() })
 }
 
 /// The C of the user's own functions.
-pub fn dump(program: &Program) -> String {
-    print::print(&[translate::user_functions(program)])
+pub fn dump(program: &Program, hooks: Hooks) -> Result<String, Stopped> {
+    Ok(print::print(&[translate::user_functions(program, hooks)?]))
 }

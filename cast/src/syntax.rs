@@ -1,12 +1,24 @@
 //! C's syntax, as a tree whose only duty is to print itself. Parentheses are the printer's business.
 
+use serde::{Deserialize, Serialize};
 use smelt_tast::Name;
 
-#[derive(Clone, Debug, PartialEq)]
+/// An operator or a qualifier.
+type Token = &'static str;
+
+fn known_token<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Token, D::Error> {
+    const TOKENS: &str = "! ~ ++ -- * / % + - << >> < <= > >= == != & ^ | && || , \
+        = += -= *= /= %= &= |= ^= <<= >>= const volatile";
+    let text = String::deserialize(deserializer)?;
+    let known = TOKENS.split(' ').find(|token| *token == text);
+    known.ok_or_else(|| serde::de::Error::custom(format!("`{text}` is no operator or qualifier of C's")))
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Type {
     Named(Name),
     /// A qualifier, and a named or pointer type that it applies to.
-    Qualified(&'static str, Box<Type>),
+    Qualified(#[serde(deserialize_with = "known_token")] Token, Box<Type>),
     Pointer(Box<Type>),
     Array(Box<Type>, String),
     Function {
@@ -33,7 +45,7 @@ impl Type {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Declaration {
     /// What goes before the type: `static`, `typedef`, attributes.
     pub specifiers: Vec<String>,
@@ -58,7 +70,7 @@ impl Declaration {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Expr {
     /// A name, or a literal with no sign.
     Atom(Name),
@@ -66,9 +78,9 @@ pub enum Expr {
     String(Vec<u8>),
     /// Text of unknown precedence.
     Verbatim(Name),
-    Prefix(&'static str, Box<Expr>),
-    Postfix(&'static str, Box<Expr>),
-    Binary(&'static str, Box<Expr>, Box<Expr>),
+    Prefix(#[serde(deserialize_with = "known_token")] Token, Box<Expr>),
+    Postfix(#[serde(deserialize_with = "known_token")] Token, Box<Expr>),
+    Binary(#[serde(deserialize_with = "known_token")] Token, Box<Expr>, Box<Expr>),
     Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
     Cast(Type, Box<Expr>),
     Call(Box<Expr>, Vec<Expr>),
@@ -133,19 +145,19 @@ impl Expr {
 }
 
 /// A place in the source, for `#line`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     pub path: Name,
     pub number: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Statement {
     pub kind: StatementKind,
     pub line: Option<Line>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum StatementKind {
     Expr(Expr),
     Declare(Declaration),
@@ -184,14 +196,14 @@ pub enum StatementKind {
     Comment(Name),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
     /// None for `default`.
     pub keys: Vec<Expr>,
     pub body: Vec<Statement>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     pub comment: Option<Name>,
     pub line: Option<Line>,

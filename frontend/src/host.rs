@@ -32,6 +32,8 @@ pub struct ImageRequest<'a> {
 }
 
 pub enum Saved {
+    /// The rest of the work, which needs the compiler to run the user's passes.
+    Pending(Box<dyn FnOnce(&mut crate::Compiler) -> Saved>),
     Continue,
     /// The script was run only to make this file.
     EndRun,

@@ -4,6 +4,7 @@
 
 use crate::hir::Variable;
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 use smelt_tast::Span;
 
 #[derive(Clone, Debug)]
@@ -63,7 +64,7 @@ pub enum RelocationKind {
 }
 
 /// What an instruction did to the frame. A register is given as the processor encodes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FrameStep {
     /// x86-64's `push`.
     Push(u8),

@@ -4,13 +4,15 @@ use crate::assembly::{self, Assembly, Mark};
 use crate::code::Code;
 use crate::lower::Refusal;
 use crate::machine::Processor;
-use crate::mir::{self, Frame, InstructionSet};
+use crate::mir::{self, Frame, InstructionSet, Pass};
 use crate::module::Module;
+use crate::pipeline::Error;
 use crate::{Options, hir};
+use smelt_tast::hooks::{Fault, Hooks, Level, Mirror, Stopped, Subject};
 
 macro_rules! for_processor {
-    ($module:expr, $set:ident => $body:expr) => {
-        match $module.machine.processor {
+    ($processor:expr, $set:ident => $body:expr) => {
+        match $processor {
             Processor::X64 => {
                 type $set = crate::x64::X64;
                 $body
@@ -23,53 +25,87 @@ macro_rules! for_processor {
     };
 }
 
-/// Before registers are allocated.
-pub fn mir_text(module: &Module, function: &hir::Function, options: &Options) -> String {
-    for_processor!(module, P => mir::print(module, &select::<P>(module, function, options)))
-}
+/// The passes that make MIR and assembly.
+const SELECT: &str = "select";
+const EMIT: &str = "emit";
 
-/// The function's body, without its own label. `directives` appends whole lines for each mark.
-pub fn assembly_text(
-    module: &Module,
-    function: &hir::Function,
-    options: &Options,
-    directives: &mut dyn FnMut(Mark, &mut String),
-) -> Result<String, Refusal> {
-    for_processor!(module, P => {
-        let mut assembly = assemble::<P>(module, function, options)?;
-        // Some assemblers relax no branch by themselves.
-        assembly::encode(&mut assembly);
-        Ok(assembly::print(module, &assembly, directives))
+pub fn pass_names(level: Level, processor: Processor) -> Vec<&'static str> {
+    fn names<T>(first: &'static str, passes: &[Pass<T>]) -> Vec<&'static str> {
+        std::iter::once(first).chain(passes.iter().map(|pass| pass.name)).collect()
+    }
+    for_processor!(processor, P => match level {
+        Level::Mir => names(SELECT, &mir::passes::<P>()),
+        _ => names(EMIT, P::ASSEMBLY_PASSES),
     })
 }
 
-pub fn code(module: &Module, function: &hir::Function, options: &Options) -> Result<Code, Refusal> {
-    for_processor!(module, P => Ok(assembly::encode(&mut assemble::<P>(module, function, options)?)))
+#[derive(Clone, Copy)]
+pub struct Generator<'a> {
+    pub module: &'a Module,
+    pub options: &'a Options,
+    pub hooks: Hooks<'a>,
 }
 
-fn select<P: InstructionSet>(module: &Module, function: &hir::Function, options: &Options) -> mir::Function<P> {
-    let mut function = mir::select(module, function, options);
-    P::MIR_PASSES
-        .iter()
-        .chain(&mir::shared_passes())
-        .filter(|_| options.optimize)
-        .for_each(|pass| (pass.run)(&mut function));
-    function
-}
+impl Generator<'_> {
+    /// Before registers are allocated.
+    pub fn mir_text(self, function: &hir::Function) -> Result<String, Error> {
+        for_processor!(self.module.machine.processor, P => Ok(mir::print(self.module, &self.select::<P>(function)?)))
+    }
 
-fn assemble<P: InstructionSet>(
-    module: &Module,
-    function: &hir::Function,
-    options: &Options,
-) -> Result<Assembly<P::Instruction>, Refusal> {
-    let (name, format) = (&module.symbols[function.symbol].name, module.machine.format);
-    let refuse = |message| Refusal { span: function.span, message };
-    let mut function = select::<P>(module, function, options);
-    let allocated = mir::allocate(&mut function, P::convention(format), options)
-        .map_err(|fault| refuse(format!("internal error: cannot allocate the registers of `{name}`: {fault}")))?;
-    let frame = Frame::of(&function, allocated, format, options.optimize)
-        .ok_or_else(|| refuse(format!("the variables of `{name}` need more than the 2 GB that a frame can hold")))?;
-    let mut assembly = mir::emit(module, function, frame, options);
-    P::ASSEMBLY_PASSES.iter().filter(|_| options.optimize).for_each(|pass| (pass.run)(&mut assembly));
-    Ok(assembly)
+    /// The function's body, without its own label, and its code. `directives` appends whole lines for each mark.
+    pub fn assembly_text(
+        self,
+        function: &hir::Function,
+        directives: &mut dyn FnMut(Mark, &mut String),
+    ) -> Result<(String, Code), Error> {
+        for_processor!(self.module.machine.processor, P => {
+            let mut assembly = self.assemble::<P>(function)?;
+            // First, since some assemblers relax no branch by themselves.
+            let code = assembly::encode(&mut assembly);
+            Ok((assembly::print(self.module, &assembly, directives), code))
+        })
+    }
+
+    pub fn code(self, function: &hir::Function) -> Result<Code, Error> {
+        for_processor!(self.module.machine.processor, P => Ok(assembly::encode(&mut self.assemble::<P>(function)?)))
+    }
+
+    fn select<P: InstructionSet>(self, function: &hir::Function) -> Result<mir::Function<P>, Stopped> {
+        let selected = mir::select(self.module, function, self.options);
+        self.improve(function, selected, (Level::Mir, SELECT, &mir::passes()), mir::verify)
+    }
+
+    fn assemble<P: InstructionSet>(self, source: &hir::Function) -> Result<Assembly<P::Instruction>, Error> {
+        let Generator { module, options, .. } = self;
+        let (name, format) = (&module.symbols[source.symbol].name, module.machine.format);
+        let mut function = self.select::<P>(source)?;
+        // Only the allocator can tell whether each definition comes before its uses.
+        let checked = Options { verify: options.verify || self.hooks.0.is_some(), ..*options };
+        let allocated = mir::allocate(&mut function, P::convention(format), &checked)
+            .map_err(|fault| Fault::Internal(format!("cannot allocate the registers of `{name}`: {fault}")))?;
+        let frame = Frame::of(&function, allocated, format, options.optimize).ok_or_else(|| Refusal {
+            span: source.span,
+            message: format!("the variables of `{name}` need more than the 2 GB that a frame can hold"),
+        })?;
+        let assembly = mir::emit(module, function, frame, options);
+        Ok(self.improve(source, assembly, (Level::Assembly, EMIT, P::ASSEMBLY_PASSES), |it| assembly::verify(it))?)
+    }
+
+    /// Runs a table on what its first pass has made.
+    fn improve<T: Mirror>(
+        self,
+        source: &hir::Function,
+        mut made: T,
+        (level, first, passes): (Level, &'static str, &[Pass<T>]),
+        verify: fn(&mut T) -> Result<(), String>,
+    ) -> Result<T, Stopped> {
+        let subject = Subject { name: self.module.symbols[source.symbol].name.clone(), span: source.span };
+        for pass in std::iter::once(&Pass { name: first, run: |_| {} }).chain(passes) {
+            if self.options.optimize {
+                (pass.run)(&mut made);
+            }
+            self.hooks.offer((level, pass.name), &subject, &mut made, |_, after| verify(after))?;
+        }
+        Ok(made)
+    }
 }

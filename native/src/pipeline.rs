@@ -1,16 +1,18 @@
 //! The whole back end, from a lowered program to machine code or to text.
 
+use crate::generate::Generator;
 use crate::lower::{Refusal, lower};
+use crate::machine::{Machine, Processor};
 use crate::module::Module;
 use crate::{Compiled, Options, file, generate, hir, parallel};
-use smelt_tast::Program;
+use smelt_tast::hooks::{Fault, Hooks, Level, Stopped};
+use smelt_tast::{Program, Target};
 
 #[derive(Debug)]
 pub enum Error {
     /// Only the C back end can compile the program.
     Refused(Refusal),
-    /// A fault in Smelt.
-    Fault(String),
+    Fault(Fault),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,43 +28,72 @@ impl From<Refusal> for Error {
     }
 }
 
-pub fn compile(program: &Program, options: &Options) -> Result<Compiled, Error> {
-    let (module, functions) = optimized(program, options)?;
-    let code = each(&functions, |function| generate::code(&module, function, options))?;
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Error {
+        Error::Fault(fault)
+    }
+}
+
+impl From<Stopped> for Error {
+    fn from(_: Stopped) -> Error {
+        Error::Fault(Fault::Stopped)
+    }
+}
+
+/// The built-in passes of one of the back end's tables.
+pub fn pass_names(level: Level, target: &Target) -> Vec<&'static str> {
+    match level {
+        Level::Hir => hir::passes::names(),
+        _ => generate::pass_names(level, Machine::of(target).map_or(Processor::X64, |machine| machine.processor)),
+    }
+}
+
+pub fn compile(program: &Program, options: &Options, hooks: Hooks) -> Result<Compiled, Error> {
+    let (module, functions) = optimized(program, options, hooks)?;
+    let code = each(Generator { module: &module, options, hooks }, &functions, |it, function| it.code(function))?;
     Ok(Compiled::new(module, code))
 }
 
 /// A whole file for the system's assembler.
-pub fn assembly(program: &Program, options: &Options) -> Result<String, Error> {
-    let (module, functions) = optimized(program, options)?;
-    let bodies = each(&functions, |function| file::text::function(program, &module, function, options))?;
-    let code = each(&functions, |function| generate::code(&module, function, options))?;
+pub fn assembly(program: &Program, options: &Options, hooks: Hooks) -> Result<String, Error> {
+    let (module, functions) = optimized(program, options, hooks)?;
+    let generator = Generator { module: &module, options, hooks };
+    let made = each(generator, &functions, |generator, function| file::text::function(program, generator, function))?;
+    let (bodies, code): (Vec<String>, _) = made.into_iter().unzip();
     Ok(file::text::file(program, &Compiled::new(module, code), &bodies, options))
 }
 
 /// One stage of the user's own functions.
-pub fn dump(program: &Program, options: &Options, listing: Listing) -> Result<String, Error> {
-    let (module, mut functions) = optimized(program, options)?;
+pub fn dump(program: &Program, options: &Options, hooks: Hooks, listing: Listing) -> Result<String, Error> {
+    let (module, mut functions) = optimized(program, options, hooks)?;
     let entry = program.entry.map(crate::module::Origin::Function);
     functions.retain(|it| !program.sources.is_library(it.span) && Some(module.symbols[it.symbol].origin) != entry);
-    let texts = each(&functions, |function| match listing {
+    let texts = each(Generator { module: &module, options, hooks }, &functions, |generator, function| match listing {
         Listing::Hir => Ok(hir::print(&module, std::slice::from_ref(function))),
-        Listing::Mir => Ok(generate::mir_text(&module, function, options)),
-        Listing::Assembly => file::text::bare_function(&module, function, options),
+        Listing::Mir => generator.mir_text(function),
+        Listing::Assembly => file::text::bare_function(generator, function),
     })?;
     Ok(texts.join("\n"))
 }
 
-fn optimized(program: &Program, options: &Options) -> Result<(Module, Vec<hir::Function>), Error> {
+fn optimized(program: &Program, options: &Options, hooks: Hooks) -> Result<(Module, Vec<hir::Function>), Error> {
     let (module, mut functions) = lower(program, options)?;
-    hir::passes::run(&module, &mut functions, options).map_err(Error::Fault)?;
+    hooks.explain(|| vec![("symbols", module.symbols.rows().iter().map(|symbol| symbol.name.clone()).collect())]);
+    hir::passes::run(&module, &mut functions, options, hooks)?;
     Ok((module, functions))
 }
 
 fn each<R: Send>(
+    generator: Generator,
     functions: &[hir::Function],
-    work: impl Fn(&hir::Function) -> Result<R, Refusal> + Sync,
-) -> Result<Vec<R>, Refusal> {
+    work: impl Fn(Generator, &hir::Function) -> Result<R, Error> + Sync,
+) -> Result<Vec<R>, Error> {
+    // The user's passes run on the front end's thread, and in order.
+    if generator.hooks.0.is_some() {
+        return functions.iter().map(|function| work(generator, function)).collect();
+    }
+    let Generator { module, options, .. } = generator;
     let values = functions.iter().map(|function| function.values.len()).sum();
-    parallel::map(functions.iter(), values, work).into_iter().collect()
+    let alone = |function| work(Generator { module, options, hooks: Hooks::NONE }, function);
+    parallel::map(functions.iter(), values, alone).into_iter().collect()
 }

@@ -1,6 +1,7 @@
 //! Values that are known before the program runs.
 
 use crate::{FunctionId, GlobalId, Name, TypeId, id};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 id! {
@@ -9,7 +10,7 @@ id! {
 }
 
 /// A value of a type that its holder knows. Each value of a scalar or managed type has exactly one form.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
     /// `void`, nil, a null pointer, or a struct or array that is all of those and zeros. Never a scalar.
     Zero,

@@ -8,6 +8,7 @@
 //! `Unbox` of an aggregate. Used as a value, it is read.
 
 use crate::{Check, Constant, FunctionId, GlobalId, MessageId, Name, Primitive, Span, TypeId, id};
+use serde::{Deserialize, Serialize};
 
 id!(LocalId);
 id! {
@@ -15,14 +16,14 @@ id! {
     LabelId
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: TypeId,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ExprKind {
     Constant(Constant),
 
@@ -173,14 +174,14 @@ pub enum ExprKind {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Case {
     pub keys: Vec<i64>,
     pub body: Expr,
 }
 
 /// Each turn runs `body`, then `step`. `condition` is tested before each turn, but for the first if not `tests_first`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Loop {
     pub label: LabelId,
     pub condition: Expr,

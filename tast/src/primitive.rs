@@ -1,8 +1,10 @@
 //! The table of primitives: what the evaluator and the back ends implement, and the library builds on.
 
+use serde::{Deserialize, Serialize};
+
 macro_rules! primitives {
     ($($(#[$doc:meta])* $variant:ident $name:literal ($($parameter:ident),*) $result:ident $effect:ident;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Primitive {
             $($(#[$doc])* $variant,)*
         }
@@ -190,7 +192,7 @@ impl Primitive {
 }
 
 /// The kinds of failed check. The library turns each number into an exception class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Check {
     Other = 0,

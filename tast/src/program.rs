@@ -5,6 +5,7 @@ use crate::{
     CFile, CSymbol, Constant, Effect, Expr, LabelId, LocalId, Name, Object, ObjectId, Qualifiers, Signature, Sources,
     Span, Table, Target, TypeId, Types, id,
 };
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 id!(FunctionId);
@@ -100,7 +101,7 @@ impl Program {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Linkage {
     #[default]
     Internal,
@@ -112,7 +113,7 @@ pub enum Linkage {
     Runtime,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Inlining {
     #[default]
     IfWorthIt,
@@ -120,7 +121,7 @@ pub enum Inlining {
     Never,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     /// A method has its selector here, and a closure the name of the function that it is written in.
     pub name: Name,
@@ -152,6 +153,7 @@ pub struct Function {
     /// Its value is the result. `None` if C defines it, or while it awaits analysis.
     pub body: Option<Expr>,
     /// Of an import: the C that defines it, if the program brings that along. `comment` is then the author's name.
+    #[serde(skip)]
     pub template: Option<std::sync::Arc<crate::Template>>,
 }
 
@@ -196,7 +198,7 @@ impl Function {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Local {
     /// Empty for a temporary that nobody named.
     pub name: Name,

@@ -1,5 +1,6 @@
 //! Vectors with an index type of their own, so that one table's index cannot open another.
 
+use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
@@ -25,12 +26,26 @@ macro_rules! id {
                 self.0 as usize
             }
         }
+
+        impl $crate::serde::Serialize for $name {
+            fn serialize<S: $crate::serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_u32(self.0)
+            }
+        }
+
+        impl<'de> $crate::serde::Deserialize<'de> for $name {
+            fn deserialize<D: $crate::serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                <u32 as $crate::serde::Deserialize>::deserialize(deserializer).map(Self)
+            }
+        }
     };
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Table<I, T> {
     rows: Vec<T>,
+    #[serde(skip)]
     id: PhantomData<I>,
 }
 

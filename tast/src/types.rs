@@ -6,6 +6,7 @@
 
 use crate::{Name, Table, id};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 id!(TypeId);
 
@@ -66,7 +67,7 @@ pub enum TypeKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Qualifiers {
     pub constant: bool,
     pub volatile: bool,

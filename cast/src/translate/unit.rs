@@ -7,7 +7,9 @@ use super::Translator;
 use super::symbols::Symbol;
 use crate::Options;
 use crate::syntax::{self as c, Declaration, Item, Statement, StatementKind, Type};
+use crate::verify::verify;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smelt_tast::hooks::{Hooks, Level, Stopped, Subject};
 use smelt_tast::passes::rename;
 use smelt_tast::{FunctionId, GlobalId, Linkage, Program, TypeId, heap};
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,17 +38,24 @@ fn in_source_order(program: &Program, functions: impl Iterator<Item = FunctionId
     functions
 }
 
-pub fn user_functions(program: &Program) -> Vec<Item> {
+/// A function's definition, once the user's passes have seen it.
+fn finished(program: &Program, id: FunctionId, mut function: c::Function, hooks: Hooks) -> Result<Item, Stopped> {
+    let subject = Subject { name: function.head.name.clone(), span: program.functions[id].span };
+    hooks.offer((Level::Cast, crate::TRANSLATE), &subject, &mut function, |before, after| verify(before, after))?;
+    Ok(Item::Function(function))
+}
+
+pub fn user_functions(program: &Program, hooks: Hooks) -> Result<Vec<Item>, Stopped> {
     let mut translator = Translator::new(program, Options { line_directives: false, stack_guard: false, main: false });
     let is_own =
         |&id: &FunctionId| !program.sources.is_library(program.functions[id].span) && Some(id) != program.entry;
     let own = program.functions.ids().filter(is_own);
     let bodies =
         in_source_order(program, own).into_iter().filter_map(|id| Some((id, program.functions[id].body.as_ref()?)));
-    bodies.map(|(id, body)| Item::Function(translator.definition(id, body))).collect()
+    bodies.map(|(id, body)| finished(program, id, translator.definition(id, body), hooks)).collect()
 }
 
-pub fn program_file(program: &Program, options: Options) -> Unit {
+pub fn program_file(program: &Program, options: Options, hooks: Hooks) -> Result<Unit, Stopped> {
     let mut translator = Translator::new(program, options);
     let entry = program.entry.filter(|_| options.main);
     let exports = Symbol::all(program).filter(|symbol| symbol.linkage(program) == Linkage::Export);
@@ -78,7 +87,7 @@ pub fn program_file(program: &Program, options: Options) -> Unit {
             prototypes.push(Item::Declare(function.head.clone()));
         }
         needed_early.extend(mentioned);
-        bodies.push(Item::Function(function));
+        bodies.push(finished(program, id, function, hooks)?);
     }
     if let Some(entry) = entry {
         let wants_arguments = runtime.iter().any(|name| name.starts_with("smelt_os_argument"));
@@ -92,7 +101,7 @@ pub fn program_file(program: &Program, options: Options) -> Unit {
     let Translator { types, helpers, constants, symbols, .. } = translator;
     let declarations = [preamble, types.typedefs, records, helpers.items, externals, symbols.alias_items, prototypes];
     let groups = declarations.into_iter().chain([constants.texts, globals, constants.aggregates, bodies]).collect();
-    Unit { groups, support }
+    Ok(Unit { groups, support })
 }
 
 fn support_file(function: &str) -> Option<&'static str> {

@@ -52,6 +52,11 @@ impl Errors {
         self.hopeless = true;
     }
 
+    /// Adds a note to the last diagnostic.
+    pub fn annotate(&mut self, span: Span, text: String) {
+        self.diagnostics.last_mut().into_iter().for_each(|last| last.notes.push((span, text.clone())));
+    }
+
     pub fn take(&mut self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.diagnostics)
     }

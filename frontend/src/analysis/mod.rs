@@ -35,6 +35,8 @@ mod variables;
 
 pub(crate) use errors::nearest;
 
+pub use meta::UserPass;
+
 use crate::eval::{self, Limits, Machine, Stop};
 use crate::image::{self, Roots};
 use crate::syntax::Ast;

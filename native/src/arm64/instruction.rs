@@ -5,6 +5,7 @@
 use crate::assembly::Label;
 use crate::mir::{Register, Role};
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 
 /// The encoding 31 means one of these two, as each operand of each instruction decides.
 pub const ZERO: Register = Register::integer(31);
@@ -20,7 +21,7 @@ pub const VECTOR_SCRATCH: Register = Register::float(31);
 macro_rules! opcodes {
     ($($(#[$note:meta])* $name:ident { $($variant:ident = $bits:expr),+ $(,)? })+) => {$(
         $(#[$note])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         #[repr(u32)]
         pub enum $name { $($variant = $bits),+ }
 
@@ -62,7 +63,7 @@ opcodes! {
     Reach { Direct = 0, Table = 1, Thread = 2 }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Operand {
     /// Arithmetic takes 12 bits, which may lie 12 bits up. Logic takes what `logical_immediate` does.
     Immediate(u64),
@@ -71,7 +72,7 @@ pub enum Operand {
     Extended(Register, Extend, u8),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Address {
     /// One that `offset_fits`.
     Offset(Register, i32),
@@ -79,14 +80,14 @@ pub enum Address {
     Indexed { base: Register, index: Register, extend: Extend, scaled: bool },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Test {
     Flags(Flags),
     Zero { width: Width, register: Register, is_zero: bool },
     Bit { register: Register, bit: u8, is_zero: bool },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Instruction {
     Arithmetic {
         op: Arithmetic,

@@ -8,12 +8,13 @@ use crate::assembly::Printer;
 use crate::machine::Format;
 use crate::mir::{Emitter, Operands, Place, Register, Role};
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 
 /// Where a thread-local descriptor's function takes its argument and leaves its result, and where it is itself.
 const DESCRIPTOR: Register = Register::integer(0);
 pub const RESOLVER: Register = Register::integer(1);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Op {
     Plain(Instruction),
     Constant {

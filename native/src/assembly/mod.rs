@@ -4,14 +4,17 @@
 
 mod encode;
 mod print;
+mod verify;
 
 pub use encode::{Encoder, encode};
 pub use print::{Mark, Printer, Spelling, print};
+pub use verify::verify;
 
 use crate::code::FrameStep;
 use crate::hir::Variable;
 use crate::mir::Register;
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 use smelt_tast::{Span, id};
 
 id!(Label);
@@ -19,6 +22,7 @@ id!(Label);
 /// Of every function, unless an item inside it asks for more.
 pub const FUNCTION_ALIGNMENT: u32 = 16;
 
+#[derive(Serialize, Deserialize)]
 pub struct Assembly<I> {
     pub symbol: SymbolId,
     pub items: Vec<Item<I>>,
@@ -28,7 +32,7 @@ pub struct Assembly<I> {
     pub variables: Vec<(Variable, i32)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Item<I> {
     Instruction(I),
     Label(Label),

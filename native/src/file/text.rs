@@ -3,14 +3,15 @@
 //! Of debug information it holds only the lines.
 
 use crate::assembly::{Mark, Spelling};
-use crate::code::{FrameStep, RelocationKind};
+use crate::code::{Code, FrameStep, RelocationKind};
 use crate::debug::is_shown;
-use crate::lower::Refusal;
+use crate::generate::Generator;
 use crate::machine::Format;
 use crate::module::{Data, Module, Scope, SymbolId, SymbolKind};
+use crate::pipeline::Error;
 use crate::sections::Section;
 use crate::unwind::Frame;
-use crate::{Compiled, Options, generate, hir};
+use crate::{Compiled, Options, hir};
 use gimli::write::CallFrameInstruction;
 use smelt_tast::{Program, Span};
 use std::collections::BTreeSet;
@@ -46,17 +47,17 @@ pub(crate) fn file(program: &Program, compiled: &Compiled, bodies: &[String], op
 }
 
 /// With no directives, for a reader.
-pub(crate) fn bare_function(module: &Module, function: &hir::Function, options: &Options) -> Result<String, Refusal> {
-    let body = generate::assembly_text(module, function, options, &mut |_, _| {})?;
-    Ok(format!("{}:\n{body}", Spelling::of(module, function.symbol)))
+pub(crate) fn bare_function(generator: Generator, function: &hir::Function) -> Result<String, Error> {
+    let (body, _) = generator.assembly_text(function, &mut |_, _| {})?;
+    Ok(format!("{}:\n{body}", Spelling::of(generator.module, function.symbol)))
 }
 
 pub(crate) fn function(
     program: &Program,
-    module: &Module,
+    generator: Generator,
     function: &hir::Function,
-    options: &Options,
-) -> Result<String, Refusal> {
+) -> Result<(String, Code), Error> {
+    let Generator { module, options, .. } = generator;
     let (name, format, mut text) = (Spelling::of(module, function.symbol), module.machine.format, String::new());
     let locate = |span: Span, text: &mut String| {
         if options.debug && is_shown(&program.sources, function.span, span) {
@@ -72,16 +73,17 @@ pub(crate) fn function(
         _ => put!(text, ".cfi_startproc"),
     }
     let mut frame = Frame::new(module.machine.processor);
-    text += &generate::assembly_text(module, function, options, &mut |mark, text| match mark {
+    let (body, code) = generator.assembly_text(function, &mut |mark, text| match mark {
         Mark::Line(span) => locate(span, text),
         Mark::Frame(step) if format == Format::Coff => windows_step(text, step),
         Mark::Frame(step) => frame.take(step, |rule| frame_rule(text, rule)),
     })?;
+    text += &body;
     put!(text, "{}", if format == Format::Coff { ".seh_endproc" } else { ".cfi_endproc" });
     if format == Format::Elf {
         put!(text, ".size {name}, .-{name}");
     }
-    Ok(text)
+    Ok((text, code))
 }
 
 fn export(text: &mut String, module: &Module, id: SymbolId) {

@@ -13,6 +13,7 @@ pub use print::print;
 pub use verify::verify;
 
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 use smelt_tast::{Inlining, Name, Span, Table, TypeId, id};
 use std::sync::Arc;
 
@@ -23,7 +24,7 @@ id! {
 }
 id!(SlotId);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     pub symbol: SymbolId,
     pub span: Span,
@@ -43,7 +44,7 @@ impl BlockId {
     pub const ENTRY: BlockId = BlockId(0);
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Block {
     pub parameters: Vec<ValueId>,
     pub body: Vec<ValueId>,
@@ -53,14 +54,14 @@ pub struct Block {
     pub cold: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Value {
     pub op: Op,
     pub ty: Type,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum End {
     Jump(Edge),
     /// Takes the first edge if an `I32` is not 0.
@@ -75,14 +76,14 @@ pub enum End {
     Unreachable,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edge {
     pub to: BlockId,
     pub arguments: Vec<ValueId>,
 }
 
 /// Room in the frame.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Slot {
     pub size: u32,
     /// At most 16. Lowering aligns anything stricter by itself, inside a larger slot.
@@ -90,7 +91,7 @@ pub struct Slot {
 }
 
 /// What a debugger shows for a slot.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     pub name: Name,
     pub ty: TypeId,
@@ -101,7 +102,7 @@ pub struct Variable {
     pub offset: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
     pub parameters: Vec<(Type, Location)>,
     /// Always in registers.
@@ -111,7 +112,7 @@ pub struct Signature {
 }
 
 /// An offset counts from the caller's stack pointer just before the call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Location {
     /// As the processor encodes it, among the integer or the float registers as the type says.
     Register(u8),

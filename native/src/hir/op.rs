@@ -5,9 +5,10 @@
 
 use super::{Signature, SlotId, ValueId};
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
     /// Of an instruction with no result.
     Void,
@@ -31,7 +32,7 @@ impl Type {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// Defined by the block or the call that lists it.
     Supplied,
@@ -76,7 +77,7 @@ pub enum Op {
     Call(Box<Call>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unary {
     /// Of an integer or a float.
     Negate,
@@ -104,7 +105,7 @@ pub enum Unary {
     ToInteger,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Binary {
     /// These three take integers, which wrap, or floats.
     Add,
@@ -133,7 +134,7 @@ pub enum Binary {
     RotateLeft,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Condition {
     /// With a NaN only `NotEqual` holds, so an ordering of floats has no opposite. Floats count as signed.
     Equal,
@@ -156,7 +157,7 @@ pub enum Condition {
 }
 
 /// The bytes at `address + offset`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
     pub address: ValueId,
     pub offset: i32,
@@ -169,14 +170,14 @@ pub struct Access {
 }
 
 /// A kind of memory. Accesses of two different regions never touch the same byte, unless one is `Region::ANY`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Region(pub u32);
 
 impl Region {
     pub const ANY: Region = Region(0);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Order {
     Plain,
     /// Done once, at its own width, and in order with others of its kind.
@@ -185,7 +186,7 @@ pub enum Order {
     Atomic,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Call {
     /// A `Symbol` makes the call direct.
     pub callee: ValueId,

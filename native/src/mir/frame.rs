@@ -8,6 +8,7 @@ use super::{Function, InstructionSet, Register, Registers};
 use crate::hir::SlotId;
 use crate::hir::analysis::filled;
 use crate::machine::Format;
+use serde::{Deserialize, Serialize};
 use smelt_tast::Table;
 use std::fmt;
 
@@ -15,7 +16,7 @@ use std::fmt;
 const LIMIT: u64 = (1 << 31) - (1 << 20);
 
 /// A part of the frame whose offset is known only after allocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Place {
     Slot(SlotId),
     /// Where this function's `Location`s count from.

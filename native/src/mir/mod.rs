@@ -16,6 +16,7 @@ mod register;
 mod select;
 mod switch;
 mod uses;
+mod verify;
 
 pub use allocate::allocate;
 pub use emit::{Emitter, emit};
@@ -24,12 +25,15 @@ pub use patterns::pieces;
 pub use print::print;
 pub use register::{Convention, Register, Registers, Role};
 pub use select::{Selector, select};
+pub use verify::verify;
 
 use crate::assembly::{self, Assembly, Label, Printer};
 use crate::hir::{self, Location, SlotId, ValueId};
 use crate::machine::Format;
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use smelt_tast::hooks::Mirror;
 use smelt_tast::{Span, Table, id};
 
 id!(BlockId);
@@ -40,7 +44,7 @@ pub trait InstructionSet: Sized + 'static {
     type Op: Operands;
     /// What a branch decides by.
     type Test: Operands;
-    type Instruction: assembly::Instruction;
+    type Instruction: assembly::Instruction + Mirror;
 
     /// These run on virtual registers.
     const MIR_PASSES: &[Pass<Function<Self>>] = &[];
@@ -84,7 +88,7 @@ pub trait InstructionSet: Sized + 'static {
     fn jump_through(emitter: &mut Emitter<Self>, table: Label, index: Register, temporaries: [Register; 2]);
 }
 
-pub trait Operands: Clone {
+pub trait Operands: Clone + Mirror {
     /// Always in the same order. A register that is not virtual is ignored, so it must be one that is never allocated.
     fn each_register(&mut self, visit: impl FnMut(&mut Register, Role));
     /// For MIR's text form, on one line.
@@ -97,11 +101,14 @@ pub struct Pass<T> {
     pub run: fn(&mut T),
 }
 
-/// Those that run on virtual registers, after the processor's own.
-pub fn shared_passes<P: InstructionSet>() -> [Pass<Function<P>>; 1] {
-    [Pass { name: "isolate-fixed-registers", run: isolate::run }]
+/// Those that run on virtual registers: the processor's own, then the shared ones.
+pub fn passes<P: InstructionSet>() -> Vec<Pass<Function<P>>> {
+    let own = P::MIR_PASSES.iter().map(|&Pass { name, run }| Pass { name, run });
+    own.chain([Pass { name: "isolate-fixed-registers", run: isolate::run }]).collect()
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
 pub struct Function<P: InstructionSet> {
     pub symbol: SymbolId,
     pub span: Span,
@@ -116,6 +123,8 @@ pub struct Function<P: InstructionSet> {
     pub outgoing: Option<u32>,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
 pub struct Block<P: InstructionSet> {
     pub parameters: Vec<Register>,
     pub body: Vec<(Op<P>, Span)>,
@@ -129,6 +138,8 @@ pub struct Block<P: InstructionSet> {
 /// A register, and the one that the calling convention wants it in.
 pub type Fixed = (Register, Register);
 
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
 pub enum Op<P: InstructionSet> {
     Machine(P::Op),
     /// Defines the parameters that come in registers, and is the function's first operation.
@@ -142,18 +153,21 @@ pub enum Op<P: InstructionSet> {
     },
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Call {
     pub callee: Callee,
     pub arguments: SmallVec<[Fixed; 6]>,
     pub results: SmallVec<[Fixed; 2]>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Callee {
     Symbol(SymbolId),
     Register(Register),
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "")]
 pub enum End<P: InstructionSet> {
     Jump(BlockId, Vec<Register>),
     /// Takes the first edge if the test holds.
@@ -163,6 +177,7 @@ pub enum End<P: InstructionSet> {
     Unreachable,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct JumpTable {
     /// 64 bits, and within the entries.
     pub index: Register,

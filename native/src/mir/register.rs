@@ -2,10 +2,11 @@
 //!
 //! Invariant: the upper half of a register that holds an `I32` or an `F32` may be anything.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// A virtual register, one of the processor's, or the place in the frame to which the allocator has spilled one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Register(u32);
 
 const FLOAT: u32 = 1;

@@ -4,8 +4,9 @@ use super::RSP;
 use crate::assembly::Label;
 use crate::mir::{Place, Register};
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Instruction {
     pub mnemonic: Mnemonic,
     /// Of `to`. A float is `Long` or `Quad`.
@@ -15,7 +16,7 @@ pub struct Instruction {
     pub from: Operand,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Size {
     Byte,
     Word,
@@ -23,7 +24,7 @@ pub enum Size {
     Quad,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mnemonic {
     /// Only into a register may an immediate have over 32 bits.
     Move,
@@ -92,7 +93,7 @@ pub enum Mnemonic {
 
 // The numbers of these five are the processor's.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Arithmetic {
     Add = 0,
     Or = 1,
@@ -102,7 +103,7 @@ pub enum Arithmetic {
     Compare = 7,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shift {
     RotateLeft = 0,
     Left = 4,
@@ -111,7 +112,7 @@ pub enum Shift {
 }
 
 /// Those that name one operand. The last four also use `%rax` and `%rdx`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Single {
     Not = 2,
     Negate = 3,
@@ -121,7 +122,7 @@ pub enum Single {
     DivideSigned = 7,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Float {
     SquareRoot = 0x51,
     Add = 0x58,
@@ -133,7 +134,7 @@ pub enum Float {
 }
 
 /// A condition on the flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Code {
     Overflow,
     NoOverflow,
@@ -153,7 +154,7 @@ pub enum Code {
     Greater,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Operand {
     None,
     Register(Register),
@@ -168,7 +169,7 @@ pub enum Operand {
 }
 
 /// `base + (index << shift) + offset`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Address {
     pub base: Base,
     /// `NO_INDEX` unless the base is absent, a register or the frame.
@@ -180,7 +181,7 @@ pub struct Address {
 /// The processor spells it so too.
 pub const NO_INDEX: Register = RSP;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Base {
     None,
     Register(Register),
@@ -193,7 +194,7 @@ pub enum Base {
 }
 
 /// What of a symbol an address names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Via {
     Itself,
     Table,

@@ -9,8 +9,9 @@ use crate::assembly::Printer;
 use crate::machine::Format;
 use crate::mir::{Operands, Register, Registers, Role};
 use crate::module::SymbolId;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Op {
     /// An instruction that only writes its register. It may change the flags.
     Define {
@@ -81,7 +82,7 @@ pub enum Op {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Test {
     Flags(Code),
     /// Equal, and no parity to tell of a NaN.

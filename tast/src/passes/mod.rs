@@ -11,6 +11,7 @@ mod optimize;
 pub mod rename;
 pub mod watch;
 
+use crate::hooks::{Fault, Hooks, Level, Stopped, Subject};
 use crate::{Program, verify};
 use optimize::Zeal;
 
@@ -82,26 +83,52 @@ pub fn expand_blocks(program: &mut Program) {
     }
 }
 
-/// Lowers a traced program. An error is a fault in Smelt, and names the pass.
-pub fn lower(program: &mut Program, options: &Options) -> Result<(), String> {
-    lower_observed(program, options, &mut |_, _| {})
+/// What makes the program that the first pass gets.
+const TRACE: &str = "trace";
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    std::iter::once(TRACE).chain(PASSES.iter().map(|pass| pass.name))
 }
 
-/// Like [`lower`], and shows `observer` each pass's name and outcome. The observer may change the program.
-pub fn lower_observed(
+/// Lowers a traced program, and shows `observer` each pass's name and outcome.
+pub fn lower(
     program: &mut Program,
     options: &Options,
-    observer: &mut dyn FnMut(&'static str, &mut Program),
-) -> Result<(), String> {
-    let check = |program: &Program, culprit: &str| {
-        if options.verify { verify(program).map_err(|fault| format!("after `{culprit}`: {fault}")) } else { Ok(()) }
-    };
-    observer("trace", program);
-    check(program, "trace")?;
-    for pass in PASSES.iter().filter(|pass| (pass.wanted)(options)) {
-        (pass.run)(program, options);
-        observer(pass.name, program);
-        check(program, pass.name)?;
+    hooks: Hooks,
+    observer: &mut dyn FnMut(&'static str, &Program),
+) -> Result<(), Fault> {
+    for pass in std::iter::once(&Pass::required(TRACE, |_, _| {})).chain(PASSES) {
+        if (pass.wanted)(options) {
+            (pass.run)(program, options);
+            observer(pass.name, program);
+            if options.verify {
+                verify(program).map_err(|fault| Fault::Internal(format!("after `{}`: {fault}", pass.name)))?;
+            }
+        }
+        if hooks.any_after(Level::Tast, pass.name) {
+            offer(program, hooks, pass.name)?;
+        }
+    }
+    Ok(())
+}
+
+fn offer(program: &mut Program, hooks: Hooks, built_in: &str) -> Result<(), Stopped> {
+    hooks.explain(|| {
+        vec![
+            ("functions", program.functions.rows().iter().map(|function| function.name.clone()).collect()),
+            ("globals", program.globals.rows().iter().map(|global| global.name.clone()).collect()),
+            ("messages", program.messages.rows().iter().map(|message| message.selector.clone()).collect()),
+            ("types", program.types.table.rows().iter().map(|ty| ty.name.clone()).collect()),
+        ]
+    });
+    for id in program.functions.ids() {
+        let mut function = program.functions[id].clone();
+        if function.body.is_some() {
+            let subject = Subject { name: function.name.clone(), span: function.span };
+            let verify = |before: &_, after: &mut _| verify::verify_change(program, before, after);
+            hooks.offer((Level::Tast, built_in), &subject, &mut function, verify)?;
+            program.functions[id] = function;
+        }
     }
     Ok(())
 }

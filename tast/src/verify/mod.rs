@@ -54,6 +54,15 @@ pub fn verify(program: &Program) -> Result<(), String> {
     require(program.stage < Stage::Lowered || is_bare, || "objects or messages remain".into())
 }
 
+/// For what a user's pass has made of a function, on whose outside its callers count.
+pub fn verify_change(program: &Program, before: &Function, after: &Function) -> Verdict {
+    let mut declared = after.parameters.iter().chain(&after.captures);
+    require(declared.all(|&local| after.locals.get(local).is_some()), || "a parameter is not in the table".into())?;
+    let outside = |it: &Function| (it.signature(), it.linkage, it.captures.len(), it.lands, it.only_unwinds);
+    require(outside(before) == outside(after), || "how it is called has changed".into())?;
+    verify_function(program, after)
+}
+
 fn verify_function(program: &Program, function: &Function) -> Verdict {
     if program.stage == Stage::Lowered {
         require(function.captures.is_empty(), || "captures remain".into())?;

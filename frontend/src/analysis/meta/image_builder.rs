@@ -93,11 +93,15 @@ impl Compiler {
         };
         let request =
             ImageRequest { path: path.as_ref(), triple, flags, program: image.map(|it| &self.macros.images[it]) };
-        match self.host.save_image(&request) {
-            Saved::Continue => Ok(()),
-            Saved::EndRun => Err(Stop::Exit(0)),
-            Saved::Failed(Some(diagnostic)) => Err(self.report(Diagnostic { span: at, ..*diagnostic })),
-            Saved::Failed(None) => self.fail(at, format!("`{path}` was not built")),
+        let mut saved = self.host.save_image(&request);
+        loop {
+            match saved {
+                Saved::Pending(finish) => saved = finish(self),
+                Saved::Continue => return Ok(()),
+                Saved::EndRun => return Err(Stop::Exit(0)),
+                Saved::Failed(Some(diagnostic)) => return Err(self.report(Diagnostic { span: at, ..*diagnostic })),
+                Saved::Failed(None) => return self.fail(at, format!("`{path}` was not built")),
+            }
         }
     }
 }

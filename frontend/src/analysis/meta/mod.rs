@@ -7,6 +7,7 @@ mod expansion;
 mod hooks;
 mod image_builder;
 mod mirror;
+mod passes;
 mod quasi_quote;
 mod readers;
 mod reflection;
@@ -14,6 +15,7 @@ mod scopes;
 mod services;
 
 pub(super) use hooks::Hook;
+pub use passes::UserPass;
 pub(super) use reflection::TYPE_FACETS;
 pub(super) use services::Service;
 
@@ -32,6 +34,7 @@ pub(super) struct Macros {
     postponed: Vec<services::Postponed>,
     /// When each facet of a type was last filled.
     revealed: FxHashMap<(TypeId, u32), [usize; 3]>,
+    passes: passes::Passes,
     source_codes: FxHashMap<smelt_tast::FileId, ObjectId>,
     /// The files that a user's language has read.
     foreign_files: FxHashSet<smelt_tast::FileId>,

@@ -34,6 +34,7 @@ services! {
     DerivedType "derivedType",
     ArrayType "arrayType",
     FlagClosure "flagClosure",
+    AddPass "addPass",
     HasPragma "hasPragma",
     HasFlag "hasFlag",
     FunctionName "functionName",
@@ -281,6 +282,7 @@ impl Compiler {
                 let name = self.name_in_scope(name, env, at)?;
                 self.bind_declared(env, name, flags, binding).map(|()| void)
             }
+            (Service::AddPass, _) => self.add_pass(arguments, at).map(|()| void),
             (Service::AnalyzePending, []) => self.analyze_pending().map(|()| void),
             (Service::SetPublic, [name, value]) => {
                 let (name, env) = (self.name_argument(name, at)?, self.environments.file(false));

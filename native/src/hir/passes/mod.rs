@@ -29,6 +29,8 @@ use crate::module::{Data, Module, SymbolId};
 use crate::{Options, parallel};
 use schedule::Usage;
 use smelt_tast::Table;
+use smelt_tast::hooks::{Fault, Hooks, Level, Stopped, Subject};
+use std::ops::Range;
 use std::sync::OnceLock;
 use summary::{Purity, Summary};
 
@@ -132,19 +134,68 @@ impl Context<'_> {
     }
 }
 
-/// Optimises and verifies as the options ask. An error is a fault in Smelt, and names the pass.
-pub fn run(module: &Module, functions: &mut Vec<Function>, options: &Options) -> Result<(), String> {
-    functions.iter().try_for_each(|function| check(module, function, options, "lower"))?;
+/// What makes the functions that the first pass gets.
+const LOWER: &str = "lower";
+
+fn table() -> impl Iterator<Item = &'static Pass> {
+    EARLY_PASSES.iter().chain(LATE_PASSES)
+}
+
+/// A user's pass is placed by the first row of a name.
+pub fn names() -> Vec<&'static str> {
+    let firsts = table().enumerate().filter(|(row, pass)| is_first(*row, pass));
+    std::iter::once(LOWER).chain(firsts.map(|(_, pass)| pass.name)).collect()
+}
+
+fn is_first(row: usize, pass: &Pass) -> bool {
+    table().take(row).all(|earlier| earlier.name != pass.name)
+}
+
+/// Optimises and verifies as the options ask.
+pub fn run(module: &Module, functions: &mut Vec<Function>, options: &Options, hooks: Hooks) -> Result<(), Fault> {
+    functions.iter().try_for_each(|function| check(module, function, options, LOWER)).map_err(Fault::Internal)?;
+    offer(module, functions, hooks, LOWER)?;
+    let mut done = 0;
+    // A user's pass may falsify all that is known of the module, so the table starts afresh after each.
+    for (row, pass) in table().enumerate() {
+        if hooks.any_after(Level::Hir, pass.name) && is_first(row, pass) {
+            run_rows(done..row + 1, module, functions, options).map_err(Fault::Internal)?;
+            offer(module, functions, hooks, pass.name)?;
+            done = row + 1;
+        }
+    }
+    run_rows(done..table().count(), module, functions, options).map_err(Fault::Internal)
+}
+
+fn offer(module: &Module, functions: &mut [Function], hooks: Hooks, built_in: &str) -> Result<(), Stopped> {
+    functions.iter_mut().try_for_each(|function| {
+        let subject = Subject { name: module.symbols[function.symbol].name.clone(), span: function.span };
+        hooks.offer((Level::Hir, built_in), &subject, function, |before, after| {
+            let is_called_alike = (before.symbol, &before.signature) == (after.symbol, &after.signature);
+            if is_called_alike { verify(module, after) } else { Err("how it is called has changed".into()) }
+        })
+    })
+}
+
+/// An error is a fault in Smelt, and names the pass.
+fn run_rows(
+    rows: Range<usize>,
+    module: &Module,
+    functions: &mut Vec<Function>,
+    options: &Options,
+) -> Result<(), String> {
     if !options.optimize {
         return Ok(());
     }
+    let [start, end] = [rows.start, rows.end].map(|row| row.min(EARLY_PASSES.len()));
+    let (early, late) = (&EARLY_PASSES[start..end], &LATE_PASSES[rows.start - start..rows.end - end]);
     let usage = schedule::usage(module, functions);
-    let summaries = run_early(module, &usage, functions, options)?;
+    let summaries = run_early(early, module, &usage, functions, options)?;
     schedule::drop_unused(module, functions);
     let size = total_size(functions);
     let outcomes = parallel::map(functions.iter_mut(), size, |function| {
         let context = Context { module, usage: &usage, summary: &|symbol| summaries[symbol], body: &|_| None };
-        apply(LATE_PASSES, function, &context, options)
+        apply(late, function, &context, options)
     });
     outcomes.into_iter().collect()
 }
@@ -183,6 +234,7 @@ impl Drop for Outcome<'_> {
 
 /// Starts the functions from the lowest to the highest, and lets each see only those that started before it.
 fn run_early(
+    passes: &[Pass],
     module: &Module,
     usage: &Table<SymbolId, Usage>,
     functions: &mut Vec<Function>,
@@ -203,7 +255,7 @@ fn run_early(
         };
         let summary = &|symbol| earlier(symbol).map(|&(_, summary)| summary);
         let context = Context { module, usage, summary, body: &|symbol| earlier(symbol).map(|(body, _)| body) };
-        apply(EARLY_PASSES, &mut function, &context, options)?;
+        apply(passes, &mut function, &context, options)?;
         let summary = Summary::of(&function, &context);
         outcome.0.get_or_init(|| Some((function, summary)));
         Ok(())

@@ -134,7 +134,7 @@ impl Simplifier<'_, '_> {
             (Binary::Add, _, &Op::Unary(Unary::Negate, negated)) => self.binary(Binary::Subtract, left, negated),
             (Binary::Or | Binary::Xor, ..) => match (self.parts(left)?, self.parts(right)?) {
                 ((Binary::ShiftLeft, a, up), (LOGICAL, b, down)) | ((LOGICAL, a, down), (Binary::ShiftLeft, b, up))
-                    if a == b && up + down == ty.bits().into() =>
+                    if a == b && up + down == i64::from(ty.bits()) =>
                 {
                     self.with_constant(Binary::RotateLeft, a, up)
                 }
