@@ -113,7 +113,13 @@ fn build(options: &Build) -> Result {
 }
 
 /// Takes a lowered program through a back end to `path`.
-pub fn write_product(extensions: &Extensions, program: &Program, options: &Build, path: &Path, headers: Vec<smelt_cast::File>) -> Result {
+pub fn write_product(
+    extensions: &Extensions,
+    program: &Program,
+    options: &Build,
+    path: &Path,
+    headers: Vec<smelt_cast::File>,
+) -> Result {
     output::refuse_to_overwrite_source(path, &program.sources)?;
     if options.backend() == Backend::Native {
         return native::build(extensions, program, options, path);

@@ -54,7 +54,8 @@ impl Images {
             }
             Some(program) => {
                 let (program, path) = (program.clone(), request.path.to_owned());
-                let finish = move |compiler: &mut Compiler| conclude(write(compiler, program, &options, &path), is_saved);
+                let finish =
+                    move |compiler: &mut Compiler| conclude(write(compiler, program, &options, &path), is_saved);
                 return Saved::Pending(Box::new(finish));
             }
             None if self.only.is_some() => {

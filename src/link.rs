@@ -5,8 +5,8 @@
 use crate::cache;
 use crate::cli::{CFlags, Code, Emit};
 use crate::failure::{Failure, Result};
-use crate::user_passes::Extensions;
 use crate::toolchain::{self, Platform, Toolchain};
+use crate::user_passes::Extensions;
 use smelt_cast::File;
 use smelt_tast::Program;
 use std::collections::BTreeSet;

@@ -6,7 +6,7 @@ use crate::report;
 use serde_json::Value;
 use smelt_frontend::{Compiler, Diagnostic, Severity, UserPass};
 use smelt_tast::hooks::{Fault, Hooks, Legend, Level, Stopped, Subject, UserPasses};
-use smelt_tast::{Function, Program, Span, Target};
+use smelt_tast::{Span, Target};
 use std::cell::{Cell, RefCell};
 
 /// A row of a pass table.
@@ -124,11 +124,7 @@ impl UserPasses for Runner<'_> {
     }
 
     fn wants(&self, subject: &Subject) -> bool {
-        let compiler = self.compiler.borrow();
-        let Program { sources, functions, entry, .. } = compiler.program();
-        // The function that calls `main` has its position.
-        let is_entry = |entry: &Function| entry.span == subject.span && subject.name.starts_with(&*entry.name);
-        !sources.is_library(subject.span) && !entry.is_some_and(|entry| is_entry(&functions[entry]))
+        self.compiler.borrow().is_users_own(subject)
     }
 
     fn explain(&self, legend: Legend) {

@@ -97,7 +97,8 @@ impl Hooks<'_> {
             let blame = |fault: String| passes.blame(pass, subject, &fault);
             let tree = serde_json::to_value(&*function).map_err(|fault| blame(fault.to_string()))?;
             if let Some(changed) = passes.run(pass, subject, &tree)? {
-                let mut changed = serde_json::from_value(changed).map_err(|fault| blame(fault.to_string()))?;
+                let mut changed = serde_path_to_error::deserialize(changed)
+                    .map_err(|fault| blame(format!("the part at `{}` is wrong: {}", fault.path(), fault.inner())))?;
                 verify(function, &mut changed).map_err(blame)?;
                 *function = changed;
             }

@@ -37,7 +37,7 @@ fn postorder(function: &Function) -> Result<Vec<BlockId>, String> {
             continue;
         };
         if edge.to == BlockId::ENTRY || seen.get(edge.to).is_none() {
-            return Err(format!("{block:?} leads to the entry or to no block"));
+            return Err(format!("block {} leads to the entry or to no block", block.0));
         }
         path.push((block, next + 1));
         if !std::mem::replace(&mut seen[edge.to], true) {
@@ -111,7 +111,7 @@ impl<'a> Verifier<'a> {
             Some(_) if self.definitions[id].replace(place).is_some() => "is defined twice",
             Some(_) => return Ok(()),
         };
-        Err(format!("{id:?} in {:?} {fault}", place.0))
+        Err(format!("value {} in block {} {fault}", id.0, place.0.0))
     }
 
     fn run(self) -> Checked {
@@ -127,19 +127,21 @@ impl<'a> Verifier<'a> {
                 value.op.each_operand(|operand| self.operand(operand, (id, index), &mut checked));
                 checked
                     .and_then(|()| require(self.is_typed(&value.op, value.ty), "the types do not fit"))
-                    .map_err(|fault| format!("{instruction:?} in {id:?}, {:?} {:?}: {fault}", value.ty, value.op))?;
+                    .map_err(|fault| format!("value {} in block {}: {fault}", instruction.0, id.0))?;
             }
             let mut checked = Ok(());
             block.end.each_operand(|operand| self.operand(operand, (id, block.body.len()), &mut checked));
             checked
                 .and_then(|()| self.end(&block.end))
-                .map_err(|fault| format!("the end of {id:?}, {:?}: {fault}", block.end))?;
+                .map_err(|fault| format!("the end of block {}: {fault}", id.0))?;
         }
         Ok(())
     }
 
     fn operand(&self, id: ValueId, (block, index): (BlockId, usize), checked: &mut Checked) {
-        let Some(value) = self.function.values.get(id) else { return *checked = Err(format!("there is no {id:?}")) };
+        let Some(value) = self.function.values.get(id) else {
+            return *checked = Err(format!("there is no value {}", id.0));
+        };
         let is_sound = match value.op {
             _ if value.ty == Type::Void => false,
             Op::Constant(bits) => value.ty.bytes() == 8 || bits == i64::from(bits as i32),
@@ -154,8 +156,7 @@ impl<'a> Verifier<'a> {
             }),
         };
         if !is_sound {
-            *checked =
-                Err(format!("{id:?}, {:?} {:?}, is malformed or not defined before this use", value.ty, value.op));
+            *checked = Err(format!("value {} is malformed or not defined before this use", id.0));
         }
     }
 

@@ -51,6 +51,14 @@ impl Compiler {
         &self.macros.passes.all
     }
 
+    pub fn is_users_own(&self, subject: &Subject) -> bool {
+        // The function that calls a `main` has its position.
+        let programs = self.macros.images.iter().chain([&self.program]);
+        let mut entries = programs.filter_map(|program| program.entry.map(|entry| &program.functions[entry]));
+        !self.program.sources.is_library(subject.span)
+            && !entries.any(|entry| entry.span == subject.span && subject.name.starts_with(&*entry.name))
+    }
+
     pub fn explain_to_passes(&mut self, legend: Legend) {
         let table = |(title, names): (&str, Vec<Name>)| (title.to_owned(), names.iter().map(|name| &**name).collect());
         self.macros.passes.legend = Value::Object(legend.into_iter().map(table).collect());
