@@ -7,10 +7,12 @@ mod interpret;
 mod statements;
 
 use expressions::Random;
+use smelt_native::generate::Generator;
 use smelt_native::hir::{self, Function};
 use smelt_native::machine::{Format, Machine, Processor};
 use smelt_native::module::{Data, Module, Origin, Scope, Symbol, SymbolId, SymbolKind};
-use smelt_native::{Compiled, Destination, Options, file, generate};
+use smelt_native::{Compiled, Destination, Options, file};
+use smelt_tast::hooks::Hooks;
 use std::process::Command;
 
 const FUNCTIONS: usize = 12;
@@ -57,13 +59,14 @@ fn check(machine: Machine, compiler: &str, runner: &[&str]) {
             let options =
                 Options { optimize, debug: false, verify: true, stack_guard: false, main: false, destination };
             let mut functions = functions.clone();
-            hir::passes::run(&module, &mut functions, &Options { optimize: improve, ..options }).unwrap();
-            let code = functions.iter().map(|function| generate::code(&module, function, &options).unwrap()).collect();
+            hir::passes::run(&module, &mut functions, &Options { optimize: improve, ..options }, Hooks::NONE).unwrap();
+            let generator = Generator { module: &module, options: &options, hooks: Hooks::NONE };
+            let code = functions.iter().map(|function| generator.code(function).unwrap()).collect();
             let found = execute(&Compiled::new(module.clone(), code), compiler, runner);
             assert_eq!(found.len(), expected.len());
             if let Some(index) = (0..found.len()).find(|&index| found[index] != expected[index]) {
                 let function = functions.iter().find(|function| function.symbol.0 as usize == 1 + index / AREA);
-                let text = function.map(|function| generate::mir_text(&module, function, &options)).unwrap_or_default();
+                let text = function.map(|function| generator.mir_text(function).unwrap()).unwrap_or_default();
                 let (area, byte) = (index / AREA, index % AREA);
                 panic!("{text}seed {seed}, optimised {optimize}, passes {improve}: byte {byte} of f{area} differs");
             }
