@@ -212,7 +212,7 @@ pub struct Local {
     pub watch: Option<Watch>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Watch {
     /// From its declaration to the end of its block in the source.
     pub scope: Span,
