@@ -104,6 +104,7 @@ fn an_error_on_the_class_side_is_shown_at_its_line_with_its_callers() {
             outcome.fails(1, wanted);
         }
     }
+    failing("Class new name").fails(1, "`basicNew` cannot make an instance of `Class`");
     failing("self escape value").fails(1, "this block cannot return, since its method has already done so");
 }
 

@@ -230,18 +230,18 @@ impl System {
                 self.draft.unit.implicit_receivers.insert(name);
             }
         }
+        let mut owners = FxHashMap::default();
+        for &leaf in leaves.iter().filter(|&&leaf| leaf != class) {
+            let variables =
+                self.classes.ancestry(leaf).into_iter().flat_map(|it| self.classes.variables(it.instances()));
+            owners.extend(variables.map(|variable| (variable.name.clone(), leaf)));
+        }
         for mut variable in std::mem::take(&mut self.draft.unit.variables) {
             variable.declaration = self.draft.declarations.remove(&variable.name).unwrap_or_default();
             if matches!(&variable.declaration, Declaration::Type(ty) if &**ty == "implicit") {
                 self.draft.unit.implicit_receivers.insert(variable.name);
             } else {
-                let is_own = |each: &&ClassId| {
-                    let mut chain = self.classes.ancestry(**each).into_iter();
-                    **each == class
-                        || chain
-                            .any(|it| self.classes.variables(it.instances()).iter().any(|it| it.span == variable.span))
-                };
-                let askable: Vec<ClassId> = leaves.iter().filter(is_own).copied().collect();
+                let askable: Vec<ClassId> = [class].into_iter().chain(owners.get(&variable.name).copied()).collect();
                 variable.is_global = self.ask_any(&askable, "mustBeGlobal:", &variable.name)?;
                 self.draft.unit.variables.push(variable);
             }

@@ -5,6 +5,10 @@ use super::objects::boolean;
 use crate::analysis::nearest;
 use crate::tonel::prelude::*;
 
+/// The classes whose instances are more than their variables.
+const BUILT_IN: [&str; 8] =
+    ["ArrayedCollection", "Behavior", "BlockClosure", "Boolean", "Character", "Float", "Integer", "UndefinedObject"];
+
 impl System {
     /// `None` if the service is not one of these. The receiver is the first of `arguments`.
     pub(super) fn reflect(&mut self, service: &str, arguments: &[Constant], at: Span) -> Outcome<Option<Constant>> {
@@ -43,17 +47,24 @@ impl System {
             _ => {
                 let Some(behavior) = self.as_behavior(receiver) else { return Ok(None) };
                 return match arguments.get(1) {
-                    None => self.describe(behavior, service).map(Some),
+                    None => self.describe(behavior, service, at).map(Some),
                     Some(argument) => self.query(behavior, service, argument, at).map(Some),
                 };
             }
         }))
     }
 
-    fn describe(&mut self, behavior: Behavior, service: &str) -> Outcome<Constant> {
+    fn describe(&mut self, behavior: Behavior, service: &str, at: Span) -> Outcome<Constant> {
         let class = behavior.class;
         let definition = &self.classes.table[class].definition;
         match service {
+            "basicNew"
+                if behavior.is_meta
+                    || BUILT_IN.iter().any(|it| self.classes.inherits(class, self.classes.standard(it))) =>
+            {
+                let message = format!("`basicNew` cannot make an instance of `{}`", self.classes.title(behavior));
+                Err(self.report(Diagnostic::error(at, message)))
+            }
             "basicNew" => Ok(Constant::Object(self.instantiate(behavior))),
             "name" => self.symbol(&self.classes.title(behavior)),
             "comment" => self.string(&definition.comment.clone().unwrap_or_default()),
