@@ -18,6 +18,7 @@ mod structs;
 mod unit;
 
 pub use evaluate::evaluate;
+pub(crate) use library::Accessor;
 pub use unit::*;
 
 use crate::Diagnostic;

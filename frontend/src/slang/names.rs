@@ -106,6 +106,16 @@ impl<'a> Translator<'a> {
                 format!("`{}` must be global, but an exported function has that name", variable.name),
             );
         }
+        // A simulated method stands for a macro of C's, to which one with other arguments gives way.
+        let arities: FxHashMap<Name, usize> =
+            unit.simulation_selectors.iter().map(|each| (self.stem(each), each.matches(':').count())).collect();
+        for &index in free.iter().filter(|&&index| !spelt.contains(&*functions[index])) {
+            let method = methods[index].0;
+            let arity = method.parameters.len() + usize::from(self.struct_of_class(&method.class).is_some());
+            if arities.get(&functions[index]).is_some_and(|&other| other != arity) && !method.parameters.is_empty() {
+                self.scope.reserve(&functions[index]);
+            }
+        }
         // The C file may define these for itself.
         let own = ["error", "null"].map(Name::from);
         let stands_in =

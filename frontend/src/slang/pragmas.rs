@@ -2,6 +2,7 @@
 
 use super::c::Declared;
 use super::{Method, Translator, Value};
+use crate::Diagnostic;
 use crate::syntax::{Form, Message, NodeId, NodeKind};
 use rustc_hash::FxHashMap;
 use smelt_tast::{Name, Span, TypeId};
@@ -158,7 +159,13 @@ impl<'a> Translator<'a> {
 
     fn check_names_variable(&mut self, method: &Method, variables: &[NodeId], name: &str, span: Span) {
         let mut names = variables.iter().map(|&variable| self.name_of(variable));
-        if name != "self" && !names.clone().any(|each| each == name) {
+        if name == "self" || names.clone().any(|each| each == name) {
+            return;
+        }
+        if self.unit.variables.iter().any(|variable| *variable.name == *name) {
+            let message = format!("`{name}` is an instance variable, so this pragma has no effect");
+            self.diagnostics.push(Diagnostic::warning(span, message).help("declare it in `declareCVarsIn:`"));
+        } else {
             let message = format!("`{}` has no argument or temporary named `{name}`", method.selector);
             match names.find(|each| strsim::damerau_levenshtein(each, name) <= name.len() / 3) {
                 Some(near) => self.error_with_help(span, message, format!("did you mean `{near}`?")),

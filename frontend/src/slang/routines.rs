@@ -27,6 +27,8 @@ pub struct Facts<'a> {
     pub receiver: Option<TypeId>,
     /// `None` for one that is no argument in C.
     pub parameters: Vec<Option<TypeId>>,
+    /// In a copy, the parameters that hold the address of the struct that they stand for.
+    pub referenced: Vec<&'a str>,
     pub local_names: FxHashMap<&'a str, Name>,
     pub verbatim_words: FxHashSet<&'a str>,
     /// What its `super` sends mean.
@@ -48,6 +50,8 @@ pub struct Routine<'a> {
     /// For a copy that `expandCases` asks for: the variable whose value is its last argument.
     pub folded: Option<GlobalId>,
     pub expanded_copy: Option<RoutineId>,
+    /// For other types of its undeclared parameters.
+    pub copies: Vec<RoutineId>,
     /// `None` until it has been translated.
     pub summary: Option<Summary>,
     /// The routines whose translations rest on the summary.
@@ -139,8 +143,8 @@ impl<'a> Translator<'a> {
             });
         }
         let receiver = self.struct_of_class(&method.class).map(|ty| self.pointer_to(ty, Qualifiers::default()));
-        let (local_names, verbatim_words, inherited) = Default::default();
-        Facts { method, pragmas, receiver, parameters, local_names, verbatim_words, inherited, is_foreign: false }
+        let (referenced, local_names, verbatim_words, inherited) = Default::default();
+        Facts { method, pragmas, receiver, parameters, referenced, local_names, verbatim_words, inherited, is_foreign: false }
     }
 
     fn facts(
@@ -205,6 +209,7 @@ impl<'a> Translator<'a> {
             function,
             folded: None,
             expanded_copy: None,
+            copies: Vec::new(),
             summary,
             dependents,
             changes: 0,

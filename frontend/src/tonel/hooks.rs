@@ -217,6 +217,7 @@ impl System {
         let fields = fields.flat_map(|each| self.classes.variables(each.instances()));
         let mut candidates: FxHashSet<Name> = fields.map(|variable| variable.name.clone()).collect();
         candidates.extend(self.draft.unit.variables.iter().map(|variable| variable.name.clone()));
+        candidates.insert("self".into());
         let sends = self.draft.unit.methods.iter().flat_map(|method| sends_to_variables(self.ast(), method.body));
         let receivers: Vec<Name> = sends.map(|(receiver, _)| receiver).filter(|it| candidates.remove(it)).collect();
         // Of a chain of classes, the last speaks for all.
@@ -246,6 +247,9 @@ impl System {
                 self.draft.unit.variables.push(variable);
             }
         }
+        // A struct class may have one that is no member.
+        let others = self.draft.declarations.iter().filter(|(_, it)| matches!(it, Declaration::Type(ty) if &**ty == "implicit"));
+        self.draft.unit.implicit_receivers.extend(others.map(|(name, _)| name.clone()));
         Ok(())
     }
 

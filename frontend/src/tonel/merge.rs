@@ -133,6 +133,7 @@ impl System {
             let (is_simulated, is_optional) = (pragma(ast, body, "doNotGenerate").is_some(), has_option(ast, body));
             let mut selector = own.selector.clone();
             self.draft.unit.simulation_selectors.extend(is_simulated.then(|| selector.clone()));
+            self.draft.unit.simulation_selectors.extend(is_simulated.then(|| selector.clone()));
             if renames && !is_simulated {
                 let symbol = self.symbol(&selector)?;
                 let renamed = self.send_to_class(class, "renameSelectorIfStaticallyResolved:", &[symbol])?;

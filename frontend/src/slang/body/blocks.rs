@@ -158,12 +158,13 @@ impl<'a> Translator<'a> {
         Some(self.refused(span))
     }
 
-    /// A send that passes a block: a closure of the method's body, applied at once.
+    /// A send that passes a block: a closure of the method's body, applied at once. `operands` has the other arguments.
     pub(super) fn expand(
         &mut self,
         id: RoutineId,
         receiver: Option<Expr>,
         arguments: &[NodeId],
+        operands: Vec<Option<Value>>,
         want: Want,
         span: Span,
     ) -> Value {
@@ -174,7 +175,8 @@ impl<'a> Translator<'a> {
         let facts = self.routines[id].facts.clone();
         let (mut values, mut bindings): (Vec<Expr>, Vec<Option<Binding>>) =
             (receiver.into_iter().collect(), Vec::new());
-        for ((&argument, &parameter), ty) in arguments.iter().zip(&facts.method.parameters).zip(&facts.parameters) {
+        let parameters = facts.method.parameters.iter().zip(&facts.parameters);
+        for ((&argument, operand), (&parameter, ty)) in arguments.iter().zip(operands).zip(parameters) {
             let is_nil = self.is_variable_named(argument, "nil")
                 || matches!(self.ast.form(argument), Form::Variable(_))
                     && matches!(self.lookup(self.name_of(argument)), Some(Binding::Nil));
@@ -183,8 +185,7 @@ impl<'a> Translator<'a> {
                 (None, None) => Some(Binding::Implicit),
                 _ if is_nil && self.is_used_as_block(facts.method, self.name_of(parameter)) => Some(Binding::Nil),
                 (None, &Some(ty)) => {
-                    let value = self.value(argument);
-                    values.push(self.convert(value, ty));
+                    values.extend(operand.map(|value| self.convert(value, ty)));
                     None
                 }
             });

@@ -4,7 +4,7 @@ use super::values::{Sort, Value};
 use super::{Translator, Want};
 use crate::Diagnostic;
 use crate::slang::routines::{Entity, RoutineId, Summary};
-use crate::syntax::NodeId;
+use crate::syntax::{Form, NodeId};
 use smelt_tast::{
     Check, Constant, Effect, Expr, ExprKind, Global, Linkage, Primitive, Signature, Span, TypeId, TypeKind,
 };
@@ -35,22 +35,17 @@ impl Translator<'_> {
         let mut before = Vec::new();
         let receiver = receiver.zip(self.routines[id].facts.receiver).map(|(mut receiver, ty)| {
             if self.program.types.is_aggregate(receiver.ty()) {
-                if !self.is_place(&receiver.expr) {
-                    before.extend(self.fix(&mut receiver, ""));
-                    if let ExprKind::Local(local) = receiver.expr.kind {
-                        self.function().locals[local].mutable = true;
-                    }
-                }
-                let address = self.address(receiver.expr);
-                receiver = self.typed(address);
+                receiver = self.struct_address(receiver, &mut before);
             }
             self.convert(receiver, ty)
         });
-        if arguments.iter().any(|&argument| self.as_block(argument).is_some()) {
-            return self.expand(id, receiver, arguments, want, span).after(before);
+        let mut values: Vec<Option<Value>> =
+            arguments.iter().map(|&argument| self.as_block(argument).is_none().then(|| self.value(argument))).collect();
+        let id = self.suited_routine(id, &mut values, &mut before);
+        if values.iter().any(Option::is_none) {
+            return self.expand(id, receiver, arguments, values, want, span).after(before);
         }
-        let values = self.values(arguments);
-        self.call_routine(id, receiver, values, want, span).after(before)
+        self.call_routine(id, receiver, values.into_iter().flatten().collect(), want, span).after(before)
     }
 
     pub(super) fn call_routine(
@@ -92,6 +87,14 @@ impl Translator<'_> {
 
     fn call_macro(&mut self, id: RoutineId, text: &str, mut values: Vec<Value>, want: Want, span: Span) -> Value {
         let (name, declared) = (self.routine_name(id), self.routines[id].facts.pragmas.result);
+        // Only as the variable itself has it members and an address.
+        if let Some(&Entity::Global(global)) =
+            text.strip_prefix("()").and_then(|rest| self.entities.get(self.without_giv(rest).trim()))
+            && declared.is_none_or(|ty| ty == self.program.globals[global].ty)
+        {
+            let place = self.global_place(global, span);
+            return self.read(place);
+        }
         self.note_use(Entity::Routine(id));
         self.needs_c(span, format!("the macro `{name}`"));
         // The text may name an argument any number of times.
@@ -123,7 +126,7 @@ impl Translator<'_> {
         value.after(before)
     }
 
-    fn call_undeclared(&mut self, name: &str, values: Vec<Value>, want: Want, span: Span) -> Value {
+    pub(super) fn call_undeclared(&mut self, name: &str, values: Vec<Value>, want: Want, span: Span) -> Value {
         let arguments = values.into_iter().map(|value| self.numeric(value).expr).collect();
         let ty = if want == Want::Effect { TypeId::VOID } else { self.c.unknown };
         self.typed(Expr::new(ExprKind::CallUndeclared { name: name.into(), arguments }, ty, span))
@@ -151,7 +154,13 @@ impl Translator<'_> {
             self.diagnostics.push(diagnostic);
             return self.refused(span);
         }
-        let values = receiver.into_iter().chain(self.values(arguments)).collect();
+        let mut arguments = arguments.to_vec();
+        if let Some(Form::Array(printed)) = arguments.last().map(|&last| self.ast.form(last))
+            && selector.ends_with("printf:")
+        {
+            arguments.splice(arguments.len() - 1.., printed.iter().copied());
+        }
+        let values = receiver.into_iter().chain(self.values(&arguments)).collect();
         self.call_named(selector, values, want, at, span)
     }
 
@@ -169,12 +178,20 @@ impl Translator<'_> {
         }
     }
 
-    fn call_named(&mut self, selector: &str, values: Vec<Value>, want: Want, at: Span, span: Span) -> Value {
+    fn call_named(&mut self, selector: &str, mut values: Vec<Value>, want: Want, at: Span, span: Span) -> Value {
         let name = self.stem(selector);
+        if let Some(callee) = self.function_variable(&name, at) {
+            return self.call_pointer(callee, values, span);
+        }
         if let Some(&Entity::Routine(id)) = self.entities.get(&name) {
             let facts = self.routines[id].facts.clone();
             if facts.receiver.is_none() && facts.parameters.len() == values.len() {
                 return self.call_routine(id, None, values, want, span);
+            }
+            // As in C, the first argument may be a struct's receiver.
+            if let Some(ty) = facts.receiver.filter(|_| facts.parameters.len() + 1 == values.len()) {
+                let receiver = self.convert(values.remove(0), ty);
+                return self.call_routine(id, Some(receiver), values, want, span);
             }
             let message = format!(
                 "`{selector}` is no method, and in C it would call `{}` with the wrong arguments",
@@ -342,7 +359,11 @@ impl Translator<'_> {
             let values = self.values(arguments);
             return self.call_selector(selector, values, want, span);
         }
-        let (mut callee, values) = (self.value(target), self.values(arguments));
+        let (callee, values) = (self.value(target), self.values(arguments));
+        self.call_pointer(callee, values, span)
+    }
+
+    fn call_pointer(&mut self, mut callee: Value, values: Vec<Value>, span: Span) -> Value {
         let own = match self.kind(callee.ty()) {
             TypeKind::FunctionPointer(signature) => Some(signature.clone()),
             _ => None,

@@ -32,7 +32,7 @@ pub const COMPARISONS: &[(&str, Primitive)] = &[
 ];
 
 /// Each selector's casts, in order.
-const CASTS: &[(&str, &[&str])] = &[
+pub const CASTS: &[(&str, &[&str])] = &[
     ("asInteger", &["sqInt"]),
     ("asUnsignedInteger", &["usqInt"]),
     ("asFloat", &["double"]),

@@ -3,10 +3,10 @@
 //! Invariant: the forms that speak to the translator come first, then the unit's own methods and members, then Slang's
 //! other built-in sends. Whatever is left is a call of C.
 
-use super::operators::{COMPARISONS, row};
+use super::operators::{CASTS, COMPARISONS, row};
 use super::values::Value;
 use super::variables::Binding;
-use super::{Translator, Want};
+use super::{Translator, Want, fields};
 use crate::slang::routines::RoutineId;
 use crate::syntax::{Form, Message, NodeId};
 use smelt_tast::{Primitive, Span};
@@ -165,7 +165,11 @@ impl Translator<'_> {
         let mut receiver = self.exact_value(node);
         let is_struct = self.structs.contains_key(&self.program.types.pointee(receiver.ty()).unwrap_or(receiver.ty()));
         let method = routine.filter(|&id| self.routines[id].facts.receiver.is_some());
-        if is_struct {
+        if is_struct && fields::SELECTORS.contains(&selector) {
+            return self.reflect(receiver, selector, arguments, want, span);
+        }
+        // A struct class's own `asInteger` is for its simulation.
+        if is_struct && row(CASTS, selector).is_none() {
             receiver = match self.member_send(receiver, selector, arguments, want, span) {
                 Ok(value) => return value,
                 Err(receiver) if let Some(id) = method => {

@@ -10,7 +10,7 @@ use crate::slang::{self, structs::Slot};
 use crate::syntax::NodeId;
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
-use smelt_tast::{Constant, Expr, ExprKind, GlobalId, Linkage, Local, LocalId, Name, Qualifiers, Span, TypeId};
+use smelt_tast::{Constant, Expr, ExprKind, GlobalId, Linkage, Local, LocalId, Name, Qualifiers, Span, TypeId, TypeKind};
 
 pub struct Variable<'a> {
     pub name: &'a str,
@@ -24,6 +24,8 @@ pub struct Variable<'a> {
 #[derive(Clone, Copy)]
 pub enum Binding {
     Variable(VariableId),
+    /// The struct that this parameter points at.
+    Referenced(VariableId),
     Global(GlobalId),
     /// A global, but that reading it gives this argument: see `expandCases`.
     Folded(GlobalId, VariableId),
@@ -66,7 +68,8 @@ impl<'a> Translator<'a> {
     pub(super) fn bind_parameter(&mut self, node: NodeId, ty: Option<TypeId>) {
         let name = self.name_of(node);
         let c_name = self.frame().facts.local_names[name].clone();
-        let binding = ty.map_or(Binding::Implicit, |ty| Binding::Variable(self.add_parameter(name, c_name, ty)));
+        let bound = if self.frame().facts.referenced.contains(&name) { Binding::Referenced } else { Binding::Variable };
+        let binding = ty.map_or(Binding::Implicit, |ty| bound(self.add_parameter(name, c_name, ty)));
         self.bind(name, binding);
     }
 
@@ -134,7 +137,7 @@ impl<'a> Translator<'a> {
             global
         });
         let text = slang::c::replace_words(text, |word, _| (word == name).then(|| (c_name.to_string(), 0)));
-        let statement = (!self.simulates).then(|| self.paste(&text, TypeId::VOID, span));
+        let statement = (!self.simulates).then(|| self.paste(&format!("{};", text.trim_end_matches([';', ' '])), TypeId::VOID, span));
         self.bind(name, Binding::Global(global));
         statement
     }
@@ -182,7 +185,13 @@ impl<'a> Translator<'a> {
         Expr::local(self.local_for(variable), self.variable_local(variable).ty, span)
     }
 
-    fn global_place(&mut self, global: GlobalId, span: Span) -> Expr {
+    fn referenced_place(&mut self, variable: VariableId, span: Span) -> Expr {
+        let address = self.variable_place(variable, span);
+        let ty = self.program.types.pointee(address.ty).expect("it is a struct's address");
+        address.wrap(ExprKind::Deref, ty)
+    }
+
+    pub(super) fn global_place(&mut self, global: GlobalId, span: Span) -> Expr {
         self.note_use(Entity::Global(global));
         Expr::new(ExprKind::Global(global), self.program.globals[global].ty, span)
     }
@@ -205,6 +214,7 @@ impl<'a> Translator<'a> {
                 let value = self.read(place);
                 return Value { sort: if is_unassigned { Sort::Vague } else { value.sort }, ..value };
             }
+            (Some(Binding::Referenced(variable)), _) => self.referenced_place(variable, span),
             (Some(Binding::Global(global)), _) => self.global_place(global, span),
             (Some(Binding::Block(block, _)), _) => return self.outliving_block(block, Some(span)),
             (Some(Binding::Nil | Binding::Implicit), _) | (_, "nil") => return self.nil(span),
@@ -219,6 +229,18 @@ impl<'a> Translator<'a> {
             _ => return self.constant(name, span).unwrap_or_else(|| self.undefined(name, span)),
         };
         self.read(place)
+    }
+
+    /// The local or instance variable of this name, if it points at a function.
+    pub(super) fn function_variable(&mut self, name: &str, span: Span) -> Option<Value> {
+        let binding = self.lookup(name).or_else(|| self.variables.get(name).map(|&global| Binding::Global(global)))?;
+        let is_function = |this: &Self, ty| matches!(this.kind(ty), TypeKind::FunctionPointer(_));
+        let place = match binding {
+            Binding::Variable(it) if is_function(self, self.variable_local(it).ty) => self.variable_place(it, span),
+            Binding::Global(it) if is_function(self, self.program.globals[it].ty) => self.global_place(it, span),
+            _ => return None,
+        };
+        Some(self.typed(place))
     }
 
     fn undefined(&mut self, name: &str, span: Span) -> Value {
@@ -288,6 +310,7 @@ impl<'a> Translator<'a> {
                 self.variable_place(variable, at)
             }
             Some(Binding::Global(global) | Binding::Folded(global, _)) => self.global_place(global, at),
+            Some(Binding::Referenced(variable)) => self.referenced_place(variable, at),
             Some(Binding::Implicit) => return value,
             Some(Binding::Block(..) | Binding::Nil) => {
                 return self.refuse(at, format!("`{name}` stands for a block here, so it cannot be assigned"));

@@ -39,7 +39,8 @@ impl Translator<'_> {
                 self.assertion(condition, false, span)
             }
             ("eassert:" | "assert:l:", _) if !is_method => {
-                let call = self.call_c(selector, None, arguments, Want::Effect, span, span);
+                let values = arguments.iter().map(|&argument| self.arm(argument, Want::Value)).collect();
+                let call = self.call_undeclared(&self.stem(selector), values, Want::Effect, span);
                 self.when_asserting(call.expr, span)
             }
             ("shouldNotImplement" | "shouldBeImplemented" | "subclassResponsibility", []) => {
@@ -109,7 +110,7 @@ impl Translator<'_> {
         };
         let bindings = named.filter_map(|(name, _)| self.lookup(name).or_else(|| hoisted(name)));
         let mut variables: Vec<_> = bindings
-            .filter_map(|binding| if let Binding::Variable(variable) = binding { Some(variable) } else { None })
+            .filter_map(|binding| if let Binding::Variable(variable) | Binding::Referenced(variable) = binding { Some(variable) } else { None })
             .collect();
         variables
             .extend(self.frame().receiver.filter(|&receiver| words.contains(&&*self.variable_local(receiver).name)));

@@ -1,6 +1,7 @@
 //! Replaces the sends that only plugins have by plain Slang, in the methods' own trees.
 
 use super::PROXY;
+use super::proxy::VERSIONS;
 use super::smart_syntax;
 use crate::slang::Method;
 use crate::syntax::{Body, NodeKind};
@@ -92,9 +93,10 @@ impl System {
             let is_to_proxy = variable_name(ast, receiver) == Some(PROXY);
             let mut build = Builder { span: ast[node].span, ast };
             let replacement = match selector.as_str() {
-                "majorVersion" | "minorVersion" if is_to_proxy => {
+                _ if is_to_proxy && VERSIONS.contains(&&*selector) => {
                     let text = build.string(&format!("{PROXY}->{selector}()"));
-                    Some(build.tell("self", "cCode:", &[text]))
+                    let version = build.tell("self", "cCode:", &[text]);
+                    Some(build.cast(version, "sqInt"))
                 }
                 "remapOop:in:" => Some(match build.ast.form(arguments[1]) {
                     Form::Block { .. } => build.send(arguments[1], "value", &[]),
