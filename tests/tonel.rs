@@ -4,7 +4,7 @@ mod common;
 #[path = "common/project.rs"]
 mod project;
 
-use project::Project;
+use project::{Project, quoted};
 use std::fs;
 use std::path::Path;
 
@@ -145,4 +145,21 @@ fn classes_that_do_not_fit_together_are_refused() {
     ] {
         project.smelt(&format!("check {arguments}")).fails(status, message);
     }
+}
+
+#[test]
+fn idioms_that_rest_on_inlining_work_on_every_back_end() {
+    for backend in ["eval", "c", "native"] {
+        let outcome = in_fixtures(&format!("run --class Idioms idioms --backend {backend}"));
+        outcome.prints("Span(low 0, high 10)\nSpan(low 7, high 7)\n1 1 99\n3377 odd\n");
+    }
+}
+
+#[test]
+fn an_interpreter_gets_along_with_its_own_headers() {
+    let project = Project::with(&[("sq.h", include_str!("tonel/headers/sq.h"))]);
+    let outcome = project.smelt(&format!("build --class Core {} --emit c -o out", quoted("tests/tonel/headers")));
+    outcome.fails(0, "warning: `depth` is an instance variable, so this pragma has no effect");
+    assert_eq!(String::from_utf8(project.read("out/Core.c")).unwrap().matches("Only once.").count(), 1);
+    project.shell("gcc -Wall -Wextra -I. out/Core.c && ./a.out").prints("eassert 1\ntrace 106\n31\n");
 }

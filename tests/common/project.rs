@@ -67,3 +67,8 @@ impl Outcome {
         assert!(self.status == Some(status) && self.stderr.contains(message), "wanted `{message}`: {self:#?}");
     }
 }
+
+/// A path of the repository's, as one word of a line.
+pub fn quoted(path: &str) -> String {
+    shlex::try_quote(std::path::absolute(path).unwrap().to_str().unwrap()).unwrap().into_owned()
+}

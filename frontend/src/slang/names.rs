@@ -3,7 +3,7 @@
 //! Invariant: what is linked has the name that Slang's rules give it. Anything else gives way to it.
 
 use super::pragmas::Pragmas;
-use super::{Method, Translator};
+use super::{Accessor, Method, Translator};
 use crate::Diagnostic;
 use crate::syntax::{Form, NodeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -106,13 +106,16 @@ impl<'a> Translator<'a> {
                 format!("`{}` must be global, but an exported function has that name", variable.name),
             );
         }
-        // A simulated method stands for a macro of C's, to which one with other arguments gives way.
+        // A simulated method stands for a macro of C's, to which one with other arguments gives way. The VM's
+        // headers define the accessors.
         let arities: FxHashMap<Name, usize> =
             unit.simulation_selectors.iter().map(|each| (self.stem(each), each.matches(':').count())).collect();
         for &index in free.iter().filter(|&&index| !spelt.contains(&*functions[index])) {
             let method = methods[index].0;
             let arity = method.parameters.len() + usize::from(self.struct_of_class(&method.class).is_some());
-            if arities.get(&functions[index]).is_some_and(|&other| other != arity) && !method.parameters.is_empty() {
+            let is_macro =
+                arities.get(&functions[index]).is_some_and(|&other| other != arity) && !method.parameters.is_empty();
+            if is_macro || unit.has_vm_headers && Accessor::named(&functions[index]).is_some() {
                 self.scope.reserve(&functions[index]);
             }
         }

@@ -144,7 +144,17 @@ impl<'a> Translator<'a> {
         }
         let receiver = self.struct_of_class(&method.class).map(|ty| self.pointer_to(ty, Qualifiers::default()));
         let (referenced, local_names, verbatim_words, inherited) = Default::default();
-        Facts { method, pragmas, receiver, parameters, referenced, local_names, verbatim_words, inherited, is_foreign: false }
+        Facts {
+            method,
+            pragmas,
+            receiver,
+            parameters,
+            referenced,
+            local_names,
+            verbatim_words,
+            inherited,
+            is_foreign: false,
+        }
     }
 
     fn facts(

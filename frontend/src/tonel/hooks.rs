@@ -248,7 +248,8 @@ impl System {
             }
         }
         // A struct class may have one that is no member.
-        let others = self.draft.declarations.iter().filter(|(_, it)| matches!(it, Declaration::Type(ty) if &**ty == "implicit"));
+        let others =
+            self.draft.declarations.iter().filter(|(_, it)| matches!(it, Declaration::Type(ty) if &**ty == "implicit"));
         self.draft.unit.implicit_receivers.extend(others.map(|(name, _)| name.clone()));
         Ok(())
     }

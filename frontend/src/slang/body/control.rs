@@ -199,7 +199,8 @@ impl Translator<'_> {
     }
 
     fn case_of(&mut self, receiver: NodeId, list: NodeId, otherwise: Option<NodeId>, want: Want, span: Span) -> Value {
-        let value = if self.as_block(receiver).is_some() { self.arm(receiver, Want::Value) } else { self.value(receiver) };
+        let value =
+            if self.as_block(receiver).is_some() { self.arm(receiver, Want::Value) } else { self.value(receiver) };
         let mut value = self.numeric(value);
         let Some(cases) = self.cases(list) else { return self.refused(span) };
         let labels: Vec<Value> = cases.iter().map(|&(label, _)| self.arm(label, Want::Value)).collect();

@@ -53,7 +53,11 @@ impl Translator<'_> {
         let name = self.routine_name(id);
         let condition = self.file.symbols[&name].condition.clone();
         let name = self.scope.claim(&[name.to_string()], |_| false).remove(0);
-        let copy = self.add_routine(Rc::new(Facts { pragmas, parameters, referenced, ..Facts::clone(&facts) }), name, condition);
+        let copy = self.add_routine(
+            Rc::new(Facts { pragmas, parameters, referenced, ..Facts::clone(&facts) }),
+            name,
+            condition,
+        );
         self.routines[id].copies.push(copy);
         copy
     }
@@ -90,7 +94,9 @@ impl Translator<'_> {
                     || fields::SELECTORS.contains(&selector)
                     || self.structs.values().filter(|known| known.members.contains_key(member)).count() > 1);
             let passed = message.arguments.iter().position(|&argument| self.is_variable_named(argument, name));
-            if needs_it || self.by_selector.get(selector).zip(passed).is_some_and(|(&to, at)| self.needs_type(to, at, seen)) {
+            if needs_it
+                || self.by_selector.get(selector).zip(passed).is_some_and(|(&to, at)| self.needs_type(to, at, seen))
+            {
                 return true;
             }
         }

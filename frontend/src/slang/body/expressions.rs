@@ -128,12 +128,8 @@ impl Translator<'_> {
             statements.iter().map(|&each| self.ast[each].span).filter(|&span| whole.contains(span)).collect();
         for (index, span) in spans.iter().enumerate() {
             let mut comments = comments_in(&text, start..span.start);
-            if is_method
-                && index == 0
-                && comments.first().map(String::as_str) == self.frame().facts.method.comment.as_deref()
-                && !comments.is_empty()
-            {
-                comments.remove(0);
+            if let Some(heading) = self.frame().facts.method.comment.as_ref().filter(|_| is_method && index == 0) {
+                comments.retain(|comment| !heading.contains(comment));
             }
             let next = spans.get(index + 1).map_or(whole.end, |next| next.start);
             let gap = text.get(span.end as usize..next as usize).unwrap_or_default();

@@ -9,7 +9,14 @@ pub const SELECTORS: [&str; 4] = ["withStructNameDo:", "withFieldsDo:", "withFie
 
 impl Translator<'_> {
     /// The receiver is a struct, or points at one.
-    pub(super) fn reflect(&mut self, receiver: Value, selector: &str, arguments: &[NodeId], want: Want, span: Span) -> Value {
+    pub(super) fn reflect(
+        &mut self,
+        receiver: Value,
+        selector: &str,
+        arguments: &[NodeId],
+        want: Want,
+        span: Span,
+    ) -> Value {
         let mut before = Vec::new();
         let mut address = match self.program.types.is_aggregate(receiver.ty()) {
             true => self.struct_address(receiver, &mut before),

@@ -250,7 +250,12 @@ impl Translator<'_> {
             [accessor.address, accessor.stored, accessor.result].map(|spelling| self.parse_type(spelling).ty);
         let mut arguments: Vec<Expr> =
             values.into_iter().zip([address, stored]).map(|(value, ty)| self.convert(value, ty)).collect();
-        let inferred = if name.starts_with("long32At") { self.c.int } else { result };
+        // Slang has no type for `unsignedLongAt:`, and the VM's headers expect a `sqInt` of what answers it.
+        let inferred = match name {
+            _ if name.starts_with("long32At") => self.c.int,
+            _ if name.starts_with("unsignedLongAt") => self.c.word,
+            _ => result,
+        };
         if !self.simulates {
             let effect = if accessor.is_store { Effect::Writes } else { Effect::Reads };
             let function = self.import_plain(name, effect, &[address, stored][..arguments.len()], result);

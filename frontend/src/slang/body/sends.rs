@@ -252,6 +252,7 @@ impl Translator<'_> {
                     (None, _) => self.refused(span),
                 }
             }
+            ("halt" | "touch:", _) => receiver,
             ("preIncrement" | "preDecrement", []) => {
                 let (mut before, step) =
                     (Vec::new(), if selector == "preIncrement" { Primitive::Add } else { Primitive::Subtract });

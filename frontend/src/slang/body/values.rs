@@ -151,7 +151,9 @@ impl Translator<'_> {
         };
         if arms.is_empty() {
             // It may be a pointer, which C would not take for a word unasked.
-            let may_be_pointer = is_unknown && self.shape(to).is_some_and(|(bits, _)| bits == self.word_bits());
+            let is_word = |ty| self.shape(ty).is_some_and(|(bits, _)| bits == self.word_bits());
+            let may_be_pointer = self.is_opaque(expr.ty) && is_word(to)
+                || is_word(expr.ty) && self.is_opaque(to) && !self.is_unknown(to);
             return self.conversion(expr, to, is_written || may_be_pointer);
         }
         arms.into_iter().for_each(|arm| *arm = self.convert_arms(arm.take(), to, is_written));

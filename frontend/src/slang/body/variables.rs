@@ -10,7 +10,9 @@ use crate::slang::{self, structs::Slot};
 use crate::syntax::NodeId;
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
-use smelt_tast::{Constant, Expr, ExprKind, GlobalId, Linkage, Local, LocalId, Name, Qualifiers, Span, TypeId, TypeKind};
+use smelt_tast::{
+    Constant, Expr, ExprKind, GlobalId, Linkage, Local, LocalId, Name, Qualifiers, Span, TypeId, TypeKind,
+};
 
 pub struct Variable<'a> {
     pub name: &'a str,
@@ -137,7 +139,8 @@ impl<'a> Translator<'a> {
             global
         });
         let text = slang::c::replace_words(text, |word, _| (word == name).then(|| (c_name.to_string(), 0)));
-        let statement = (!self.simulates).then(|| self.paste(&format!("{};", text.trim_end_matches([';', ' '])), TypeId::VOID, span));
+        let statement = (!self.simulates)
+            .then(|| self.paste(&format!("{};", text.trim_end_matches([';', ' '])), TypeId::VOID, span));
         self.bind(name, Binding::Global(global));
         statement
     }

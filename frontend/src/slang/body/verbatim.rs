@@ -4,6 +4,7 @@ use super::memory::array_behind;
 use super::values::{Sort, Value};
 use super::variables::Binding;
 use super::{Translator, Want};
+use crate::slang::c::replace_words;
 use crate::slang::pragmas::Inline;
 use crate::syntax::{Form, NodeId};
 use smelt_tast::{ASSERTING, Check, Constant, Effect, Expr, ExprKind, Span, TypeId, c_identifiers};
@@ -97,7 +98,11 @@ impl Translator<'_> {
                 format!("`{}` cannot be inlined, since it holds verbatim C, and {reason}", facts.method.selector),
             );
         }
-        let text = self.without_giv(text);
+        // No function has members or elements, so there the old name of a renamed local can only mean that local.
+        let text = replace_words(&self.without_giv(text), |word, rest| {
+            let renamed = facts.local_names.get(word).filter(|_| self.function_names.contains(word))?;
+            ["->", ".", "["].iter().any(|access| rest.starts_with(access)).then(|| (renamed.to_string(), 0))
+        });
         self.body.uses.extend(self.spelt_uses(&text));
         let words: Vec<&str> = c_identifiers(&text).into_iter().map(|(_, word)| word).collect();
         let named = facts.local_names.iter().filter(|(_, c_name)| words.contains(&&***c_name));
@@ -110,7 +115,13 @@ impl Translator<'_> {
         };
         let bindings = named.filter_map(|(name, _)| self.lookup(name).or_else(|| hoisted(name)));
         let mut variables: Vec<_> = bindings
-            .filter_map(|binding| if let Binding::Variable(variable) | Binding::Referenced(variable) = binding { Some(variable) } else { None })
+            .filter_map(|binding| {
+                if let Binding::Variable(variable) | Binding::Referenced(variable) = binding {
+                    Some(variable)
+                } else {
+                    None
+                }
+            })
             .collect();
         variables
             .extend(self.frame().receiver.filter(|&receiver| words.contains(&&*self.variable_local(receiver).name)));

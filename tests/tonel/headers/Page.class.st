@@ -1,0 +1,3 @@
+Class { #name : 'Page', #superclass : 'SlangStructType', #instVars : [ 'size' ] }
+
+Page class >> instVarNamesAndTypesForTranslationDo: aBlock [ aBlock value: #size value: #int ]
