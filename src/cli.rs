@@ -74,6 +74,15 @@ pub struct Build {
     /// What makes the machine code [default: c, or native for `--emit asm`]
     #[arg(long, value_enum)]
     backend: Option<Backend>,
+    /// Give a library NAME_start, NAME_stop, NAME_error, NAME_retain and NAME_release
+    #[arg(long, value_name = "NAME", value_parser = api_name, conflicts_with = "class", help_heading = C_PROJECT)]
+    pub api: Option<String>,
+    /// Where to write the header of the exports [default: beside a library, or in the folder of C]
+    #[arg(long, value_name = "FILE", help_heading = C_PROJECT)]
+    pub header: Option<PathBuf>,
+    /// Write the files that the build read, as rules for Make or Ninja
+    #[arg(long, value_name = "FILE", help_heading = C_PROJECT)]
+    pub depfile: Option<PathBuf>,
     #[command(flatten)]
     pub script: Script,
     #[command(flatten)]
@@ -87,6 +96,7 @@ impl Build {
         match (self.emit, self.backend()) {
             (Emit::C, Backend::Native) => Some("`--emit c` needs `--backend c`; the native back end has `--emit asm`"),
             (Emit::Asm, Backend::C) => Some("`--emit asm` needs `--backend native`; the C back end has `--emit c`"),
+            (Emit::Exe, _) if self.api.is_some() => Some("`--api` is for a library: ask for one with `--emit`"),
             _ => None,
         }
     }
@@ -148,6 +158,7 @@ pub struct Script {
 
 const SLANG: &str = "Slang";
 const EVALUATOR: &str = "Limits of the evaluator";
+const C_PROJECT: &str = "Inside a C project";
 const C_COMPILER: &str = "C compiler";
 
 impl Script {
@@ -163,6 +174,12 @@ fn option(text: &str) -> Result<(String, String), &'static str> {
 
 fn target(triple: &str) -> Result<Target, &'static str> {
     Target::from_triple(triple).ok_or("expected a triple with a known processor, such as aarch64-linux-gnu")
+}
+
+fn api_name(name: &str) -> Result<String, &'static str> {
+    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let fits = is_word && name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.starts_with("smelt_");
+    fits.then(|| name.to_owned()).ok_or("expected a C identifier that does not start with `_` or `smelt_`")
 }
 
 // What shapes the generated code.

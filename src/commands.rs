@@ -8,7 +8,7 @@ use crate::memory::{self, Start};
 use crate::session::{self, Session};
 use crate::toolchain::Toolchain;
 use crate::user_passes::Extensions;
-use crate::{console, native, output, syntax};
+use crate::{companions, console, native, output, syntax};
 use smelt_native::pipeline::Listing;
 use smelt_tast::{Linkage, Program};
 use std::fs;
@@ -100,6 +100,7 @@ fn build(options: &Build) -> Result {
         };
         return Err(Failure::with_help("an executable needs a `main`, and the inputs define none", help));
     }
+    options.api.iter().try_for_each(|prefix| session.add_api(prefix))?;
     let program = ManuallyDrop::new(session.lower(&options.code, options.backend())?);
     if !has_roots(&program, options.emit) {
         let help = match script.class {
@@ -108,17 +109,20 @@ fn build(options: &Build) -> Result {
         };
         return Err(Failure::with_help("there is nothing to build, since the inputs export nothing", help));
     }
-    let headers = session.header_files();
-    write_product(&session.extensions(), &program, options, &path, headers)
+    companions::check(&session, options)?;
+    let (headers, exports) = (session.header_files(), session.exports_header());
+    write_product(&session.extensions(), &program, options, &path, headers, exports)?;
+    companions::write(&session, &program, options, &path)
 }
 
-/// Takes a lowered program through a back end to `path`.
+/// Takes a lowered program through a back end to `path`. The headers go in a folder of C.
 pub fn write_product(
     extensions: &Extensions,
     program: &Program,
     options: &Build,
     path: &Path,
     headers: Vec<smelt_cast::File>,
+    exports: Option<String>,
 ) -> Result {
     output::refuse_to_overwrite_source(path, &program.sources)?;
     if options.backend() == Backend::Native {
@@ -127,6 +131,7 @@ pub fn write_product(
     let mut files = link::c_folder(extensions, program, &options.code, options.emit)?;
     files.extend(headers);
     if options.emit == Emit::C {
+        files.extend(exports.and_then(|text| companions::header_in_folder(text, options, &files)));
         return output::write_folder(path, &files);
     }
     console::flush()?;

@@ -5,10 +5,13 @@ use crate::console::{StandardError, StandardInput, StandardOutput};
 use crate::failure::reason;
 use crate::image_builder::{self, Images};
 use smelt_frontend::{Host, ImageRequest, LibraryFile, OpenFile, OpenMode, Saved};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::SystemTime;
 
 /// What a command lets the user's code do.
@@ -29,6 +32,8 @@ pub struct SystemHost {
     streams: (StandardInput, StandardOutput, StandardError),
     nowhere: io::Empty,
     images: Images,
+    /// The files that compile-time code has opened for reading.
+    pub opened: Rc<RefCell<BTreeSet<PathBuf>>>,
 }
 
 impl SystemHost {
@@ -39,6 +44,7 @@ impl SystemHost {
             streams: (StandardInput, StandardOutput, StandardError),
             nowhere: io::empty(),
             images,
+            opened: Rc::default(),
         }
     }
 
@@ -90,7 +96,7 @@ impl Host for SystemHost {
 
     fn open(&mut self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn OpenFile>> {
         Ok(Box::new(match mode {
-            OpenMode::Read => File::open(path),
+            OpenMode::Read => File::open(path).inspect(|_| _ = self.opened.borrow_mut().insert(path.to_owned())),
             OpenMode::Write => self.may_write().and_then(|()| File::create(path)),
             OpenMode::Append => self.may_write().and_then(|()| File::options().append(true).create(true).open(path)),
         }?))

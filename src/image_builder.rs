@@ -87,7 +87,7 @@ fn write(compiler: &mut Compiler, program: Program, options: &Build, path: &Path
     let schedule = Schedule::of(compiler, MessageFormat::Human)?;
     let extensions = schedule.run_by(compiler, MessageFormat::Human);
     let program = session::lower_program(program, &options.code, options.backend(), &extensions)?;
-    commands::write_product(&extensions, &program, options, path, Vec::new())
+    commands::write_product(&extensions, &program, options, path, Vec::new(), None)
 }
 
 /// `is_saved` is there if the script is running again for this request alone.
@@ -115,6 +115,9 @@ pub fn options(flags: &[String], triple: &str) -> Result<Build> {
     match build.conflict() {
         Some(conflict) => Err(refused(conflict)),
         None if build.script.inputs.len() > 1 || build.output.is_some() => Err(refused("its flags name a file")),
+        None if build.api.is_some() || build.header.is_some() || build.depfile.is_some() => {
+            Err(refused("`--api`, `--header` and `--depfile` are for `smelt build`"))
+        }
         None => Ok(build),
     }
 }

@@ -8,6 +8,7 @@
 mod cache;
 mod cli;
 mod commands;
+mod companions;
 mod console;
 mod failure;
 mod host;

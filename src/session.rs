@@ -11,16 +11,21 @@ use crate::user_passes::{Extensions, Schedule};
 use crate::{console, report};
 use smelt_frontend::{Compiler, Halt};
 use smelt_tast::hooks::Level;
-use smelt_tast::{Program, passes};
+use smelt_tast::{Program, Sources, passes};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+use std::rc::Rc;
 
 pub struct Session {
     /// The process is about to end, which frees it far faster.
     front_end: ManuallyDrop<FrontEnd>,
     schedule: Schedule,
     format: MessageFormat,
+    opened: Rc<RefCell<BTreeSet<PathBuf>>>,
 }
 
 enum FrontEnd {
@@ -36,6 +41,7 @@ impl Session {
     }
 
     pub fn load_with(script: &Script, host: SystemHost, format: MessageFormat) -> Result<Session> {
+        let opened = host.opened.clone();
         let front_end = if let Some(class) = &script.class {
             FrontEnd::Slang(Box::new(Slang::load(script, class, host, format)?))
         } else if let Some(input) = script.inputs.iter().find(|input| tonel::is_tonel(input)) {
@@ -45,7 +51,8 @@ impl Session {
         } else {
             FrontEnd::Sysmel(Box::new(Compiler::new(Box::new(host), script.target.clone(), script.limits())))
         };
-        let mut session = Session { front_end: ManuallyDrop::new(front_end), schedule: Schedule::default(), format };
+        let mut session =
+            Session { front_end: ManuallyDrop::new(front_end), schedule: Schedule::default(), format, opened };
         if let FrontEnd::Sysmel(compiler) = &mut *session.front_end {
             step(compiler, format, |compiler| {
                 script.inputs.iter().try_for_each(|input| compiler.load(input))?;
@@ -72,6 +79,30 @@ impl Session {
             FrontEnd::Sysmel(compiler) => compiler.has_main(),
             FrontEnd::Slang(slang) => slang.has_main(),
         }
+    }
+
+    pub fn sources(&self) -> &Sources {
+        match &*self.front_end {
+            FrontEnd::Sysmel(compiler) => &compiler.program().sources,
+            FrontEnd::Slang(slang) => &slang.sources,
+        }
+    }
+
+    /// The sources, and the files that compile-time code read.
+    pub fn files_read(&self) -> BTreeSet<PathBuf> {
+        let sources = self.sources().files.rows().iter().filter(|file| !file.is_library);
+        let sources = sources.map(|file| PathBuf::from(&*file.path));
+        sources.chain(self.opened.borrow().iter().cloned()).filter(|path| path.is_file()).collect()
+    }
+
+    pub fn add_api(&mut self, prefix: &str) -> Result {
+        let FrontEnd::Sysmel(compiler) = &mut *self.front_end else { return Ok(()) };
+        step(compiler, self.format, |compiler| compiler.add_api(prefix))
+    }
+
+    pub fn exports_header(&self) -> Option<String> {
+        let FrontEnd::Sysmel(compiler) = &*self.front_end else { return None };
+        smelt_cast::exports_header(compiler.program())
     }
 
     /// What belongs beside the program's C.

@@ -13,6 +13,8 @@ mod templates;
 mod translate;
 mod verify;
 
+pub use translate::{HEADER_MARK, exports_header};
+
 use smelt_tast::hooks::{Hooks, Stopped};
 use smelt_tast::{Program, heap};
 

@@ -122,6 +122,7 @@ SMELT_API void smelt_gc_start_old(SmeltCollector *gc);
 SMELT_API char *smelt_gc_new_block(SmeltCollector *gc, SmeltCells *cells);
 SMELT_API char *smelt_gc_try_large(SmeltCollector *gc, size_t size, size_t alignment);
 SMELT_API void smelt_gc_sweep(SmeltCollector *gc);
+SMELT_API void smelt_gc_free_old(SmeltCollector *gc);
 
 /* smelt_gc_holds.c */
 SMELT_API void smelt_gc_visit_young_holds(SmeltHeap *heap, SmeltVisit *visit);

@@ -57,6 +57,17 @@ SMELT_WEAK SmeltCollector *smelt_gc_start(SmeltHeap *heap) {
     return gc;
 }
 
+SMELT_WEAK void smelt_heap_stop(SmeltHeap *heap) {
+    SmeltCollector *gc = heap->collector;
+    if (gc == NULL) return;
+    void *lists[] = {gc->gray.items,       gc->weak.items,    gc->remembered.items, gc->pinned.items,
+                     gc->extra_pins.items, gc->handles.items, gc->watches.items,    gc->dead.items};
+    for (size_t index = 0; index < sizeof lists / sizeof *lists; index++) smelt_gc_give_back(lists[index]);
+    smelt_gc_free_old(gc);
+    smelt_gc_give_back(gc->nursery);
+    smelt_gc_give_back(gc);
+}
+
 /* Under stress, checks each pointer that a collection follows. */
 SMELT_WEAK void smelt_gc_verify(SmeltHeap *heap, SmeltValue *object) {
     SmeltCollector *gc = heap->collector;

@@ -98,6 +98,13 @@ SMELT_WEAK SmeltValue *smelt_heap_next_dead(SmeltHeap *heap) {
     return note;
 }
 
+SMELT_WEAK void smelt_heap_condemn(SmeltHeap *heap) {
+    SmeltCollector *gc = smelt_gc_start(heap);
+    SmeltWatch *watches = (SmeltWatch *)gc->watches.items;
+    for (size_t index = 0; index < gc->watches.count; index++) smelt_gc_push(&gc->dead, watches[index].note);
+    gc->watches.count = gc->old_watches = 0;
+}
+
 static void visit_handles(SmeltHeap *heap, SmeltVisit *visit) {
     SmeltList *handles = &heap->collector->handles;
     for (size_t index = 0; index < handles->count; index++) {

@@ -139,3 +139,13 @@ SMELT_WEAK void smelt_gc_sweep(SmeltCollector *gc) {
     gc->major_at = growth > SIZE_MAX - gc->old_bytes ? SIZE_MAX : gc->old_bytes + growth;
     while (gc->spare_count > (growth + LEAST_GROWTH) / BLOCK_SIZE) smelt_gc_give_back(take_spare(gc));
 }
+
+SMELT_WEAK void smelt_gc_free_old(SmeltCollector *gc) {
+    for (size_t index = 0; index < SMELT_GC_SIZE_CLASSES; index++) {
+        for (SmeltBlock *block; (block = gc->cells[index].blocks) != NULL; smelt_gc_give_back(block)) {
+            gc->cells[index].blocks = block->next;
+        }
+    }
+    while (gc->spare_count > 0) smelt_gc_give_back(take_spare(gc));
+    for (SmeltLarge *large; (large = gc->large) != NULL; smelt_gc_give_back(large)) gc->large = large->next;
+}

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod embedding;
 mod primitives;
 #[path = "../common/project.rs"]
 mod project;
@@ -30,7 +31,7 @@ fn main() -> ExitCode {
         };
         Trial::test(name, run).with_ignored_flag(missing.is_some())
     };
-    let trials = [primitives::TESTS].into_iter().flatten().map(trial).collect();
+    let trials = [primitives::TESTS, embedding::TESTS].into_iter().flatten().map(trial).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

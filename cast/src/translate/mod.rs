@@ -6,6 +6,7 @@
 mod constants;
 mod conversions;
 mod expressions;
+mod header;
 mod helpers;
 mod operators;
 mod plain;
@@ -17,6 +18,7 @@ mod threading;
 mod types;
 mod unit;
 
+pub use header::{HEADER_MARK, exports_header};
 pub use plain_file::plain_file;
 pub use unit::{program_file, user_functions};
 

@@ -86,7 +86,7 @@ pub(super) struct Functions {
     /// How many calls are being folded. Such a call gives up if it needs a body that is under analysis.
     pub folding: usize,
     pub fold_met_cycle: bool,
-    exports: FxHashMap<Name, Span>,
+    pub exports: FxHashMap<Name, Span>,
 }
 
 impl Compiler {

@@ -202,6 +202,10 @@ services! {
     NewHandle "new_handle" (value: VALUE) Size;
     HandleValue "handle_value" (handle: Size) VALUE;
     FreeHandle "free_handle" (handle: Size) Void;
+    /// Queues the note of every watch, as if its object had died. The nursery must be empty.
+    Condemn "condemn" () Void;
+    /// Frees all memory. The program must then put the heap and its own globals back as they first were.
+    Stop "stop" () Void;
 }
 
 impl Service {

@@ -1,8 +1,9 @@
-//! Functions and types that C text defines, and the loop that runs on them.
+//! Functions and types that C text defines, the loop that runs on them, and the API that C gets of a library.
 //!
 //! Invariant: no pass and no caller can tell such a function from another. Its body calls an import that carries the
 //! text, so arguments are evaluated as for any call.
 
+mod api;
 mod for_loop;
 mod primitive;
 mod text;

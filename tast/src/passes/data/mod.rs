@@ -21,6 +21,7 @@ mod ref_lives;
 mod refs;
 mod regions;
 mod representation;
+mod restart;
 mod roots;
 mod runtime;
 mod shapes;
@@ -42,6 +43,8 @@ const STEPS: &[fn(&mut Lowering)] = &[
     roots::make_explicit,
     image::finish,
     shapes::finish,
+    // Last, so that it sees every global.
+    restart::define,
 ];
 
 pub fn lower(program: &mut Program) {

@@ -1,0 +1,70 @@
+//! What a build writes beside its product, for a C project: the header of the exports, and a depfile.
+//!
+//! Invariant: they are written only after the product, and no header that Smelt did not write is replaced unasked.
+
+use crate::cli::{Build, Emit, MessageFormat};
+use crate::failure::{Failure, Result};
+use crate::session::Session;
+use crate::{link, output, report};
+use smelt_cast::File;
+use smelt_frontend::Diagnostic;
+use smelt_tast::{Program, Span};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The header as one of the files in a folder of C, unless the user has named a place for it.
+pub fn header_in_folder(text: String, build: &Build, files: &[File]) -> Option<File> {
+    let stem = build.script.inputs.last().filter(|_| build.header.is_none())?.file_stem()?.to_string_lossy();
+    let is_taken = files.iter().any(|file| file.name == format!("{stem}.h"));
+    Some(File { name: if is_taken { format!("{stem}_exports.h") } else { format!("{stem}.h") }, text })
+}
+
+/// Refuses what would make [`write`] fail, before the product is replaced.
+pub fn check(session: &Session, build: &Build) -> Result {
+    if build.header.is_some() && session.exports_header().is_none() {
+        return Err(Failure::new("there is no header to write, since no Sysmel input exports anything"));
+    }
+    let mut paths = [&build.header, &build.depfile].into_iter().flatten();
+    paths.try_for_each(|path| output::refuse_to_overwrite_source(path, session.sources()))
+}
+
+pub fn write(session: &Session, program: &Program, build: &Build, product: &Path) -> Result {
+    let is_library = matches!(build.emit, Emit::Staticlib | Emit::Sharedlib) && product.is_file();
+    match (&build.header, session.exports_header()) {
+        (Some(path), Some(text)) => output::write(text.as_bytes(), path)?,
+        (None, Some(text)) if is_library => write_beside(product, &text, program)?,
+        _ => {}
+    }
+    let Some(path) = &build.depfile else { return Ok(()) };
+    let stem = program.c_file.as_ref().map_or("program", |file| &file.name);
+    let target = if build.emit == Emit::C { product.join(format!("{stem}.c")) } else { product.to_owned() };
+    let mut inputs = session.files_read();
+    for (beside, name) in link::local_headers(program) {
+        let folders = [beside].into_iter().chain(build.c.include_folders.iter().map(PathBuf::as_path));
+        inputs.extend(folders.map(|folder| folder.join(name)).find(|header| header.is_file()));
+    }
+    output::write(rules(&target, &inputs).as_bytes(), path)
+}
+
+/// `libNAME.a` gets `NAME.h`.
+fn write_beside(library: &Path, text: &str, program: &Program) -> Result {
+    let name = library.file_prefix().unwrap_or_default().to_string_lossy();
+    let name = name.strip_prefix("lib").filter(|rest| !rest.is_empty()).unwrap_or(&name);
+    let path = library.with_file_name(format!("{name}.h"));
+    if fs::read(&path).is_ok_and(|present| !present.starts_with(smelt_cast::HEADER_MARK.as_bytes())) {
+        let message = format!("`{}` was not written by Smelt, so it is left as it is", path.display());
+        let warning = Diagnostic::warning(Span::NONE, message).help("name the exports' header with `--header`");
+        report::show(&[warning], &program.sources, MessageFormat::Human);
+        return Ok(());
+    }
+    output::write(text.as_bytes(), &path)
+}
+
+/// Each input also gets an empty rule, so that Make goes on once it has been removed.
+fn rules(target: &Path, inputs: &BTreeSet<PathBuf>) -> String {
+    let escaped = |path: &Path| path.to_string_lossy().replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$");
+    let needs: String = inputs.iter().map(|input| format!(" \\\n  {}", escaped(input))).collect();
+    let empty: String = inputs.iter().map(|input| format!("\n{}:\n", escaped(input))).collect();
+    format!("{}:{needs}\n{empty}", escaped(target))
+}
