@@ -28,6 +28,8 @@ pub enum Command {
     Check(Check),
     /// Print one stage of compilation (the format is unstable)
     Dump(Dump),
+    /// Write Sysmel declarations for what C headers declare
+    Bindgen(Bindgen),
 }
 
 impl Command {
@@ -125,6 +127,28 @@ pub struct Dump {
     pub script: Script,
     #[command(flatten)]
     pub code: Code,
+}
+
+#[derive(Args)]
+pub struct Bindgen {
+    /// Files, or names as in #include <...>
+    #[arg(required = true, value_name = "HEADER")]
+    pub headers: Vec<PathBuf>,
+    /// Where to write [default: standard output]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// The machine whose sizes and layouts to use, as a Rust or gcc triple
+    #[arg(long, value_name = "TRIPLE", default_value = HOST, value_parser = target)]
+    pub target: Target,
+    /// Look for C headers in a folder
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_folders: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub definitions: Vec<String>,
+    /// Also bind the headers that are included in angle brackets
+    #[arg(long)]
+    pub all: bool,
 }
 
 // What is evaluated at compile time, and within which limits.

@@ -23,6 +23,7 @@ pub fn execute(command: &Command) -> Result<Option<Start>> {
         Command::Build(options) => build(options),
         Command::Check(options) => check(options),
         Command::Dump(options) => dump(options),
+        Command::Bindgen(options) => crate::bindgen::run(options),
     }
     .map(|()| None)
 }

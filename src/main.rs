@@ -5,6 +5,7 @@
 
 #![deny(unsafe_code)]
 
+mod bindgen;
 mod cache;
 mod cli;
 mod commands;

@@ -1,5 +1,6 @@
 //! Smelt beside C: C text, libraries inside C programs, and bindings made from headers.
 
+mod bindgen;
 #[path = "../common/mod.rs"]
 mod common;
 mod embedding;
@@ -31,7 +32,7 @@ fn main() -> ExitCode {
         };
         Trial::test(name, run).with_ignored_flag(missing.is_some())
     };
-    let trials = [primitives::TESTS, embedding::TESTS].into_iter().flatten().map(trial).collect();
+    let trials = [primitives::TESTS, embedding::TESTS, bindgen::TESTS].into_iter().flatten().map(trial).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
