@@ -66,7 +66,8 @@ fn compile(files: &[(String, PathBuf)]) -> Result<(), Box<dyn Error>> {
     let linked: String = function.captures_iter(&declared).map(|found| format!("LINKED({})\n", &found[1])).collect();
     fs::write(made.join("smelt_linked.h"), linked)?;
     fs::write(made.join(heap::HEADER_NAME), heap::header())?;
-    let sources = files.iter().filter(|(name, _)| name.ends_with(".c")).map(|(_, path)| path);
+    let sources =
+        files.iter().filter(|(name, _)| name.ends_with(".c") && !name.starts_with("smelt_bare")).map(|(_, path)| path);
     // The user's program runs on it, however the compiler itself was built.
     Ok(cc::Build::new().files(sources).include("c").include(made).opt_level(2).try_compile("smelt_hosted")?)
 }

@@ -1,5 +1,6 @@
 //! The command line. The comments here are its help.
 
+use crate::target;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use smelt_frontend::eval::Limits;
@@ -30,14 +31,20 @@ pub enum Command {
     Dump(Dump),
     /// Write Sysmel declarations for what C headers declare
     Bindgen(Bindgen),
+    /// Print a target's description, or derive one from a C compiler
+    Target(Describe),
 }
 
 impl Command {
     /// Ends the process if the command line is wrong.
     pub fn from_arguments() -> Command {
         let command = Cli::parse().command;
-        let Command::Build(build) = &command else { return command };
-        let Some(conflict) = build.conflict() else { return command };
+        let conflict = match &command {
+            Command::Build(build) => build.conflict(),
+            Command::Run(run) => run.conflict(),
+            _ => None,
+        };
+        let Some(conflict) = conflict else { return command };
         clap::Error::raw(ErrorKind::ArgumentConflict, format!("{conflict}\n")).exit()
     }
 
@@ -54,6 +61,9 @@ pub struct Run {
     /// What runs `main` [default: native, or c where that cannot run]
     #[arg(long, value_enum)]
     pub backend: Option<RunBackend>,
+    /// A command that runs the target's executables, such as "qemu-m68k -L /usr/m68k-linux-gnu"
+    #[arg(long, value_name = "CMD")]
+    pub runner: Option<String>,
     #[command(flatten)]
     pub script: Script,
     /// Arguments for the program
@@ -63,6 +73,20 @@ pub struct Run {
     pub code: Code,
     #[command(flatten)]
     pub c: CFlags,
+}
+
+const FREESTANDING_NEEDS_C: &str = "`--freestanding` needs `--backend c`";
+
+impl Run {
+    fn conflict(&self) -> Option<&'static str> {
+        match self.backend {
+            Some(RunBackend::Eval) if self.runner.is_some() => {
+                Some("`--backend eval` makes nothing for `--runner` to run")
+            }
+            Some(RunBackend::Eval | RunBackend::Native) if self.code.freestanding => Some(FREESTANDING_NEEDS_C),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -98,6 +122,7 @@ impl Build {
         match (self.emit, self.backend()) {
             (Emit::C, Backend::Native) => Some("`--emit c` needs `--backend c`; the native back end has `--emit asm`"),
             (Emit::Asm, Backend::C) => Some("`--emit asm` needs `--backend native`; the C back end has `--emit c`"),
+            (_, Backend::Native) if self.code.freestanding => Some(FREESTANDING_NEEDS_C),
             (Emit::Exe, _) if self.api.is_some() => Some("`--api` is for a library: ask for one with `--emit`"),
             _ => None,
         }
@@ -137,8 +162,8 @@ pub struct Bindgen {
     /// Where to write [default: standard output]
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,
-    /// The machine whose sizes and layouts to use, as a Rust or gcc triple
-    #[arg(long, value_name = "TRIPLE", default_value = HOST, value_parser = target)]
+    /// The machine whose sizes and layouts to use: a Rust or gcc triple, or a description file
+    #[arg(long, default_value = HOST, value_parser = target::parse)]
     pub target: Target,
     /// Look for C headers in a folder
     #[arg(short = 'I', value_name = "DIR")]
@@ -151,14 +176,27 @@ pub struct Bindgen {
     pub all: bool,
 }
 
+#[derive(Args)]
+pub struct Describe {
+    /// A triple or a description file [default: this machine]
+    #[arg(value_parser = target::parse)]
+    pub target: Option<Target>,
+    /// Derive it from this C compiler, with the flags that choose its target
+    #[arg(long, value_name = "CMD", conflicts_with = "target")]
+    pub cc: Option<String>,
+    /// Where to write [default: standard output]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+}
+
 // What is evaluated at compile time, and within which limits.
 #[derive(Args, Clone)]
 pub struct Script {
     /// Sysmel source files or, with --class, Tonel files and package folders
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
-    /// The machine to compile for, as a Rust or gcc triple
-    #[arg(long, value_name = "TRIPLE", default_value = HOST, value_parser = target)]
+    /// The machine to compile for: a Rust or gcc triple, or a description file
+    #[arg(long, default_value = HOST, value_parser = target::parse)]
     pub target: Target,
     /// The Slang class to translate
     #[arg(long, value_name = "NAME", help_heading = SLANG)]
@@ -196,10 +234,6 @@ fn option(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-fn target(triple: &str) -> Result<Target, &'static str> {
-    Target::from_triple(triple).ok_or("expected a triple with a known processor, such as aarch64-linux-gnu")
-}
-
 fn api_name(name: &str) -> Result<String, &'static str> {
     let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let fits = is_word && name.starts_with(|c: char| c.is_ascii_alphabetic()) && !name.starts_with("smelt_");
@@ -218,6 +252,9 @@ pub struct Code {
     /// Leave out the guard against stack overflow
     #[arg(long)]
     pub no_stack_guard: bool,
+    /// Use no libc: the program's hooks supply output, failure and memory
+    #[arg(long)]
+    pub freestanding: bool,
 }
 
 #[derive(Args)]

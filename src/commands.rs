@@ -6,7 +6,7 @@ use crate::host::Access;
 use crate::link::{self, Workshop};
 use crate::memory::{self, Start};
 use crate::session::{self, Session};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{self, Toolchain};
 use crate::user_passes::Extensions;
 use crate::{companions, console, native, output, syntax};
 use smelt_native::pipeline::Listing;
@@ -23,6 +23,7 @@ pub fn execute(command: &Command) -> Result<Option<Start>> {
         Command::Build(options) => build(options),
         Command::Check(options) => check(options),
         Command::Dump(options) => dump(options),
+        Command::Target(options) => crate::target::describe(options),
         Command::Bindgen(options) => crate::bindgen::run(options),
     }
     .map(|()| None)
@@ -36,38 +37,56 @@ fn run(options: &Run) -> Result<Option<Start>> {
         }
     }
     let mut session = Session::load(&options.script, Access::Full, &options.arguments, MessageFormat::Human)?;
-    let fits_memory = memory::can_run(&options.script.target);
+    let fits_memory = memory::can_run(&options.script.target) && options.runner.is_none() && !options.code.freestanding;
     let status = match options.backend.unwrap_or(if fits_memory { RunBackend::Native } else { RunBackend::C }) {
-        _ if !session.has_main() => 0,
+        _ if !session.has_main() && !options.code.freestanding => 0,
         RunBackend::Eval => session.run_main()?,
-        RunBackend::C => run_compiled(&mut session, options)?,
+        RunBackend::C => run_compiled(&mut session, Backend::C, options)?,
         RunBackend::Native if fits_memory => {
             let program = ManuallyDrop::new(session.lower(&options.code, Backend::Native)?);
             return memory::load(&session.extensions(), &program, options).map(Some);
         }
+        RunBackend::Native if options.runner.is_some() => run_compiled(&mut session, Backend::Native, options)?,
         RunBackend::Native => {
             let message = format!("the native back end cannot run code for {} here", options.script.target.triple);
-            return Err(Failure::with_help(message, "use `--backend c` or `--backend eval`, or `smelt build`"));
+            return Err(Failure::with_help(
+                message,
+                "name an emulator with `--runner`, or use `--backend eval` or `smelt build`",
+            ));
         }
     };
     if status == 0 { Ok(None) } else { Err(Failure::Status(status)) }
 }
 
-fn run_compiled(session: &mut Session, options: &Run) -> Result<i32> {
-    let program = session.lower(&options.code, Backend::C)?;
-    let files = link::c_folder(&session.extensions(), &program, &options.code, Emit::Exe)?;
+fn run_compiled(session: &mut Session, backend: Backend, options: &Run) -> Result<i32> {
+    let (program, extensions) = (&session.lower(&options.code, backend)?, &session.extensions());
     console::flush()?;
+    let runner = toolchain::words(options.runner.as_deref().unwrap_or_default(), "the runner's command")?;
     let toolchain = Toolchain::find(&program.target, &options.c)?;
     let workshop = Workshop::new(&toolchain, &options.code, &options.c, Emit::Exe)?;
-    let mut command = process::Command::new(workshop.make(&program, &files)?);
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::arg0(&mut command, session::program_name(&options.script));
+    let executable = match backend {
+        Backend::C => workshop.make(program, &link::c_folder(extensions, program, &options.code, Emit::Exe)?)?,
+        Backend::Native => native::executable(extensions, program, &options.code, &workshop)?,
+    };
+    let mut command = process::Command::new(runner.first().map_or(&*executable, Path::new));
+    if let Some((_, flags)) = runner.split_first() {
+        command.args(flags).arg(&executable);
+    } else {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::arg0(&mut command, session::program_name(&options.script));
+    }
     #[cfg(unix)]
     command.stdin(console::remaining_input()?.map_or_else(process::Stdio::inherit, Into::into));
-    let unable = |error| Failure::io(format!("cannot run a program for {}", program.target.triple), error);
+    let unable = |error| match runner.first() {
+        Some(name) => Failure::io(format!("cannot start the runner `{name}`"), error),
+        None => Failure::with_help(
+            format!("cannot run a program for {}: {}", program.target.triple, reason(&error)),
+            "name an emulator with `--runner`",
+        ),
+    };
     let mut child = command.args(&options.arguments).spawn().map_err(unable)?;
     // Where a running program's file can be removed, an interrupt then leaves nothing behind.
-    if cfg!(unix) {
+    if cfg!(unix) && runner.is_empty() && &*program.target.triple == crate::cli::HOST {
         drop(workshop);
     }
     exit_status(child.wait().map_err(unable)?)
@@ -94,7 +113,7 @@ fn build(options: &Build) -> Result {
         Err(Failure::Status(0)) => Err(Failure::new("nothing was built, since top-level code called `exit`")),
         loaded => loaded,
     }?;
-    if options.emit == Emit::Exe && !session.has_main() {
+    if options.emit == Emit::Exe && !session.has_main() && !options.code.freestanding {
         let help = match script.class {
             Some(_) => "define a method `main`, or ask for C or a library with `--emit`",
             None => "define `public function main() => Int32`, or build a library with `--emit`",

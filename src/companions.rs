@@ -40,6 +40,7 @@ pub fn write(session: &Session, program: &Program, build: &Build, product: &Path
     let stem = program.c_file.as_ref().map_or("program", |file| &file.name);
     let target = if build.emit == Emit::C { product.join(format!("{stem}.c")) } else { product.to_owned() };
     let mut inputs = session.files_read();
+    inputs.extend(program.target.description.iter().map(|description| PathBuf::from(&*description.path)));
     for (beside, name) in link::local_headers(program) {
         let folders = [beside].into_iter().chain(build.c.include_folders.iter().map(PathBuf::as_path));
         inputs.extend(folders.map(|folder| folder.join(name)).find(|header| header.is_file()));

@@ -43,7 +43,9 @@ impl Images {
             return Saved::Continue;
         }
         let is_saved = self.only.as_ref().map(|only| only.is_saved.clone());
-        let options = match options(request.flags, request.triple) {
+        let own = &self.script.target;
+        let described = own.description.as_ref().filter(|_| *own.triple == *request.triple);
+        let options = match options(request.flags, described.map_or(request.triple, |it| &it.path)) {
             Ok(options) => options,
             Err(failure) => return conclude(Err(failure), is_saved),
         };

@@ -17,6 +17,9 @@ use tempfile::TempDir;
 pub const MISSING_NAME: &str =
     "an `externC` name with no body must come from a library: name it with `-l`, and its folder with `-L`";
 
+const MISSING_HOOK: &str = "a freestanding program defines the hooks that it needs: `smelt_write`, `smelt_fail`, \
+    `smelt_exit`, `smelt_memory_start` and `smelt_memory_end`; any other name must come from a library, by `-l`";
+
 /// All the C of a program: its own file first, then headers and the runtime.
 pub fn c_folder(extensions: &Extensions, program: &Program, code: &Code, emit: Emit) -> Result<Vec<File>> {
     let options = smelt_cast::Options {
@@ -97,7 +100,7 @@ impl<'a> Workshop<'a> {
 
     fn program_object(&self, program: &Program, source: &File) -> Result<PathBuf> {
         let mut flags = self.common_flags();
-        flags.push(format!("-O{}", self.code.level));
+        flags.push(self.optimization(self.code.level));
         let beside: BTreeSet<&Path> = local_headers(program).map(|(folder, _)| folder).collect();
         let option = if self.toolchain.is_tcc() { "-I" } else { "-iquote" };
         flags.extend(beside.into_iter().map(|folder| format!("{option}{}", Path::new(".").join(folder).display())));
@@ -107,7 +110,7 @@ impl<'a> Workshop<'a> {
 
     fn runtime_object(&self, source: &File, headers: &[&File]) -> Result<PathBuf> {
         let mut flags = self.common_flags();
-        flags.push("-O2".to_owned());
+        flags.push(self.optimization(2));
         let identity = self.toolchain.identity();
         let texts = headers.iter().chain([&source]).flat_map(|file| [&*file.name, &*file.text]);
         let entry = cache::Entry::new([&*identity].into_iter().chain(flags.iter().map(String::as_str)).chain(texts));
@@ -118,17 +121,25 @@ impl<'a> Workshop<'a> {
         Ok(object)
     }
 
+    /// With 16-bit pointers, room runs out before time does.
+    fn optimization(&self, level: u8) -> String {
+        if level > 0 && self.toolchain.target.pointer_size == 2 { "-Os".to_owned() } else { format!("-O{level}") }
+    }
+
     fn common_flags(&self) -> Vec<String> {
         let target = &self.toolchain.target;
         let gcc_like = !self.toolchain.is_tcc();
-        let relocatable = self.emit != Emit::Exe && matches!(Platform::of(target), Platform::Elf | Platform::Apple);
+        let has_loader = !self.code.freestanding && target.pointer_size > 2;
+        let may_be_shared = self.emit == Emit::Sharedlib || (self.emit != Emit::Exe && has_loader);
+        let relocatable = may_be_shared && matches!(Platform::of(target), Platform::Elf | Platform::Apple);
         let is_x64_elf = target.triple.starts_with("x86_64") && Platform::of(target) == Platform::Elf;
-        let choices: [(bool, &[&str]); 7] = [
+        let choices: [(bool, &[&str]); _] = [
             (self.code.debug, &["-g"]),
             (self.toolchain.is_cpp(), &["-x", "c++"]),
             // No Sysmel code reads `errno` after arithmetic, and without it `sqrt` is one instruction.
             (gcc_like, &["-ffp-contract=off", "-fno-math-errno"]),
             (gcc_like, &["-ffunction-sections", "-fdata-sections"]),
+            (gcc_like && self.code.freestanding, &["-ffreestanding", "-fno-stack-protector"]),
             (gcc_like && relocatable, &["-fPIC"]),
             // The x87's registers are wider than a float.
             (gcc_like && target.triple.starts_with("i686"), &["-msse2", "-mfpmath=sse"]),
@@ -149,7 +160,7 @@ impl<'a> Workshop<'a> {
         if !self.toolchain.is_tcc() {
             let here = env::current_dir().ok().filter(|here| self.code.debug && here.parent().is_some());
             for folder in here.as_deref().into_iter().chain([self.folder.path()]) {
-                command.arg(format!("-ffile-prefix-map={}=.", folder.display()));
+                command.arg(format!("-fdebug-prefix-map={}=.", folder.display()));
             }
         }
         command.args(&self.toolchain.user_flags).arg("-c").arg(self.folder.path().join(&*source.name));
@@ -179,12 +190,31 @@ impl<'a> Workshop<'a> {
             for folder in &self.flags.link_folders {
                 command.arg("-L").arg(folder);
             }
-            for library in self.flags.libraries.iter().map(Path::new).chain([Path::new("m")]) {
-                command.arg(format!("-l{}", library.display()));
-            }
+            command.args(self.flags.libraries.iter().map(|library| format!("-l{}", library.display())));
+            command.args(self.system_libraries());
         }
-        toolchain::run(&mut command, "link the program", MISSING_NAME)?;
+        toolchain::run(
+            &mut command,
+            "link the program",
+            if self.code.freestanding { MISSING_HOOK } else { MISSING_NAME },
+        )?;
         Ok(product)
+    }
+
+    fn system_libraries(&self) -> Vec<&'static str> {
+        let target = &self.toolchain.target;
+        let (bare, processor) = (self.code.freestanding, target.processor());
+        let lacks_atomics = target.triple.contains("linux") && matches!(processor, "m68k" | "powerpc" | "riscv64");
+        let choices: [(bool, &[&str]); _] = [
+            (!bare, &["-lm"]),
+            (!bare && lacks_atomics, &["-Wl,--as-needed", "-latomic"]),
+            // An AVR's start-up file is its table of vectors, and needs no libc.
+            (bare, if processor == "avr" { &["-nodefaultlibs"] } else { &["-nostdlib"] }),
+            (bare && self.emit == Emit::Exe, &["-static"]),
+            // The compiler's own arithmetic.
+            (bare && self.toolchain.is_gcc(), &["-lgcc"]),
+        ];
+        choices.iter().filter(|(wanted, _)| *wanted).flat_map(|(_, flags)| *flags).copied().collect()
     }
 
     fn link_flags(&self, platform: Platform) -> &'static [&'static str] {

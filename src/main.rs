@@ -23,6 +23,7 @@ mod output;
 mod report;
 mod session;
 mod syntax;
+mod target;
 mod tonel;
 mod toolchain;
 mod user_passes;

@@ -14,7 +14,7 @@ use smelt_native::{Compiled, Destination, Options, file};
 use smelt_tast::hooks::Hooks;
 use smelt_tast::{Program, Span, heap};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 fn options(code: &Code, destination: Destination, main: bool) -> Options {
     let (optimize, stack_guard) = (code.level > 0, !code.no_stack_guard);
@@ -80,6 +80,12 @@ pub fn build(extensions: &Extensions, program: &Program, build: &Build, path: &P
             output::install(&workshop.finish(&object, &with_headers(&runtime)?)?, path)
         }
     }
+}
+
+pub fn executable(extensions: &Extensions, program: &Program, code: &Code, workshop: &Workshop) -> Result<PathBuf> {
+    let compiled = compile(extensions, program, code, Destination::Executable, true)?;
+    let object = file::object_file(&compiled, code.debug.then_some(program)).map_err(Failure::internal)?;
+    workshop.finish(&object, &with_headers(&runtime_for(&compiled))?)
 }
 
 /// The runtime's files that the code needs.

@@ -8,10 +8,10 @@ use crate::host::{Access, SystemHost};
 use crate::image_builder::Images;
 use crate::tonel::{self, Slang};
 use crate::user_passes::{Extensions, Schedule};
-use crate::{console, report};
-use smelt_frontend::{Compiler, Halt};
-use smelt_tast::hooks::Level;
-use smelt_tast::{Program, Sources, passes};
+use crate::{console, native, report};
+use smelt_frontend::{Compiler, Diagnostic, Halt};
+use smelt_tast::hooks::{Fault, Level};
+use smelt_tast::{Misfit, Program, Sources, passes};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::env;
@@ -66,9 +66,9 @@ impl Session {
     /// Reports what loading has not.
     pub fn check(&mut self) -> Result {
         match &*self.front_end {
-            FrontEnd::Sysmel(_) if self.schedule.has_any(Level::Tast) => {
-                self.lower(&Code { level: 2, debug: false, no_stack_guard: false }, Backend::C).map(drop)
-            }
+            FrontEnd::Sysmel(_) if self.schedule.has_any(Level::Tast) => self
+                .lower(&Code { level: 2, debug: false, no_stack_guard: false, freestanding: false }, Backend::C)
+                .map(drop),
             FrontEnd::Sysmel(_) => Ok(()),
             FrontEnd::Slang(slang) => slang.translate(true, self.format).map(drop),
         }
@@ -175,7 +175,13 @@ pub fn lower_program(mut program: Program, code: &Code, backend: Backend, extens
             console::print_error(&smelt_tast::print::functions(program, &functions));
         }
     };
-    extensions.apply(|hooks| Ok(passes::lower(&mut program, &options, hooks, &mut observe)?))?;
+    program.freestanding = code.freestanding;
+    extensions.apply(|hooks| match passes::lower(&mut program, &options, hooks, &mut observe) {
+        Err(Fault::Misfit(Misfit { span, message, help })) => {
+            Err(native::shown(&program, &[Diagnostic::error(span, message).help(help)]))
+        }
+        outcome => Ok(outcome?),
+    })?;
     Ok(program)
 }
 

@@ -40,10 +40,10 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find(target: &Target, flags: &CFlags) -> Result<Toolchain> {
-        let chosen = flags.cc.clone().or_else(|| env::var("CC").ok()).filter(|command| !command.trim().is_empty());
-        let words = match chosen {
-            Some(path) if Path::new(&path).is_file() => vec![path],
-            Some(command) => words(&command, "the C compiler's command")?,
+        let described = || Some(target.description.as_ref()?.compiler.as_ref()?.to_string());
+        let chosen = flags.cc.clone().or_else(described).or_else(|| env::var("CC").ok());
+        let words = match chosen.filter(|command| !command.trim().is_empty()) {
+            Some(command) => compiler_words(&command)?,
             None => usual_compiler(target).ok_or_else(|| missing("a C compiler", target))?,
         };
         let program = words.first().map_or("", String::as_str);
@@ -57,10 +57,27 @@ impl Toolchain {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]);
-        if self.is_named("clang") && &*self.target.triple != HOST && !self.words.concat().contains("-target") {
-            command.arg(format!("--target={}", self.target.triple));
+        let is_foreign = &*self.target.triple != HOST && self.target.description.is_none();
+        if self.is_named("clang") && is_foreign && !self.words.concat().contains("-target") {
+            command.arg(format!("--target={}", clang_triple(&self.target)));
         }
+        // An AVR's triple may end in its chip.
+        let chip = self
+            .target
+            .triple
+            .rsplit('-')
+            .next()
+            .filter(|last| self.target.processor() == "avr" && last.starts_with("at"));
+        command.args(chip.filter(|_| !self.words.concat().contains("-mmcu")).map(|chip| format!("-mmcu={chip}")));
         command
+    }
+
+    /// A compiler's command as the user gave it, whatever its target.
+    pub fn bare_command(text: &str) -> Result<Command> {
+        let words = compiler_words(text)?;
+        let mut command = Command::new(words.first().map_or("", String::as_str));
+        command.args(words.iter().skip(1));
+        Ok(command)
     }
 
     /// tcc takes few of gcc's flags. Every other compiler is expected to take them all.
@@ -92,7 +109,9 @@ impl Toolchain {
     /// The command that makes a static library, with no dates or owners in it.
     pub fn archiver(&self) -> Result<Command> {
         let given = words(&env::var("AR").unwrap_or_default(), "$AR")?;
-        let mut command = Command::new(given.first().map_or("ar", String::as_str));
+        // GNU's cannot index WebAssembly.
+        let usual = if Platform::of(&self.target) == Platform::Wasm { "llvm-ar" } else { "ar" };
+        let mut command = Command::new(given.first().map_or(usual, String::as_str));
         let mode = if cfg!(target_vendor = "apple") { "crs" } else { "crsD" };
         command.args(given.iter().skip(1)).arg(mode).env("ZERO_AR_DATE", "1");
         Ok(command)
@@ -115,7 +134,11 @@ pub fn run(command: &mut Command, task: &str, help: &str) -> Result {
     Err(Failure::Error(Box::new(error.help(help))))
 }
 
-fn words(text: &str, what: &str) -> Result<Vec<String>> {
+fn compiler_words(command: &str) -> Result<Vec<String>> {
+    if Path::new(command).is_file() { Ok(vec![command.to_owned()]) } else { words(command, "the C compiler's command") }
+}
+
+pub fn words(text: &str, what: &str) -> Result<Vec<String>> {
     shlex::split(text).ok_or_else(|| Failure::new(format!("{what} has a quote that is never closed: {text}")))
 }
 
@@ -126,6 +149,9 @@ fn usual_compiler(target: &Target) -> Option<Vec<String>> {
     let suggested = || suggested_compiler(target).filter(is_installed);
     if &*target.triple == HOST {
         return suggested().or_else(|| ["gcc", "clang", "tcc"].into_iter().filter_map(named).find(is_installed));
+    }
+    if Platform::of(target) == Platform::Wasm {
+        return named("clang").filter(is_installed);
     }
     let prefixed = named(&format!("{}-gcc", gcc_triple(target))).filter(is_installed);
     prefixed.or_else(|| suggested().filter(|words| aims_elsewhere(words, target)))
@@ -148,14 +174,24 @@ fn aims_elsewhere(words: &[String], target: &Target) -> bool {
 }
 
 fn gcc_triple(target: &Target) -> String {
-    target.triple.replace("-unknown-", "-").replace("riscv64gc", "riscv64").replace("pc-windows-gnu", "w64-mingw32")
+    if target.processor() == "avr" {
+        return "avr".to_owned();
+    }
+    clang_triple(target).replace("-unknown-", "-").replace("pc-windows-gnu", "w64-mingw32").replace("-pc-", "-")
+}
+
+pub fn clang_triple(target: &Target) -> String {
+    target.triple.replace("riscv64gc", "riscv64").replace("wasip1", "wasi")
 }
 
 fn missing(what: &str, target: &Target) -> Failure {
     let install = match Platform::of(target) {
+        _ if target.description.is_some() => "it".to_owned(),
         Platform::Apple => "Apple's command line tools (`xcode-select --install`)".to_owned(),
         Platform::Windows => "MinGW-w64 (on Debian, `apt install gcc-mingw-w64`)".to_owned(),
-        Platform::Wasm => "clang and a WASI libc (on Debian, `apt install clang lld wasi-libc`)".to_owned(),
+        Platform::Wasm => {
+            "clang and a WASI libc (on Debian, `apt install clang lld wasi-libc libclang-rt-dev-wasm32`)".to_owned()
+        }
         Platform::Elf if &*target.triple == HOST => "gcc or clang (on Debian, `apt install gcc libc6-dev`)".to_owned(),
         Platform::Elf => format!("a cross compiler (on Debian, `apt install gcc-{}`)", gcc_triple(target)),
     };

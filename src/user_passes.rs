@@ -168,6 +168,7 @@ impl From<Fault> for Failure {
     fn from(fault: Fault) -> Failure {
         match fault {
             Fault::Internal(fault) => Failure::internal(fault),
+            Fault::Misfit(misfit) => Failure::with_help(misfit.message, misfit.help),
             Fault::Stopped => Stopped.into(),
         }
     }

@@ -24,7 +24,7 @@ pub enum Format {
 
 impl Machine {
     pub fn of(target: &Target) -> Option<Machine> {
-        let (processor, system) = target.triple.split_once('-')?;
+        let (processor, system) = target.triple.split_once('-').filter(|_| target.is_as_named())?;
         let processor = match processor {
             "x86_64" => Processor::X64,
             "aarch64" | "arm64" => Processor::Arm64,

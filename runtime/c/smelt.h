@@ -121,11 +121,6 @@ SMELT_INLINE void *smelt_memset(void *to, int byte, size_t count) {
 
 #define SMELT_ASSERT(name, condition) typedef char smelt_assumes_##name[(condition) ? 1 : -1]
 
-typedef struct {
-    char byte;
-    int64_t widest;
-} SmeltAfterByte;
-
 /* Any function's address fits in this. */
 typedef void (*SmeltFunction)(void);
 

@@ -12,11 +12,22 @@
 
 #include "smelt_layout.h"
 
+/* A freestanding heap may have only tens of kilobytes, so all its units are small. */
+#ifdef SMELT_FREESTANDING
+#define memcpy smelt_memcpy
+#define memmove smelt_memmove
+#define memset smelt_memset
+#define SMELT_GC_BLOCK_SIZE ((size_t)1 << 10)
+#define SMELT_GC_LARGEST_CELL 128u
+#define SMELT_GC_SIZE_CLASSES 15u
+#define SMELT_GC_RECENT_SLOTS 64u
+#else
 #include <string.h>
-
+#define SMELT_GC_BLOCK_SIZE ((size_t)32 << 10)
 #define SMELT_GC_LARGEST_CELL 2048u
 #define SMELT_GC_SIZE_CLASSES 31u
 #define SMELT_GC_RECENT_SLOTS 1024u
+#endif
 #define SMELT_GC_LOOKAHEAD 8u
 /* A word of these has the tag of an object, and is neither a shape nor an address. */
 #define SMELT_GC_POISON 0xD8
@@ -112,6 +123,9 @@ SMELT_API SMELT_NORETURN void smelt_gc_exhausted(void);
 SMELT_API void smelt_gc_grow(SmeltList *list, size_t item_size);
 SMELT_API void smelt_gc_verify(SmeltHeap *heap, SmeltValue *object);
 
+/* smelt_bare_heap.c: the bytes of the user's block that are free. */
+SMELT_API size_t smelt_gc_room(void);
+
 /* smelt_gc_minor.c and smelt_gc_major.c */
 SMELT_API void smelt_gc_minor(SmeltHeap *heap);
 SMELT_API void smelt_gc_major(SmeltHeap *heap);
@@ -178,6 +192,15 @@ SMELT_INLINE bool smelt_gc_is_dead(const SmeltCollector *gc, SmeltValue *value) 
     if (!smelt_gc_is_object(value)) return false;
     uint32_t state = smelt_gc_header(value)->state;
     return (state & SMELT_STATE_MARK) != gc->mark && !(state & SMELT_STATE_PERMANENT);
+}
+
+/* Whether a major collection should come before the old space grows by `size`. */
+SMELT_INLINE bool smelt_gc_is_full(const SmeltHeap *heap, size_t size) {
+#ifdef SMELT_FREESTANDING
+    /* A minor collection cannot stop half way, so there must be room for all that is young, in partly used blocks. */
+    if (smelt_gc_room() < size + 2 * heap->young_size + 4 * SMELT_GC_BLOCK_SIZE) return true;
+#endif
+    return heap->collector->old_bytes + size > heap->collector->major_at;
 }
 
 /* Room for one more item at the end. */

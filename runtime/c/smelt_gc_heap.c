@@ -3,12 +3,41 @@
  * A program starts with a nursery of no bytes, so its first allocation comes here and it needs no start-up call. */
 #include "smelt_gc.h"
 
-#include <stdlib.h>
-
 #define NURSERY_SIZE ((size_t)8 << 20)
-#define SMALLEST_NURSERY ((size_t)4 * SMELT_LARGEST_YOUNG_OBJECT)
 /* No machine grants more for one object, and sizes below it cannot overflow. */
 #define LARGEST_OBJECT ((size_t)1 << (sizeof(size_t) == 8 ? 39 : 31))
+
+#ifdef SMELT_FREESTANDING
+
+#define SMALLEST_NURSERY ((size_t)256)
+#ifndef SMELT_GC_STRESS
+#define SMELT_GC_STRESS 0
+#endif
+
+static unsigned long stress_period(void) {
+    return SMELT_GC_STRESS;
+}
+
+static size_t nursery_size(const SmeltCollector *gc) {
+    size_t share = smelt_gc_room() / 8 & ~(size_t)SMELT_TAG_MASK;
+    (void)gc;
+    return share < NURSERY_SIZE ? share : NURSERY_SIZE;
+}
+
+#else
+
+#include <stdlib.h>
+
+#define SMALLEST_NURSERY ((size_t)4 * SMELT_LARGEST_YOUNG_OBJECT)
+
+static unsigned long stress_period(void) {
+    const char *setting = getenv("SMELT_GC_STRESS");
+    return setting == NULL ? 0 : strtoul(setting, NULL, 10);
+}
+
+static size_t nursery_size(const SmeltCollector *gc) {
+    return gc->stress_period ? SMALLEST_NURSERY : NURSERY_SIZE;
+}
 
 /* All the collector's memory comes from these two. */
 SMELT_WEAK void *smelt_gc_take(size_t size, bool zeroed) {
@@ -18,6 +47,8 @@ SMELT_WEAK void *smelt_gc_take(size_t size, bool zeroed) {
 SMELT_WEAK void smelt_gc_give_back(void *memory) {
     free(memory);
 }
+
+#endif
 
 SMELT_WEAK void smelt_gc_exhausted(void) {
     smelt_fail(NULL, "out of memory");
@@ -37,14 +68,11 @@ SMELT_WEAK SmeltCollector *smelt_gc_start(SmeltHeap *heap) {
     if (heap->collector != NULL) return heap->collector;
     SmeltCollector *gc = (SmeltCollector *)smelt_gc_take(sizeof *gc, true);
     if (gc == NULL) smelt_gc_exhausted();
-    const char *stress = getenv("SMELT_GC_STRESS");
-    gc->stress_period = stress == NULL ? 0 : strtoul(stress, NULL, 10);
+    gc->stress_period = stress_period();
 
-    size_t size = gc->stress_period ? SMALLEST_NURSERY : NURSERY_SIZE;
-    while ((gc->nursery = (char *)smelt_gc_take(size, false)) == NULL) {
-        if (size == SMALLEST_NURSERY) smelt_gc_exhausted();
-        size /= 2;
-    }
+    size_t size = nursery_size(gc);
+    while (size >= SMALLEST_NURSERY && (gc->nursery = (char *)smelt_gc_take(size, false)) == NULL) size /= 2;
+    if (gc->nursery == NULL) smelt_gc_exhausted();
     smelt_gc_start_old(gc);
     gc->stress_start = gc->stress_next = gc->nursery;
     heap->collector = gc;
@@ -105,7 +133,7 @@ static char *allocate_young(SmeltHeap *heap, SmeltCollector *gc, size_t size) {
     }
     if (size > heap->limit - heap->next) {
         smelt_gc_minor(heap);
-        if (gc->old_bytes > gc->major_at) smelt_gc_major(heap);
+        if (smelt_gc_is_full(heap, 0)) smelt_gc_major(heap);
     }
     heap->next += size;
     return (char *)(heap->next - size);
@@ -121,13 +149,17 @@ static char *try_old(SmeltCollector *gc, size_t size, size_t alignment) {
 }
 
 static char *allocate_old(SmeltHeap *heap, SmeltCollector *gc, size_t size, size_t alignment) {
-    char *object = gc->old_bytes + size > gc->major_at ? NULL : try_old(gc, size, alignment);
+    char *object = smelt_gc_is_full(heap, size) ? NULL : try_old(gc, size, alignment);
     if (object == NULL) {
         smelt_heap_collect(heap);
         object = try_old(gc, size, alignment);
     }
     if (object == NULL) smelt_gc_exhausted();
     return object;
+}
+
+static void remember(SmeltHeap *heap, char *slot) {
+    smelt_heap_remember(heap, slot);
 }
 
 SMELT_WEAK SmeltValue *smelt_heap_allocate(SmeltHeap *heap, uint32_t shape_index, size_t length) {
@@ -146,6 +178,11 @@ SMELT_WEAK SmeltValue *smelt_heap_allocate(SmeltHeap *heap, uint32_t shape_index
         (shape->flags & SMELT_SHAPE_FIXED)) {
         object = allocate_old(heap, gc, size, shape->alignment);
         smelt_gc_header(object)->state = gc->mark;
+    } else if (SMELT_UNLIKELY(size > heap->young_size / 4)) {
+        /* Only a small nursery turns this away. Its constructor takes it for young, and stores with no barrier. */
+        object = allocate_old(heap, gc, size, shape->alignment);
+        smelt_gc_header(object)->state = gc->mark;
+        smelt_gc_visit_fields(heap, object, shape, remember);
     } else {
         object = (char *)memset(allocate_young(heap, gc, size), 0, size);
     }

@@ -9,7 +9,7 @@ SMELT_WEAK void smelt_heap_pin(SmeltHeap *heap, SmeltValue *object) {
     if (smelt_gc_is_young(heap, object)) {
         gc->operand = object;
         smelt_gc_minor(heap);
-        if (gc->old_bytes > gc->major_at) smelt_gc_major(heap);
+        if (smelt_gc_is_full(heap, 0)) smelt_gc_major(heap);
         object = gc->operand;
         gc->operand = NULL;
     }

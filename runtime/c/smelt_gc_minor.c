@@ -4,22 +4,42 @@
  * elements and watched objects as strong: only a major collection finds those dead. */
 #include "smelt_gc.h"
 
-#include <stdlib.h>
-
 /* A smaller set is not worth sorting. */
+#ifdef SMELT_FREESTANDING
+#define CROWDED ((size_t)64)
+#else
 #define CROWDED ((size_t)1 << 20)
+#endif
 
-static int by_address(const void *left, const void *right) {
-    uintptr_t one = (uintptr_t)((const SmeltSlots *)left)->first;
-    uintptr_t other = (uintptr_t)((const SmeltSlots *)right)->first;
-    return (one > other) - (one < other);
+static bool precedes(SmeltSlots one, SmeltSlots other) {
+    return (uintptr_t)one.first < (uintptr_t)other.first;
+}
+
+/* Puts `item` in a binary heap of `count`, at `hole` or below it. */
+static void sift(SmeltSlots *all, size_t count, size_t hole, SmeltSlots item) {
+    for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
+        if (child + 1 < count && precedes(all[child], all[child + 1])) child++;
+        if (!precedes(item, all[child])) break;
+        all[hole] = all[child];
+    }
+    all[hole] = item;
+}
+
+/* There may be no `qsort`, nor any memory for it. */
+static void sort(SmeltSlots *all, size_t count) {
+    for (size_t parent = count / 2; parent-- > 0;) sift(all, count, parent, all[parent]);
+    while (count-- > 1) {
+        SmeltSlots last = all[count];
+        all[count] = all[0];
+        sift(all, count, 0, last);
+    }
 }
 
 /* A loop that stores and never allocates would otherwise fill memory with the same slots. */
 static void drop_duplicates(SmeltList *remembered) {
     SmeltSlots *all = (SmeltSlots *)remembered->items;
     size_t last = 0;
-    qsort(all, remembered->count, sizeof *all, by_address);
+    sort(all, remembered->count);
     for (size_t index = 1; index < remembered->count; index++) {
         if ((uintptr_t)all[index].first > (uintptr_t)all[last].end) {
             all[++last] = all[index];

@@ -3,7 +3,7 @@
  * Invariant: a cell that has been used holds an object, or has shape 0 and is on its size's free list. */
 #include "smelt_gc.h"
 
-#define BLOCK_SIZE ((size_t)32 << 10)
+#define BLOCK_SIZE SMELT_GC_BLOCK_SIZE
 /* The old space may always grow by this much between major collections. */
 #define LEAST_GROWTH ((size_t)8 << 20)
 
@@ -137,7 +137,12 @@ SMELT_WEAK void smelt_gc_sweep(SmeltCollector *gc) {
     size_t growth = gc->old_bytes / 4 * 3;
     if (growth < LEAST_GROWTH) growth = LEAST_GROWTH;
     gc->major_at = growth > SIZE_MAX - gc->old_bytes ? SIZE_MAX : gc->old_bytes + growth;
-    while (gc->spare_count > (growth + LEAST_GROWTH) / BLOCK_SIZE) smelt_gc_give_back(take_spare(gc));
+#ifdef SMELT_FREESTANDING
+    size_t spares = 0;
+#else
+    size_t spares = (growth + LEAST_GROWTH) / BLOCK_SIZE;
+#endif
+    while (gc->spare_count > spares) smelt_gc_give_back(take_spare(gc));
 }
 
 SMELT_WEAK void smelt_gc_free_old(SmeltCollector *gc) {

@@ -10,7 +10,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if defined(__unix__) || defined(__APPLE__) || defined(__MINGW32__) || defined(__wasi__)
+#define HAS_FINE_CLOCK
 #include <sys/time.h>
+#else
+#include <time.h>
+#endif
 
 #ifdef _WIN32
 #include <fcntl.h>
@@ -114,7 +120,11 @@ SMELT_WEAK bool smelt_os_remove(const char *path) {
 }
 
 SMELT_WEAK const char *smelt_os_error(void) {
+#ifdef __AVR__
+    return "it failed"; /* avr-libc declares `strerror`, but lacks it. */
+#else
     return strerror(last_error);
+#endif
 }
 
 SMELT_WEAK void smelt_os_start(int count, char **values) {
@@ -135,15 +145,22 @@ SMELT_WEAK const char *smelt_os_environment(const char *name) {
 }
 
 SMELT_WEAK int64_t smelt_os_microseconds(void) {
+#ifdef HAS_FINE_CLOCK
     struct timeval now;
     gettimeofday(&now, NULL);
     return (int64_t)now.tv_sec * 1000000 + now.tv_usec;
+#else
+    return (int64_t)time(NULL) * 1000000;
+#endif
 }
 
 /* The status to end with. A program whose output was lost has not succeeded. */
 SMELT_WEAK int32_t smelt_os_finish(int32_t status) {
     if (noting_error(fflush(stdout) == 0) && !ferror(stdout)) return status;
-    fprintf(stderr, "error: cannot write to standard output: %s\n", strerror(last_error ? last_error : EIO));
+    if (last_error == 0) last_error = EIO;
+    fputs("error: cannot write to standard output: ", stderr);
+    fputs(smelt_os_error(), stderr);
+    fputc('\n', stderr);
     return status == 0 ? 1 : status;
 }
 

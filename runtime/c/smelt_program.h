@@ -8,6 +8,52 @@
 
 #include "smelt.h"
 
+/* The C serves one data model. If an array here has a negative size, its name says what this compiler does otherwise:
+ * make the C again with the right `--target`. `smelt target --cc CMD` describes any compiler's. */
+#define SMELT_MADE_FOR(what, holds) typedef char smelt_made_for_a_target_with_##what[(holds) ? 1 : -1]
+#define SMELT_ALIGNMENT(name, type, bytes) \
+    typedef struct { char byte; type field; } smelt_##name##_after_byte; \
+    SMELT_MADE_FOR(name##_aligned_to_##bytes, sizeof(smelt_##name##_after_byte) == bytes + sizeof(type))
+#define SMELT_MADE_FOR_SIZES(of_pointer, of_int, of_long, of_double) \
+    SMELT_MADE_FOR(pointers_of_##of_pointer##_bytes, sizeof(void *) == of_pointer); \
+    SMELT_MADE_FOR(ints_of_##of_int##_bytes, sizeof(int) == of_int); \
+    SMELT_MADE_FOR(longs_of_##of_long##_bytes, sizeof(long) == of_long); \
+    SMELT_MADE_FOR(doubles_of_##of_double##_bytes, sizeof(double) == of_double)
+#define SMELT_MADE_FOR_ALIGNMENTS(of_pointer, of_int16, of_int32, of_int64, of_float, of_double) \
+    SMELT_ALIGNMENT(pointers, void *, of_pointer); \
+    SMELT_ALIGNMENT(int16, int16_t, of_int16); \
+    SMELT_ALIGNMENT(int32, int32_t, of_int32); \
+    SMELT_ALIGNMENT(int64, int64_t, of_int64); \
+    SMELT_ALIGNMENT(floats, float, of_float); \
+    SMELT_ALIGNMENT(doubles, double, of_double)
+#ifdef __BYTE_ORDER__
+#define SMELT_MADE_FOR_ORDER(end) SMELT_MADE_FOR(end##_ENDIAN_bytes, __BYTE_ORDER__ == __ORDER_##end##_ENDIAN__)
+#else
+#define SMELT_MADE_FOR_ORDER(end) SMELT_MADE_FOR(end##_ENDIAN_bytes, 1)
+#endif
+
+typedef struct { bool only; } smelt_one_bool;
+SMELT_MADE_FOR(bools_and_structs_of_1_byte, sizeof(smelt_one_bool) == 1);
+SMELT_MADE_FOR(floats_of_4_bytes, sizeof(float) == 4);
+SMELT_MADE_FOR(sizes_as_wide_as_pointers, sizeof(size_t) == sizeof(void *));
+SMELT_MADE_FOR(one_width_for_all_pointers, sizeof(SmeltFunction) == sizeof(void *));
+SMELT_MADE_FOR(twos_complement, -2 >> 1 == -1 && (int8_t)0xff == -1);
+
+/* For another compiler, define those that the program uses. */
+#if SMELT_GNU || defined(__TINYC__)
+#define SMELT_SECTION(name) __attribute((section(name)))
+#define SMELT_ATTRIBUTES(...) __attribute((__VA_ARGS__))
+#endif
+#ifndef SMELT_INTERRUPT
+#if defined(__AVR__)
+#define SMELT_INTERRUPT SMELT_ATTRIBUTES(signal, used)
+#elif defined(__m68k__)
+#define SMELT_INTERRUPT SMELT_ATTRIBUTES(interrupt_handler, used)
+#elif defined(__riscv) || defined(__arm__)
+#define SMELT_INTERRUPT SMELT_ATTRIBUTES(interrupt, used)
+#endif
+#endif
+
 #if SMELT_GNU
 /* Each compiler knows only some of these. */
 #pragma GCC diagnostic ignored "-Wpragmas"

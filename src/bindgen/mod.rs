@@ -58,6 +58,10 @@ pub fn run(options: &Bindgen) -> Result {
     let index = Index::new(&clang, false, false);
     let includes: String = options.headers.iter().map(|header| include(header)).collect::<Result<_>>()?;
     let first = parse(&index, options, &includes)?;
+    if first.get_target().pointer_width != usize::from(options.target.pointer_bits()) {
+        let message = format!("libclang takes `{}` for a target with pointers of another size", options.target.triple);
+        return Err(Failure::with_help(message, "give the description a `name` that is clang's triple for it"));
+    }
     refuse_errors(&first)?;
     let macros = macros::Macros::of(&chosen_entities(&first, options.all), options.headers.len());
     let unit = parse(&index, options, &(includes + &macros.probes()))?;
@@ -98,7 +102,7 @@ fn include(header: &Path) -> Result<String> {
 }
 
 fn parse<'i>(index: &'i Index, options: &Bindgen, text: &str) -> Result<TranslationUnit<'i>> {
-    let triple = options.target.triple.replace("riscv64gc", "riscv64");
+    let triple = crate::toolchain::clang_triple(&options.target);
     let mut arguments =
         vec!["-xc".to_owned(), "-w".to_owned(), "-ferror-limit=0".to_owned(), "-fno-builtin".to_owned()];
     arguments.extend((triple != HOST).then(|| format!("--target={triple}")));

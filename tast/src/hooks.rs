@@ -40,6 +40,7 @@ pub struct Stopped;
 pub enum Fault {
     /// One in Smelt. It names the pass.
     Internal(String),
+    Misfit(crate::Misfit),
     Stopped,
 }
 

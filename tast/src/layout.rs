@@ -30,15 +30,21 @@ impl<'a> Layouts<'a> {
 
     /// The layout of a variable of this type. Sizes saturate, so that a caller can refuse a vast one.
     pub fn of(&self, ty: TypeId) -> Layout {
-        let scalar = |size: u64| Layout { size, alignment: size.min(self.target.max_scalar_alignment.into()) };
+        let alignments = &self.target.alignments;
+        let aligned = |size: u64, alignment: u8| Layout { size, alignment: alignment.into() };
+        let scalar = |size: u64| aligned(size, alignments.of_integer(size));
+        let pointer = aligned(self.target.pointer_size.into(), alignments.pointer);
         match &self.types[ty].kind {
             TypeKind::Void | TypeKind::Never | TypeKind::Opaque(_) => Layout { size: 0, alignment: 1 },
             TypeKind::Boolean => scalar(1),
-            TypeKind::Integer { bits, .. } | TypeKind::Character { bits } | TypeKind::Float { bits } => {
-                scalar(u64::from(bits / 8))
-            }
+            TypeKind::Integer { bits, .. } | TypeKind::Character { bits } => scalar(u64::from(bits / 8)),
+            TypeKind::Float { bits: 32 } => aligned(4, alignments.float),
+            TypeKind::Float { .. } => aligned(8, alignments.double),
             TypeKind::Enum { base, .. } => self.of(*base),
-            TypeKind::Pointer { .. } | TypeKind::FunctionPointer(_) => scalar(self.target.pointer_size.into()),
+            TypeKind::Pointer { .. } | TypeKind::FunctionPointer(_) => pointer,
+            TypeKind::Class(_) | TypeKind::Function(_) | TypeKind::Ref(_) if self.managed_size == pointer.size => {
+                pointer
+            }
             TypeKind::Class(_) | TypeKind::Function(_) | TypeKind::Ref(_) => scalar(self.managed_size),
             TypeKind::Array { element, length } => {
                 let element = self.of(*element);

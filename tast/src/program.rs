@@ -62,8 +62,31 @@ pub struct Program {
     pub handlers: Option<GlobalId>,
     /// From `Stage::Ordered`, if anything unwinds: the flag that is set while functions return only to unwind.
     pub unwinding: Option<GlobalId>,
+    /// It has no libc and no system, only the user's hooks.
+    pub freestanding: bool,
+    /// Of imports and exports, by name.
+    pub attributes: BTreeMap<Name, Attributes>,
+    /// Its data holds untyped bytes, in the target's order.
+    pub has_raw_data: bool,
     /// Here only if the source means C's own meaning.
     pub c_file: Option<CFile>,
+}
+
+/// What the C compiler is told of an import or an export, beyond its type.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Attributes {
+    pub section: Option<Name>,
+    /// What stands between the double parentheses of `__attribute__`.
+    pub text: Option<Name>,
+    pub is_interrupt: bool,
+}
+
+/// Why a target cannot have a program.
+#[derive(Clone, Debug)]
+pub struct Misfit {
+    pub span: Span,
+    pub message: String,
+    pub help: String,
 }
 
 impl Program {
@@ -83,6 +106,9 @@ impl Program {
             check_failed: None,
             handlers: None,
             unwinding: None,
+            freestanding: false,
+            attributes: BTreeMap::new(),
+            has_raw_data: false,
             c_file: None,
         }
     }

@@ -2,9 +2,8 @@
 
 #include "smelt_program.h"
 
-SMELT_ASSERT(sizes, sizeof(void *) == 8 && sizeof(int) == 4 && sizeof(bool) == 1 && sizeof(double) == 8);
-SMELT_ASSERT(alignment, sizeof(SmeltAfterByte) == 16);
-SMELT_ASSERT(twos_complement, -2 >> 1 == -1 && (int8_t)0xff == -1);
+SMELT_MADE_FOR_SIZES(8, 4, 8, 8);
+SMELT_MADE_FOR_ALIGNMENTS(8, 2, 4, 8, 4, 8);
 
 typedef struct Point Point;
 

@@ -20,6 +20,8 @@ pub struct Case {
     pub only: Option<Vec<String>>,
     /// Back ends, each with the text with which it must refuse the program.
     pub refusals: Vec<(String, String)>,
+    /// Parts of triples, each with the reason why those targets cannot run the program.
+    pub absences: Vec<(String, String)>,
     pub no_stress: bool,
     pub no_sanitizers: bool,
 }
@@ -51,6 +53,9 @@ impl Case {
                 "only" => case.only = Some(backends(value)?),
                 name if let Some(list) = name.strip_prefix("refused by ") => {
                     case.refusals.extend(backends(list)?.into_iter().map(|backend| (backend, value.to_owned())));
+                }
+                name if let Some(list) = name.strip_prefix("not on ") => {
+                    case.absences.extend(list.split(',').map(|part| (part.trim().to_owned(), value.to_owned())));
                 }
                 "no stress" => case.no_stress = true,
                 "no sanitizers" => case.no_sanitizers = true,

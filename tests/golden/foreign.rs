@@ -10,26 +10,45 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// What an ordinary run takes: the collector, unwinding, arithmetic, the system's services and the stack guard.
-const SUBSET: &[&str] = &["c/overflow", "heap/roots", "library/system", "smelt/edge_arithmetic", "smelt/unwinding"];
+const NATIVE_SUBSET: &[&str] =
+    &["c/overflow", "heap/roots", "library/system", "smelt/edge_arithmetic", "smelt/unwinding"];
+/// The C differs little between targets, and each costs a compilation of the runtime.
+const C_SUBSET: &[&str] = &["heap/boxes"];
 
 /// The programs are the paths of Sysmel files.
 pub fn trials(programs: &[PathBuf]) -> Vec<Trial> {
-    let chosen = match env::var_os("SMELT_TEST_MATRIX") {
-        Some(_) => programs.to_vec(),
-        None => SUBSET.iter().map(|name| Path::new("tests/cases").join(name).with_extension("sysmel")).collect(),
+    let chosen = |target: &Target| {
+        let subset = if target.backend == "c" { C_SUBSET } else { NATIVE_SUBSET };
+        match env::var_os("SMELT_TEST_MATRIX") {
+            Some(_) => programs.to_vec(),
+            None => subset.iter().map(|name| Path::new("tests/cases").join(name).with_extension("sysmel")).collect(),
+        }
     };
-    let trial = |target: &'static Target, path: PathBuf| {
-        target.trial(&format!("foreign {}", path.display()), move || check(target, &Case::read(&path)?))
-    };
-    targets::FOREIGN.iter().flat_map(|target| chosen.iter().map(move |path| trial(target, path.clone()))).collect()
+    targets::FOREIGN.iter().flat_map(|target| chosen(target).into_iter().map(|path| trial(target, path))).collect()
+}
+
+/// A program that the target cannot run is listed as ignored, with the reason.
+fn trial(target: &'static Target, path: PathBuf) -> Trial {
+    let name = format!("foreign {}", path.display());
+    let reason = Case::read(&path).ok().and_then(|case| match case.runs_on(target.backend) {
+        true => case.absences.into_iter().find(|(part, _)| target.triple.contains(part)).map(|(_, reason)| reason),
+        false => Some("it is for another back end".to_owned()),
+    });
+    let run = move || check(target, &Case::read(&path)?);
+    match reason {
+        Some(reason) => target.trial(&format!("{name}, as {reason}"), run).with_ignored_flag(true),
+        None => target.trial(&name, run),
+    }
 }
 
 fn check(target: &Target, case: &Case) -> Result<(), Failed> {
-    if !case.runs_on(target.backend) {
-        return Ok(());
-    }
     let mut judge = Judge::new(case)?;
-    for level in ["-O0", "-O2"] {
+    let is_narrow = smelt_tast::Target::from_triple(target.triple).is_some_and(|model| model.pointer_size == 4);
+    if is_narrow && case.folder().join(case.file_name()).with_extension("out32").exists() {
+        judge.golden = "out32";
+    }
+    let levels: &[&str] = if target.backend == "c" { &["-O2"] } else { &["-O0", "-O2"] };
+    for &level in levels {
         let flags = ["--target", target.triple, level];
         match target.runner {
             Some(_) => judge.build_and_run(target.backend, &flags, |executable| target.command(executable))?,

@@ -31,13 +31,15 @@ pub fn check(case: &Case) -> Result<(), Failed> {
 pub struct Judge<'a> {
     case: &'a Case,
     scratch: TempDir,
+    /// The extension of the file that holds the expected output.
+    pub golden: &'static str,
     /// The first output, which has been held to the golden file.
     expected: Option<String>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(case: &'a Case) -> Result<Judge<'a>, Failed> {
-        Ok(Judge { case, scratch: tempfile::tempdir()?, expected: None })
+        Ok(Judge { case, scratch: tempfile::tempdir()?, golden: "out", expected: None })
     }
 
     fn run_on(&mut self, backend: &str, flags: &[&str]) -> Result<(), Failed> {
@@ -140,7 +142,7 @@ impl<'a> Judge<'a> {
             return fail("an unexpected error".to_owned());
         }
         match &self.expected {
-            None => crate::compare_with_golden(self.case, "out", self.expected.insert(stdout)),
+            None => crate::compare_with_golden(self.case, self.golden, self.expected.insert(stdout)),
             Some(expected) if *expected == stdout => Ok(()),
             Some(expected) => {
                 let same = expected.lines().zip(stdout.lines()).take_while(|(wanted, got)| wanted == got).count();

@@ -1,12 +1,14 @@
-//! Smelt beside C: C text, libraries inside C programs, and bindings made from headers.
+//! Smelt beside C: C text, libraries inside C programs, bindings made from headers, and other targets.
 
 mod bindgen;
 #[path = "../common/mod.rs"]
 mod common;
 mod embedding;
+mod freestanding;
 mod primitives;
 #[path = "../common/project.rs"]
 mod project;
+mod targets;
 
 use libtest_mimic::{Arguments, Trial};
 use project::Project;
@@ -20,6 +22,8 @@ type Test = (&'static str, &'static [Need], fn());
 type Need = (&'static str, &'static str);
 
 const GCC: Need = ("gcc and g++", "command -v gcc && command -v g++");
+const AVR: Need = ("avr-gcc and simavr", "command -v avr-gcc && command -v simavr");
+const I686: Need = ("i686-linux-gnu-gcc and qemu", "command -v i686-linux-gnu-gcc && command -v qemu-i386");
 
 fn main() -> ExitCode {
     let machine = Project::with(&[]);
@@ -32,7 +36,11 @@ fn main() -> ExitCode {
         };
         Trial::test(name, run).with_ignored_flag(missing.is_some())
     };
-    let trials = [primitives::TESTS, embedding::TESTS, bindgen::TESTS].into_iter().flatten().map(trial).collect();
+    let trials = [primitives::TESTS, embedding::TESTS, bindgen::TESTS, targets::TESTS, freestanding::TESTS]
+        .into_iter()
+        .flatten()
+        .map(trial)
+        .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

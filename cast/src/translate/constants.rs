@@ -25,6 +25,8 @@ pub struct Constants {
     pub aggregates: Vec<Item>,
     /// What those name.
     pub mentioned: Vec<Symbol>,
+    /// Some union starts with a value, whose other members depend on the byte order.
+    pub fill_a_union: bool,
 }
 
 /// How much C can be trusted to make of a literal.
@@ -50,22 +52,24 @@ fn character(byte: u8) -> Expr {
     })
 }
 
-pub fn integer(value: i64, bits: u8, signed: bool, typing: Typing) -> Expr {
+fn integer(value: i64, bits: u8, signed: bool, typing: Typing, int_bits: u8) -> Expr {
     let prefix = if signed { "INT" } else { "UINT" };
     let greatest = u64::MAX >> (64 - bits + u8::from(signed));
     let is_negative = signed && value < 0;
     let magnitude = if signed { value.unsigned_abs() } else { value as u64 };
-    if bits >= 32 && magnitude == greatest + u64::from(is_negative) {
+    if bits >= int_bits && magnitude == greatest + u64::from(is_negative) {
         return Expr::atom(format!("{prefix}{bits}_{}", if is_negative { "MIN" } else { "MAX" }));
     }
     let is_pattern = magnitude.trailing_zeros().max(magnitude.trailing_ones()) >= 24 || typing == Typing::Mask;
     // In hexadecimal, C would take such a number to be unsigned.
-    let changes_type = signed && magnitude >> 31 == 1;
+    let changes_type = signed && (magnitude >> 31 == 1 || magnitude >> (int_bits - 1) == 1);
     let digits =
         if is_pattern && magnitude > 9 && !changes_type { format!("{magnitude:#x}") } else { magnitude.to_string() };
     let literal = Expr::atom(match bits {
-        64 if typing == Typing::Exact => format!("{prefix}64_C({digits})"),
-        32.. if !signed && (typing == Typing::Exact || magnitude > i32::MAX as u64) => digits + "u",
+        _ if bits > int_bits && typing == Typing::Exact => format!("{prefix}{bits}_C({digits})"),
+        _ if bits >= int_bits && !signed && (typing == Typing::Exact || magnitude >> (int_bits - 1) != 0) => {
+            digits + "u"
+        }
         _ => digits,
     });
     if is_negative { literal.prefix("-") } else { literal }
@@ -116,6 +120,10 @@ pub fn initialized(mut declaration: Declaration, initializer: Expr) -> Declarati
 }
 
 impl Translator<'_> {
+    pub fn integer(&self, value: i64, bits: u8, signed: bool, typing: Typing) -> Expr {
+        integer(value, bits, signed, typing, self.int_bits())
+    }
+
     /// A constant as an expression.
     pub fn constant(&mut self, value: &Constant, ty: TypeId, typing: Typing) -> Expr {
         match value {
@@ -125,7 +133,7 @@ impl Translator<'_> {
             Constant::Float(word) if f64::from_bits(*word).is_nan() && *word != QUIET_NAN => {
                 let bits = self.subobjects.size(ty) as u8 * 8;
                 let pattern = fold::to_memory(Scalar::Float { bits }, *word) as i64;
-                self.reinterpret(integer(pattern, bits, false, Typing::Mask), TypeId::integer(bits, false), ty)
+                self.reinterpret(self.integer(pattern, bits, false, Typing::Mask), TypeId::integer(bits, false), ty)
             }
             _ => self.literal(value, ty, typing),
         }
@@ -144,18 +152,19 @@ impl Translator<'_> {
                     matches!(self.kind(ty), TypeKind::Character { .. }) && matches!(value, 9 | 10 | 13 | 32..127);
                 let name = self.types.enumerator(ty, value).cloned().map(Expr::Atom);
                 match name.or_else(|| (is_text || ty == TypeId::CHAR8).then(|| character(value as u8))) {
-                    Some(name) if is_exact && bits >= 32 => name.cast(spelt),
+                    Some(name) if is_exact && bits >= self.int_bits() => name.cast(spelt),
                     Some(name) => name,
-                    None => integer(value, bits, signed, typing),
+                    None => self.integer(value, bits, signed, typing),
                 }
             }
             (Constant::Zero, None) if is_opaque => Expr::number(0),
             (Constant::Zero, None) if is_exact => Expr::atom("NULL").cast(self.ty(ty)),
             (Constant::Zero, None) => Expr::atom("NULL"),
-            (&Constant::Integer(value), None) if is_opaque => integer(value, 64, true, Typing::Converted),
+            (&Constant::Integer(value), None) if is_opaque => self.integer(value, 64, true, Typing::Converted),
             (&Constant::Integer(address), None) => {
                 let bits = self.program.target.pointer_bits();
-                let address = integer(Scalar::Integer { bits, signed: false }.wrap(address), bits, false, Typing::Mask);
+                let address =
+                    self.integer(Scalar::Integer { bits, signed: false }.wrap(address), bits, false, Typing::Mask);
                 address.cast(Type::named("uintptr_t")).cast(self.ty(ty))
             }
             (Constant::CString(bytes), _) => {
@@ -240,6 +249,7 @@ impl Translator<'_> {
     }
 
     pub fn initializer(&mut self, value: &Constant, ty: TypeId) -> Expr {
+        self.constants.fill_a_union |= matches!(self.kind(ty), TypeKind::Struct(it) if it.union) && !is_zero(value);
         match (value, self.kind(ty)) {
             (Constant::Named(name), _) => Expr::Atom(name.clone()),
             _ if !self.program.types.is_aggregate(ty) => self.literal(value, ty, Typing::Converted),

@@ -1,14 +1,14 @@
 //! Conversions and bit casts, with only the casts that C needs.
 
 use super::Translator;
-use super::constants::{Typing, integer};
+use super::constants::Typing;
 use super::types::integer_type;
 use crate::syntax::{self as c, Type};
 use smelt_tast::{Constant, Expr, ExprKind, Primitive, Scalar, TypeId, TypeKind};
 
 /// The integer type that C computes with.
-fn promoted(bits: u8, signed: bool) -> (u8, bool) {
-    if bits < 32 { (32, true) } else { (bits, signed) }
+fn promoted(bits: u8, signed: bool, int_bits: u8) -> (u8, bool) {
+    if bits < int_bits { (int_bits, true) } else { (bits, signed) }
 }
 
 fn operand_of(expr: &Expr, wanted: Primitive) -> Option<&Expr> {
@@ -64,7 +64,7 @@ impl Translator<'_> {
         let index = narrow.unwrap_or_else(|| self.without_implicit_conversion(index));
         match (index.as_constant(), self.integer_shape(index.ty)) {
             (Some(&Constant::Integer(value)), Some((bits, signed))) if index.ty == TypeId::CHAR8 => {
-                integer(value, bits, signed, Typing::Converted)
+                self.integer(value, bits, signed, Typing::Converted)
             }
             _ => self.number(index, Typing::Converted),
         }
@@ -75,7 +75,7 @@ impl Translator<'_> {
         match expr.as_constant() {
             _ if expr.ty != TypeId::CHAR8 => self.typed(expr, typing),
             Some(Constant::Integer(32..127)) => self.typed(expr, typing),
-            Some(&Constant::Integer(value)) => integer(value, 8, false, typing),
+            Some(&Constant::Integer(value)) => self.integer(value, 8, false, typing),
             _ => match self.value(expr) {
                 c::Expr::Cast(to, operand) if to == Type::named("char") => operand.cast(integer_type(8, false)),
                 other => other.cast(integer_type(8, false)),
@@ -96,7 +96,7 @@ impl Translator<'_> {
         }
         let number = self.number(operand, Typing::Converted);
         let held = if from == TypeId::CHAR8 { TypeId::UINT8 } else { from };
-        let promote = |ty| self.integer_shape(ty).map(|(bits, signed)| promoted(bits, signed));
+        let promote = |ty| self.integer_shape(ty).map(|(bits, signed)| promoted(bits, signed, self.int_bits()));
         if self.widens(held, to) && promote(held) == promote(to) && operand.as_constant().is_none() {
             return number;
         }

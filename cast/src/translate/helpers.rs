@@ -58,7 +58,7 @@ fn multiply_high(bits: u8, signed: bool) -> String {
         .replace("#if SMELT_GNU", "#if SMELT_GNU && defined(__SIZEOF_INT128__)")
 }
 
-fn integer_template(primitive: Primitive, bits: u8, signed: bool) -> (&'static str, String) {
+fn integer_template(primitive: Primitive, bits: u8, signed: bool, int_bits: u8) -> (&'static str, String) {
     let wrapping = |operator| format!("$T $name($T a, $T b) {{ return ($T)(($W)a {operator} ($W)b); }}");
     let counting = |built_in: &str, plain: &str| {
         either(
@@ -67,7 +67,13 @@ fn integer_template(primitive: Primitive, bits: u8, signed: bool) -> (&'static s
             &format!("$T count = 0;\n{plain} count++;\nreturn count;"),
         )
     };
-    let long = if bits == 64 { "ll" } else { "" };
+    let long = if bits == 64 {
+        "ll"
+    } else if bits > int_bits {
+        "l"
+    } else {
+        ""
+    };
     match primitive {
         Primitive::Add => ("add", wrapping("+")),
         Primitive::Subtract => ("sub", wrapping("-")),
@@ -94,7 +100,7 @@ fn integer_template(primitive: Primitive, bits: u8, signed: bool) -> (&'static s
             ),
         ),
         Primitive::LeadingZeros => {
-            let excess = if bits < 32 { format!(" - {}", 32 - bits) } else { String::new() };
+            let excess = if bits < int_bits { format!(" - {}", int_bits - bits) } else { String::new() };
             let built_in = format!("($T)(a == 0 ? $BITS : __builtin_clz{long}(($U)a){excess})");
             ("leading_zeros", counting(&built_in, "while (count < $BITS && !(($U)a >> ($BITS - 1 - count) & 1))"))
         }
@@ -140,7 +146,7 @@ impl Translator<'_> {
     }
 
     pub fn integer_helper(&mut self, primitive: Primitive, bits: u8, signed: bool, arguments: Vec<Expr>) -> Expr {
-        let (stem, template) = integer_template(primitive, bits, signed);
+        let (stem, template) = integer_template(primitive, bits, signed, self.int_bits());
         let stem = format!("{stem}_{}", self.word(TypeId::integer(bits, signed)));
         self.helper(&stem, for_integer(&template, bits, signed), arguments)
     }

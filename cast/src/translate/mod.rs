@@ -92,6 +92,10 @@ impl<'a> Translator<'a> {
         &self.program.types[ty].kind
     }
 
+    fn int_bits(&self) -> u8 {
+        self.program.target.int_bits()
+    }
+
     /// A name for something that the translation adds. The author's names come first.
     fn fresh_name(&mut self, stem: &str) -> Name {
         let mut name = Name::from(stem);

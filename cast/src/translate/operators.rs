@@ -1,6 +1,7 @@
 //! The primitives. Each is a plain operator where C's means the same, and a helper where it does not.
 //!
-//! C computes with `int` on anything narrower, so such a result is cast back wherever it could leave its range.
+//! C computes with `int` on anything narrower, so such a result is cast back wherever it could leave its range. An
+//! `int` may have 16 bits or 32.
 
 use super::Translator;
 use super::constants::Typing;
@@ -172,7 +173,8 @@ impl Translator<'_> {
 
     fn arithmetic(&mut self, primitive: Primitive, arguments: &[Expr], bits: u8, signed: bool, ty: TypeId) -> c::Expr {
         let is_narrow = bits < 32;
-        let may_overflow = signed && !is_narrow;
+        // avr-gcc 5 takes `(int8_t)-a` to have no overflow either, unless it is in a function.
+        let may_overflow = signed && (!is_narrow || self.int_bits() == 16);
         let unsigned_int = || integer_type(32, false);
         let operator = || symbol(primitive);
         // The operation, and whether its value is sure to be in the type's range.
@@ -180,7 +182,7 @@ impl Translator<'_> {
             (AddExact | SubtractExact, [left, right]) => (self.infix(operator(), left, right, Typing::Converted), true),
             (And | Or | Xor, [left, right]) => (self.infix(operator(), left, right, Typing::Mask), true),
             // Two of these can overflow an `int`.
-            (Multiply, [left, right]) if bits == 16 && !signed => {
+            (Multiply, [left, right]) if is_narrow && bits * 2 >= self.int_bits() && !signed => {
                 let left = self.operand(left).cast(unsigned_int());
                 (left.binary("*", self.operand(right).cast(unsigned_int())), false)
             }
@@ -194,9 +196,12 @@ impl Translator<'_> {
                 (self.number(operand, Typing::Exact).prefix(operator()), !is_narrow)
             }
             (ShiftLeft | ShiftRight, [value, count]) => {
+                let may_pass_int =
+                    is_narrow && as_integer(count).map_or(31, |count| count & 31) >= self.int_bits().into();
                 let count = self.count(count, bits.max(32));
                 let shifted = self.number(value, Typing::Exact);
                 match primitive {
+                    ShiftRight if may_pass_int => (shifted.cast(integer_type(32, signed)).binary(">>", count), false),
                     ShiftRight => (shifted.binary(">>", count), true),
                     _ if is_narrow => (shifted.cast(unsigned_int()).binary("<<", count), false),
                     _ if signed => (self.integer_helper(primitive, bits, signed, vec![shifted, count]), true),

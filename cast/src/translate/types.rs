@@ -185,9 +185,10 @@ impl Translator<'_> {
             _ => (Type::named("bool"), false),
         };
         self.types.typedefs.push(Item::Declare(Declaration::new(base, name.clone()).with("typedef")));
-        let least = if signed { i64::from(-i32::MAX) } else { 0 };
+        let greatest = (1i64 << (self.int_bits() - 1)) - 1;
+        let least = if signed { -greatest } else { 0 };
         let mut enumerators = Vec::new();
-        for (member, value) in members.iter().filter(|(_, value)| (least..=i32::MAX.into()).contains(value)) {
+        for (member, value) in members.iter().filter(|(_, value)| (least..=greatest).contains(value)) {
             self.types.enumerators.entry((ty, *value)).or_insert_with(|| member.clone());
             enumerators.push((member.clone(), c::Expr::atom(value.to_string())));
         }

@@ -11,7 +11,7 @@ use crate::verify::verify;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::hooks::{Hooks, Level, Stopped, Subject};
 use smelt_tast::passes::rename;
-use smelt_tast::{FunctionId, GlobalId, Linkage, Program, TypeId, heap};
+use smelt_tast::{Alignments, FunctionId, GlobalId, Linkage, Program, Target, TypeId, heap};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Unit {
@@ -75,7 +75,12 @@ pub fn program_file(program: &Program, options: Options, hooks: Hooks) -> Result
         if rename::is_predefined_macro(symbol.name(program)) {
             externals.push(Item::Text(format!("#undef {}", symbol.name(program))));
         }
-        externals.push(Item::Declare(translator.external_declaration(symbol)));
+        let mut declaration = translator.external_declaration(symbol);
+        // A function's definition inherits them, but some apply only to a variable's definition.
+        if matches!(symbol, Symbol::Function(_)) || symbol.linkage(program) == Linkage::Import {
+            declaration.specifiers.extend(attributes(program, symbol));
+        }
+        externals.push(Item::Declare(declaration));
     }
 
     let order = in_source_order(program, functions.keys().copied());
@@ -102,6 +107,13 @@ pub fn program_file(program: &Program, options: Options, hooks: Hooks) -> Result
     let declarations = [preamble, types.typedefs, records, helpers.items, externals, symbols.alias_items, prototypes];
     let groups = declarations.into_iter().chain([constants.texts, globals, constants.aggregates, bodies]).collect();
     Ok(Unit { groups, support })
+}
+
+fn attributes(program: &Program, symbol: Symbol) -> impl Iterator<Item = String> {
+    let attributes = program.attributes.get(symbol.name(program)).cloned().unwrap_or_default();
+    let section = attributes.section.as_ref().map(|name| format!("SMELT_SECTION(\"{name}\")"));
+    let text = attributes.text.as_ref().map(|text| format!("SMELT_ATTRIBUTES({text})"));
+    [attributes.is_interrupt.then(|| "SMELT_INTERRUPT".into()), section, text].into_iter().flatten()
 }
 
 fn support_file(function: &str) -> Option<&'static str> {
@@ -161,6 +173,7 @@ impl Translator<'_> {
 
     fn with_linkage(&self, id: GlobalId, mut definition: Declaration, is_declared_ahead: bool) -> Item {
         if self.program.globals[id].linkage == Linkage::Export {
+            definition.specifiers.extend(attributes(self.program, Symbol::Global(id)));
             return Item::Declare(definition);
         }
         let at = usize::from(definition.specifiers.first().is_some_and(|first| first == "SMELT_EXTENSION"));
@@ -207,16 +220,25 @@ impl Translator<'_> {
         if crate::templates::are_used(self.program) {
             includes += &format!("\n#include \"{}\"", crate::templates::HEADER_NAME);
         }
-        let assumptions = format!(
-            "SMELT_ASSERT(sizes, sizeof(void *) == {} && sizeof(int) == 4 && sizeof(bool) == 1 && sizeof(double) == 8);\n\
-             SMELT_ASSERT(alignment, sizeof(SmeltAfterByte) == {});\n\
-             SMELT_ASSERT(twos_complement, -2 >> 1 == -1 && (int8_t)0xff == -1);",
-            target.pointer_size,
-            8 + target.max_scalar_alignment.min(8),
+        let Target { pointer_size, int_size, long_size, double_size, .. } = target;
+        let Alignments { pointer, int16, int32, int64, float, double } = target.alignments;
+        let mut assumptions = format!(
+            "SMELT_MADE_FOR_SIZES({pointer_size}, {int_size}, {long_size}, {double_size});\n\
+             SMELT_MADE_FOR_ALIGNMENTS({pointer}, {int16}, {int32}, {int64}, {float}, {double});"
         );
-        let layout =
-            "#ifndef SMELT_ALIGNED\n#error \"define SMELT_ALIGNED and SMELT_PACKED for this compiler\"\n#endif";
-        let texts = [includes, assumptions].into_iter().chain(self.types.uses_layout_macros.then(|| layout.into()));
-        texts.map(Item::Text).collect()
+        if self.program.has_raw_data || self.constants.fill_a_union {
+            assumptions += &format!("\nSMELT_MADE_FOR_ORDER({});", if target.big_endian { "BIG" } else { "LITTLE" });
+        }
+        let attributes = || self.program.attributes.values();
+        let needs = [
+            ("SMELT_ALIGNED", "SMELT_ALIGNED and SMELT_PACKED", self.types.uses_layout_macros),
+            ("SMELT_SECTION", "SMELT_SECTION", attributes().any(|it| it.section.is_some())),
+            ("SMELT_ATTRIBUTES", "SMELT_ATTRIBUTES", attributes().any(|it| it.text.is_some())),
+            ("SMELT_INTERRUPT", "SMELT_INTERRUPT", attributes().any(|it| it.is_interrupt)),
+        ];
+        let guards = needs.into_iter().filter(|need| need.2);
+        let guards =
+            guards.map(|(name, all, _)| format!("#ifndef {name}\n#error \"define {all} for this compiler\"\n#endif"));
+        [includes, assumptions].into_iter().chain(guards).map(Item::Text).collect()
     }
 }

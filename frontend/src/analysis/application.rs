@@ -268,16 +268,20 @@ impl Compiler {
 
     /// An argument for C's `...`, with C's promotions.
     fn analyze_c_variadic(&mut self, node: NodeId, env: Env) -> Outcome<Expr> {
+        let int_bits = self.program.target.int_bits();
+        let int = TypeId::integer(int_bits, true);
+        let double = if self.program.target.double_size == 8 { TypeId::FLOAT64 } else { TypeId::FLOAT32 };
         let expected = match self.openness(node) {
-            Some(open) if open.default_type() == TypeId::FLOAT64 => Some(TypeId::FLOAT64),
-            Some(_) => Some(TypeId::INT32),
+            Some(open) if open.default_type() == TypeId::FLOAT64 => Some(double),
+            Some(_) => Some(int),
             None => self.is_literal_text(node).then_some(TypeId::C_STRING),
         };
         let value = self.analyze(node, env, expected)?;
         let value = if self.referent(value.ty).is_some() { self.member_pointer_to_pointer(value)? } else { value };
         let value = match self.program.types.scalar(value.ty) {
-            Some(Scalar::Float { .. }) => self.convert(value, TypeId::FLOAT64),
-            Some(Scalar::Boolean | Scalar::Integer { bits: ..32, .. }) => self.convert(value, TypeId::INT32),
+            Some(Scalar::Float { .. }) => self.convert(value, double),
+            Some(Scalar::Boolean) => self.convert(value, int),
+            Some(Scalar::Integer { bits, .. }) if bits < int_bits => self.convert(value, int),
             Some(_) => value,
             None if self.program.types.is_subtype(value.ty, TypeId::ANY_POINTER) => value,
             None if value.ty == TypeId::NIL => self.coerce(value, TypeId::C_STRING)?,
@@ -307,7 +311,8 @@ impl Compiler {
             // Truncating could bring it back within bounds.
             Some(Scalar::Integer { bits, .. }) if bits > self.program.target.pointer_bits() => {
                 let most = Expr::integer(self.range_of(size).map_or(0, |(_, most)| most as i64), TypeId::UINT64, span);
-                let index = self.send_values(self.convert(index, TypeId::UINT64), "min:", vec![most])?;
+                let index = self.call_library("__clampedIndex", vec![self.convert(index, TypeId::UINT64), most], span)?;
+                let index = self.force_if_eager(index)?;
                 Ok(self.convert(index, size))
             }
             Some(_) => Ok(self.convert(index, size)),

@@ -20,7 +20,7 @@ flags! {
     PURE "pure", EAGER "eager", INLINE "inline", ALWAYS_INLINE "alwaysInline", NEVER_INLINE "neverInline",
     VIRTUAL "virtual", ABSTRACT "abstract", OVERRIDE "override", FINAL "final", GENERIC "generic",
     MACRO "macro", FALLBACK "fallback", EXTERN_C "externC", PACKED "packed", THREAD_LOCAL "threadLocal",
-    TEMPLATE "template", MIRRORED "__mirrored",
+    TEMPLATE "template", MIRRORED "__mirrored", INTERRUPT "interrupt",
 }
 
 impl Flags {

@@ -36,8 +36,11 @@ impl AddressSpace {
 
     pub fn new(target: &Target) -> AddressSpace {
         // Far from the small numbers that programs cast to pointers, and within the 47 bits that fit in a NaN.
-        let (start, end, page_bits) =
-            if target.pointer_size == 8 { (0x5a3c << 32, 1 << 47, 10) } else { (0x5a3c << 16, 0xffff << 16, 6) };
+        let (start, end, page_bits) = match target.pointer_size {
+            8 => (0x5a3c << 32, 1 << 47, 10),
+            4 => (0x5a3c << 16, 0xffff << 16, 6),
+            _ => (0x2000, 0xff00, 3),
+        };
         AddressSpace { start, end, page_bits, pages: Vec::new(), returned: Default::default() }
     }
 

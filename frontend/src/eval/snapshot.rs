@@ -123,7 +123,7 @@ impl Machine {
     /// The pointers in untyped memory, by offset: each aligned word that is an address in a live block.
     pub(crate) fn pointers_in(&self, program: &Program, bytes: &[u8]) -> Vec<(usize, Constant)> {
         let format = Format::of(program, TypeId::C_STRING);
-        let step = format.size().min(program.target.max_scalar_alignment.into());
+        let step = program.target.alignments.pointer.into();
         let mut pointers: Vec<_> = self.heap.pointers_in(bytes, format, step).collect();
         pointers.dedup_by(|(next, _), (last, _)| *next < *last + format.size());
         pointers.into_iter().map(|(offset, address)| (offset, self.heap.pointer_constant(address))).collect()

@@ -110,6 +110,7 @@ impl Memory {
     /// A struct of runs of bytes, with the pointers between them.
     fn define_heap(&self, image: &mut Program, heap: GlobalId) {
         let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
+        image.has_raw_data = !is_zero(&self.bytes);
         let (mut parts, mut done) = (Vec::new(), 0);
         let pointers = self.pointers.iter().map(|(&offset, pointer)| (offset, Some(pointer)));
         for (offset, pointer) in pointers.chain([(self.bytes.len(), None)]) {

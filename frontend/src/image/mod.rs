@@ -194,6 +194,7 @@ impl Tracer<'_> {
         let handlers = self.embedder.handlers();
         self.image.handlers = handlers.and_then(|global| self.globals.get(&global).copied());
         self.image.types = self.open().types.clone();
+        self.image.attributes = self.open().attributes.clone();
         self.image.sources = self.open().sources.clone();
         self.finish_objects();
         self.memory.finish(&mut self.image);

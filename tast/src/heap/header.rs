@@ -23,10 +23,20 @@ const CONSTANTS: &[(&str, u64)] = &[
 
 /// The text of [`HEADER_NAME`].
 pub fn header() -> String {
+    header_with("")
+}
+
+/// The same, for a collector that has no libc and lives in one block of memory.
+pub fn freestanding_header() -> String {
+    header_with("#define SMELT_FREESTANDING 1\n")
+}
+
+fn header_with(settings: &str) -> String {
     let mut text = String::from(
         "/* What a Smelt program and its collector agree on. Generated; unstable. */\n\
          #ifndef SMELT_LAYOUT_H\n#define SMELT_LAYOUT_H\n\n#include \"smelt.h\"\n\n",
     );
+    text += settings;
     for (name, value) in CONSTANTS {
         text += &format!("#define SMELT_{name} {value}u\n");
     }

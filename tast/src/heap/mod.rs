@@ -5,7 +5,7 @@
 
 mod header;
 
-pub use header::header;
+pub use header::{freestanding_header, header};
 
 use crate::{Program, Scalar, Target, TypeId, TypeKind, Types};
 
@@ -85,7 +85,7 @@ impl Boxing {
 
 /// Where the value of a narrow immediate starts.
 pub fn narrow_shift(target: &Target) -> u32 {
-    if target.pointer_size == 8 { 32 } else { 24 }
+    if target.pointer_size == 8 { 32 } else { u32::from(target.pointer_bits()) - 8 }
 }
 
 /// A type in the collector's interface.

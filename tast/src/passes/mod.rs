@@ -5,6 +5,7 @@
 mod control;
 mod data;
 mod edit;
+mod fit;
 mod flow;
 mod interpreter;
 mod optimize;
@@ -100,6 +101,7 @@ pub fn lower(
     for pass in std::iter::once(&Pass::required(TRACE, |_, _| {})).chain(PASSES) {
         if (pass.wanted)(options) {
             (pass.run)(program, options);
+            fit::after(pass.name, program, options).map_err(Fault::Misfit)?;
             observer(pass.name, program);
             if options.verify {
                 verify(program).map_err(|fault| Fault::Internal(format!("after `{}`: {fault}", pass.name)))?;

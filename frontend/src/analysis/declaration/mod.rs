@@ -1,5 +1,6 @@
 //! Declarations. They have no syntax of their own: `let x => T := v` is a chain of messages to `let`, read here.
 
+mod attributes;
 mod c;
 mod fields;
 mod types;
@@ -66,8 +67,10 @@ const IDLE_FLAGS: [&str; 13] = [
 
 /// The words that can start a declaration.
 pub(super) fn starting_words() -> impl Iterator<Item = &'static str> {
-    let flags =
-        Flags::WORDS.iter().map(|(word, _)| *word).filter(|word| !["mutable", "packed", "fallback"].contains(word));
+    let flags = Flags::WORDS
+        .iter()
+        .map(|(word, _)| *word)
+        .filter(|word| !["mutable", "packed", "fallback", "interrupt"].contains(word));
     KINDS.iter().map(|(word, ..)| *word).chain(flags).chain(["static"])
 }
 
@@ -83,9 +86,11 @@ impl Kind {
 
     fn clauses(self) -> &'static [&'static str] {
         match self {
-            Kind::Let | Kind::Global => &["=>", "type:", "aligned:", ":="],
+            Kind::Let => &["=>", "type:", "aligned:", ":="],
+            Kind::Global => &["=>", "type:", "aligned:", "section:", "attribute:", ":="],
             Kind::Field => &["=>", "type:", "aligned:", "bits:", ":="],
-            Kind::Function | Kind::Method => &["=>", "c:", "header:", ":="],
+            Kind::Function => &["=>", "c:", "header:", "section:", "attribute:", ":="],
+            Kind::Method => &["=>", "c:", "header:", ":="],
             Kind::Class => &["superclass:", "supertype:", "classSlots:", "slots:", "definition:"],
             Kind::Struct => &["supertype:", "superclass:", "c:", "header:", "size:", "definition:"],
             Kind::Union | Kind::Namespace => &["definition:"],
@@ -103,7 +108,7 @@ impl Kind {
                 Kind::Let => Flags::MUTABLE,
                 Kind::Global => Flags::MUTABLE | Flags::THREAD_LOCAL | Flags::EXTERN_C,
                 Kind::Field => Flags::MUTABLE | Flags::READ_ONLY | Flags::MIRRORED,
-                Kind::Function => code | Flags::EXTERN_C | Flags::TEMPLATE,
+                Kind::Function => code | Flags::EXTERN_C | Flags::TEMPLATE | Flags::INTERRUPT,
                 Kind::Method => code | dispatch | Flags::GENERIC | Flags::FALLBACK,
                 Kind::Class => Flags::ABSTRACT | Flags::FINAL,
                 Kind::Struct | Kind::Union => Flags::PACKED | Flags::FINAL | Flags::EXTERN_C,
@@ -286,7 +291,11 @@ impl Compiler {
     }
 
     pub(super) fn analyze_declaration(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
-        let declaration = self.read_declaration(node, env)?;
+        let mut declaration = self.read_declaration(node, env)?;
+        if let Some(name) = declaration.name {
+            self.read_attributes(&mut declaration, env)
+                .inspect_err(|_| self.bind_broken(env, name, declaration.flags))?;
+        }
         let Declaration { kind, flags, name, span, .. } = declaration;
         let declared = match kind {
             Kind::Let | Kind::Global => {

@@ -71,11 +71,11 @@ impl Foreign<'_> {
         let precision = if take_while(rest, b".").is_empty() { None } else { number(rest)?.try_into().ok() };
         let target = &self.program.target;
         let bits = match take_while(rest, b"hljzt") {
-            b"" => 32,
+            b"" => target.int_bits(),
             b"hh" => 8,
             b"h" => 16,
-            b"l" if target.triple.contains("windows") || target.triple.contains("mingw") => 32,
-            b"l" | b"z" | b"t" => target.pointer_bits(),
+            b"l" => target.long_size * 8,
+            b"z" | b"t" => target.pointer_bits(),
             _ => 64,
         };
         let left_aligned = width < 0 || flags.contains(&b'-');
