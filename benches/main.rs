@@ -161,6 +161,16 @@ impl Bench {
         format!("{:.2} of the {in_c:.2} s that malloc and free take", managed / in_c)
     }
 
+    fn json(&self) -> String {
+        let (file, document) = (source("json/parse.sysmel"), self.scratch.path().join("document.json"));
+        fs::write(&document, self.measure(&mut self.build("document", &[&source("json/document.sysmel")])).output)
+            .unwrap();
+        let mut commands = [self.build_twin(&file.with_extension("c"), &[]), self.build("json", &[&file])];
+        commands.iter_mut().for_each(|command| _ = command.arg(&document));
+        let [in_c, grammar] = self.race(commands).map(|run| run.seconds);
+        format!("{:.2} of the {in_c:.2} s that recursive descent in C takes", grammar / in_c)
+    }
+
     fn churn(&self) -> String {
         let run = self.measure(&mut self.build("churn", &[&source("heap/churn.sysmel")]));
         format!("{:.0} MB at its peak, in {:.1} s", run.peak_bytes as f64 / MEGABYTE, run.seconds)
@@ -190,7 +200,8 @@ fn main() {
     let words = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let bench = Bench { scratch: TempDir::new().unwrap(), words };
     bench.kernels();
-    let rows: [(&str, &dyn Fn() -> String); 5] = [
+    let rows: [(&str, &dyn Fn() -> String); 6] = [
+        ("JSON by a parsing expression grammar", &|| bench.json()),
         ("binary-trees at depth 18", &|| bench.binary_trees()),
         ("churn of 10 GB through 100 MB", &|| bench.churn()),
         ("hello world, stripped", &|| bench.hello_size()),
