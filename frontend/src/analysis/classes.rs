@@ -315,8 +315,10 @@ impl Compiler {
         };
         let is_declared = self.classes.info(ty).span.is_some();
         let initializer = if initialize && is_declared { self.find_in_family(ty, selector, family)? } else { None };
+        let may_change =
+            initializer.is_some() && !self.program.types.is_aggregate(ty) && self.may_be_replaced(selector);
         let initializer = initializer.filter(|&method| {
-            self.methods.table[method].owner != TypeId::ANY || !self.methods.table[method].is_library
+            may_change || self.methods.table[method].owner != TypeId::ANY || !self.methods.table[method].is_library
         });
         if initializer.is_none() && !self.has_initial_values(ty) {
             return Ok(value);
@@ -326,11 +328,9 @@ impl Compiler {
             let instance = this.store(value, this.program.types.is_aggregate(ty), &mut steps);
             this.set_initial_values(&instance, &mut steps)?;
             if let Some(method) = initializer {
-                steps.push(this.call_statically(
-                    method,
-                    instance.clone(),
-                    &this.new_send(selector, Vec::new(), send.env, span),
-                )?);
+                let call = if may_change { Self::call_method } else { Self::call_statically };
+                let initialize = this.new_send(selector, Vec::new(), send.env, span);
+                steps.push(call(this, method, instance.clone(), &initialize)?);
             }
             Ok(after(steps, instance))
         })

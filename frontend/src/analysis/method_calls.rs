@@ -48,6 +48,17 @@ impl Compiler {
     }
 
     pub(super) fn call_statically(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
+        let method = &self.methods.table[id];
+        if (method.is_library || method.is_accessor() || method.owner != receiver.ty)
+            && send.above.is_none()
+            && !method.flags.any(Flags::PURE)
+            && !matches!(method.source, Source::Closure(_))
+            && !(self.is_library(send.env) || self.is_eager() || self.is_class_side(id))
+            && self.may_be_replaced(send.selector)
+            && let Some(doorway) = self.doorway(id, receiver.ty)?
+        {
+            return self.call_function(doorway, Some(receiver), &send.arguments, send.env, send.span, false);
+        }
         let Method { owner, source, .. } = &self.methods.table[id];
         // A running program can replace only a method that has a function of its own.
         if let Source::Closure(closure) = *source

@@ -95,8 +95,8 @@ impl Compiler {
             _ if is_library => Slot::Library,
             _ => Slot::User,
         };
-        let replaced = self.methods.slots.get(&(owner, selector, slot));
-        if method.is_accessor() && replaced.is_some_and(|&replaced| !self.methods.table[replaced].is_accessor()) {
+        let replaced = self.methods.slots.get(&(owner, selector, slot)).copied();
+        if method.is_accessor() && replaced.is_some_and(|replaced| !self.methods.table[replaced].is_accessor()) {
             return Ok(());
         }
         let overridden = if slot == Slot::User { self.check_inheritance(&mut method)? } else { None };
@@ -120,7 +120,11 @@ impl Compiler {
             let function = self.instance(id, receiver).inspect_err(|_| self.errors.skipped_code = true)?;
             overridden.map_or(Ok(()), |overridden| self.check_override(function, overridden, owner))?;
         }
-        Ok(())
+        let Some(replaced) = replaced.filter(|_| slot == Slot::User) else { return Ok(()) };
+        let of_replaced = self.methods.instances.iter().filter(|((method, _), _)| *method == replaced);
+        let mut bound: Vec<(FunctionId, TypeId)> = of_replaced.map(|(key, function)| (*function, key.1)).collect();
+        bound.sort();
+        bound.into_iter().try_for_each(|(function, receiver)| self.redirect_calls(function, receiver, id))
     }
 
     /// Loads the library files that give methods to this very type.
@@ -255,7 +259,7 @@ impl Compiler {
         self.methods.instances.insert((id, receiver), function);
         let method = &self.methods.table[id];
         if !method.is_library && !method.is_accessor() && !method.flags.any(Flags::MACRO) {
-            self.patches.unguarded.insert(function, id);
+            self.patches.unguarded.insert(function, (id, owner));
             self.guard_method(function)?;
         }
         self.check_later(function)?;

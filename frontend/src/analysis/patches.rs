@@ -1,13 +1,14 @@
-//! Methods that a running program adds or replaces.
+//! Methods that a running program adds or replaces, and calls that were bound before a method was replaced.
 //!
-//! They go into a table of the library's. Only once a program is known to add any are the selectors that it may name
+//! Added methods go into a table of the library's. Only once a program is known to add any are the selectors that it may name
 //! *opened*: their sends, and the user's methods for them, then look in that table first.
 
 use super::coercion::when;
 use super::frame::{FrameKind, after};
 use super::functions::{FunctionInfo, State};
-use super::methods::{Method, MethodId};
+use super::methods::{Method, MethodId, arity};
 use super::prelude::*;
+use smelt_tast::Id;
 
 pub(super) const ADD_METHOD: &str = "withSelector:addMethod:";
 
@@ -19,11 +20,16 @@ pub(super) struct Patches {
     is_open: bool,
     /// `main` is running on the evaluator.
     pub is_running: bool,
-    /// The functions of the user's methods that have no guard yet.
-    pub unguarded: FxHashMap<FunctionId, MethodId>,
+    /// The functions of the user's methods that have no guard yet, each with the type where its lookup starts.
+    pub unguarded: FxHashMap<FunctionId, (MethodId, TypeId)>,
     /// For a method's function, the one that reflection answers for it. That one never looks for a replacement, so a
     /// replacement can call it.
     originals: FxHashMap<FunctionId, FunctionId>,
+    /// The literal selectors that the first `nodes_scanned` nodes give to `ADD_METHOD`, analysed or not.
+    spelled: FxHashSet<Symbol>,
+    nodes_scanned: usize,
+    /// For a method's function and a receiver's static type, the one through which the user's code calls it.
+    doorways: FxHashMap<(FunctionId, TypeId), FunctionId>,
 }
 
 impl Patches {
@@ -43,6 +49,73 @@ impl Compiler {
         let Patches { is_open, any_selector, selectors, .. } = &self.patches;
         let is_internal = || self.name(selector).starts_with("__") || &*self.name(selector) == "()";
         *is_open && (selectors.contains(&selector) || (*any_selector && !is_internal()))
+    }
+
+    /// Whether any source so far adds a method by this name. Sends are analysed before it is known whether that runs.
+    pub(super) fn may_be_replaced(&mut self, selector: Symbol) -> bool {
+        let (add_method, count) = (self.intern(ADD_METHOD), self.ast.nodes.len());
+        for node in (std::mem::replace(&mut self.patches.nodes_scanned, count)..count).map(NodeId::new) {
+            if let NodeKind::Send { selector, arguments, .. } | NodeKind::CascadeMessage { selector, arguments } =
+                self.ast[node].kind
+                && self.ast.symbol(selector) == Some(add_method)
+            {
+                self.patches.spelled.extend(self.ast.list(arguments).first().and_then(|&it| self.ast.symbol(it)));
+            }
+        }
+        self.patches.spelled.contains(&selector)
+    }
+
+    /// A function that can be guarded, for an accessor, a method that the library relies on, or an inherited one.
+    pub(super) fn doorway(&mut self, method: MethodId, receiver: TypeId) -> Outcome<Option<FunctionId>> {
+        let function = self.instance(method, receiver)?;
+        let FunctionInfo { dependencies, indices, .. } = &self.functions.info[function];
+        let Function { result, variadic, .. } = self.program.functions[function];
+        // The getter of a struct gives a place.
+        if !dependencies.is_empty() || variadic || self.program.types.is_aggregate(result) {
+            return Ok(None);
+        }
+        if let Some(&doorway) = self.patches.doorways.get(&(function, receiver)) {
+            return Ok(Some(doorway));
+        }
+        let info = FunctionInfo { indices: indices.clone(), ..FunctionInfo::done() };
+        let doorway = self.add_function(self.forwarder_to(function), info);
+        self.patches.doorways.insert((function, receiver), doorway);
+        self.patches.unguarded.insert(doorway, (method, receiver));
+        self.guard_method(doorway).map(|()| Some(doorway))
+    }
+
+    /// Has the calls of a method that are already bound reach the one that replaces it, if their types allow.
+    pub(super) fn redirect_calls(&mut self, old: FunctionId, receiver: TypeId, new: MethodId) -> Outcome<()> {
+        let state = self.functions.info[old].state;
+        if !self.patches.unguarded.contains_key(&old) || !matches!(state, State::Waiting | State::Done) {
+            return Ok(());
+        }
+        let (forwarder, selector) = (self.forwarder_to(old), self.methods.table[new].selector);
+        let takes_receiver = forwarder.parameters.len() > arity(&self.name(selector));
+        let redirect = |this: &mut Self| {
+            let (values, result) = (this.parameter_values(Span::NONE), this.frames.top().function.result);
+            let mut values: Vec<Expr> = values.into_iter().map(|value| this.through_ref(value)).collect();
+            let class = this.classes.info(receiver).instance.unwrap_or(receiver);
+            let receiver = if takes_receiver { values.remove(0) } else { this.type_value(class, Span::NONE) };
+            let arguments = values.into_iter().map(|value| this.embed(value)).collect();
+            let send = this.new_send(selector, arguments, this.environments.compilers_own(), Span::NONE);
+            let answer = this.call_statically(new, receiver, &send)?;
+            this.coerce(answer, result)
+        };
+        let Ok(redirection) = self.trial(|this| this.generate(forwarder, redirect))? else { return Ok(()) };
+        let original = self.original_of(old);
+        self.patches.unguarded.remove(&old);
+        let redirection = self.program.functions[redirection].clone();
+        self.program.functions[original] = std::mem::replace(&mut self.program.functions[old], redirection);
+        self.functions.info[original].state = std::mem::replace(&mut self.functions.info[old].state, State::Done);
+        if state == State::Done {
+            self.machine.forget_code();
+        }
+        self.check_later(original)
+    }
+
+    fn through_ref(&self, value: Expr) -> Expr {
+        if self.referent(value.ty).is_some() { self.dereference(value) } else { value }
     }
 
     pub(super) fn has_open_selectors(&self) -> bool {
@@ -66,6 +139,12 @@ impl Compiler {
         if !self.patches.unguarded.contains_key(&function) {
             return function;
         }
+        let original = self.add_twin(self.forwarder_to(function), function);
+        self.patches.originals.insert(function, original);
+        original
+    }
+
+    fn forwarder_to(&self, function: FunctionId) -> Function {
         let model = &self.program.functions[function];
         let mut forwarder = Function {
             variadic: model.variadic,
@@ -76,9 +155,7 @@ impl Compiler {
         let arguments =
             parameters.map(|it| Expr::local(forwarder.add_parameter(it.name.clone(), it.ty), it.ty, model.span));
         forwarder.body = Some(Expr::call(function, arguments.collect(), model.result, Span::NONE));
-        let original = self.add_twin(forwarder, function);
-        self.patches.originals.insert(function, original);
-        original
+        forwarder
     }
 
     fn add_twin(&mut self, twin: Function, of: FunctionId) -> FunctionId {
@@ -90,7 +167,7 @@ impl Compiler {
 
     /// If its selector is open, moves a method's body to its original, and has it call that or its replacement.
     pub(super) fn guard_method(&mut self, function: FunctionId) -> Outcome<()> {
-        let Some(&method) = self.patches.unguarded.get(&function).filter(|_| self.patches.is_open) else {
+        let Some(&(method, from)) = self.patches.unguarded.get(&function).filter(|_| self.patches.is_open) else {
             return Ok(());
         };
         let Method { selector, owner, .. } = self.methods.table[method];
@@ -107,8 +184,9 @@ impl Compiler {
         let (body, frame) = self.in_frame(FrameKind::Function, guard, |this| {
             let (values, result) = (this.parameter_values(Span::NONE), this.frames.top().function.result);
             let receiver = class.map(|class| this.type_value(class, Span::NONE));
-            let (owner, arguments) = (this.type_value(owner, Span::NONE), receiver.into_iter().chain(values.clone()));
-            let replaced = this.call_patch(selector, owner.clone(), owner, arguments.collect())?;
+            let [from, owner] = [from, owner].map(|ty| this.type_value(ty, Span::NONE));
+            let arguments = receiver.into_iter().chain(values.clone()).collect();
+            let replaced = this.call_patch(selector, from, owner, arguments)?;
             Ok(after(replaced, Expr::call(original, values, result, Span::NONE)))
         })?;
         self.program.functions[function] = Function { body: Some(body), ..frame.function };
@@ -136,8 +214,7 @@ impl Compiler {
         let selector = self.symbol_value(selector).map(|selector| self.exact(selector, span))?;
         let patch = self.call_library("__addedMethod", vec![selector, from, until], span)?;
         let patch = self.hold(patch, &mut steps);
-        let values =
-            values.into_iter().map(|it| if self.referent(it.ty).is_some() { self.dereference(it) } else { it });
+        let values = values.into_iter().map(|value| self.through_ref(value));
         let arguments: Vec<NodeId> = values.collect::<Vec<_>>().into_iter().map(|value| self.embed(value)).collect();
         let answer = self.apply(patch.clone(), &arguments, self.environments.compilers_own(), span)?;
         let answer = self.coerce_argument(answer, result)?.wrap(ExprKind::Return, TypeId::NEVER);

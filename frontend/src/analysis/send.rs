@@ -251,12 +251,21 @@ impl Compiler {
         Err(self.report_not_understood(&receiver, start, &send))
     }
 
-    /// Whether a value may answer what its static type lacks: `x class` is any `Type`, and `true` also a `True`.
+    /// Whether a value may answer what its static type lacks: `x class` is any `Type`, `true` also a `True`, and a
+    /// macro's argument any kind of node.
     fn may_understand_more(&mut self, receiver: &Expr, selector: Symbol) -> Outcome<bool> {
         let class = match (receiver.ty, receiver.as_constant()) {
             (TypeId::BOOLEAN, Some(Constant::Integer(0))) => TypeId::FALSE,
             (TypeId::BOOLEAN, Some(_)) => TypeId::TRUE,
             (TypeId::INTEGER, Some(constant)) => self.machine.type_of(constant),
+            (ty, _) if self.classes.info(ty).standard_name.is_some_and(|name| &*self.name(name) == "ASTNode") => {
+                for kind in self.classes.info(ty).subtypes.clone() {
+                    if self.find_method(kind, selector, false)?.is_some() {
+                        return Ok(true);
+                    }
+                }
+                return Ok(false);
+            }
             (ty, _) => {
                 return Ok(ty == self.classes.type_class && self.methods.class_side_selectors.contains(&selector));
             }

@@ -31,11 +31,7 @@ impl Compiler {
             "downCastTo:" | "uncheckedDownCastTo:" | "implicitCastTo:" => self.cast(receiver, send)?,
             "bitCastTo:" | "reinterpretCastTo:" => self.reinterpret(receiver, send)?,
             "address" if self.has_address(&receiver, send) => self.address_of(receiver, span)?,
-            "perform:"
-            | "perform:with:"
-            | "perform:with:with:"
-            | "perform:with:with:with:"
-            | "perform:with:with:with:with:" => {
+            _ if name.trim_end_matches("with:") == "perform:" => {
                 // The narrower its type, the fewer methods a built program must keep.
                 let class = self.program.types.ancestry(receiver.ty).find(|&ty| self.program.types.is_managed(ty));
                 let mut arguments =

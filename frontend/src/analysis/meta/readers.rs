@@ -73,10 +73,21 @@ impl Compiler {
             return Some(FileId(file as u32));
         }
         let [text, name] = ["text", "name"].map(|name| self.field(code, name));
+        // A grammar knows only the text that it has failed to parse.
+        if let Some(file) = self.file_with_text(&text) {
+            return Some(file);
+        }
         let (text, name) = (self.as_text(&text)?, self.as_text(&name).unwrap_or_else(|| "<source>".into()));
         let file = self.program.sources.add(name.into(), text.into(), false);
         self.set_field(code, "__file", &Constant::Integer(file.0.into()));
         Some(file)
+    }
+
+    /// The file in a user's language whose `text` is this very object.
+    fn file_with_text(&mut self, text: &Constant) -> Option<FileId> {
+        let files: Vec<FileId> = self.macros.foreign_files.iter().copied().collect();
+        let has_text = |file: &FileId| self.field(self.macros.source_codes[file], "text") == *text;
+        files.into_iter().find(has_text).filter(|_| *text != Constant::Zero)
     }
 
     pub(super) fn span_of_position(&mut self, position: &Constant) -> Option<Span> {

@@ -56,6 +56,7 @@ impl Compiler {
             Some(Binding::Value(value)) if value.as_constant().is_some() && value.ty != TypeId::NIL => {
                 return self.as_object(value);
             }
+            Some(Binding::Syntax(code)) => !self.variables_mentioned(code, env)?.is_empty(),
             Some(binding) => matches!(binding, Binding::Local { .. } | Binding::Member(_) | Binding::Super(_)),
         };
         self.standard_object("HostBinding", &[("isLocal", Constant::boolean(is_local))]).map(Constant::Object)
