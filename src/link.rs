@@ -101,6 +101,10 @@ impl<'a> Workshop<'a> {
     fn program_object(&self, program: &Program, source: &File) -> Result<PathBuf> {
         let mut flags = self.common_flags();
         flags.push(self.optimization(self.code.level));
+        // Slang's C then does what its simulation does.
+        if program.c_file.is_some() && !self.toolchain.is_tcc() {
+            flags.extend(["-fwrapv", "-fno-strict-aliasing"].map(String::from));
+        }
         let beside: BTreeSet<&Path> = local_headers(program).map(|(folder, _)| folder).collect();
         let option = if self.toolchain.is_tcc() { "-I" } else { "-iquote" };
         flags.extend(beside.into_iter().map(|folder| format!("{option}{}", Path::new(".").join(folder).display())));

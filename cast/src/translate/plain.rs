@@ -177,7 +177,7 @@ impl<'a> Translator<'a> {
         let mut is_loose = false;
         let [left, right] = [self.typed(left, first), self.typed(right, second)].map(|side| match side {
             // Slang adds no parentheses to verbatim C, and puts some around every operation.
-            c::Expr::Verbatim(text) => {
+            c::Expr::Verbatim(text) if self.c_file().is_some() => {
                 is_loose = true;
                 c::Expr::Atom(text)
             }

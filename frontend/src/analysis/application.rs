@@ -311,7 +311,8 @@ impl Compiler {
             // Truncating could bring it back within bounds.
             Some(Scalar::Integer { bits, .. }) if bits > self.program.target.pointer_bits() => {
                 let most = Expr::integer(self.range_of(size).map_or(0, |(_, most)| most as i64), TypeId::UINT64, span);
-                let index = self.call_library("__clampedIndex", vec![self.convert(index, TypeId::UINT64), most], span)?;
+                let index =
+                    self.call_library("__clampedIndex", vec![self.convert(index, TypeId::UINT64), most], span)?;
                 let index = self.force_if_eager(index)?;
                 Ok(self.convert(index, size))
             }

@@ -1,6 +1,6 @@
 //! Instance variables, which are C's file-level variables, and constants, which are its macros.
 
-use super::c::{Declared, replace_words};
+use super::c::{Declared, redeclared};
 use super::routines::{Entity, Use};
 use super::{Declaration, Translator, Value};
 use smelt_tast::{CSymbol, Constant, Global, GlobalId, Linkage, Name, Scalar, Span, TypeId, c_identifiers};
@@ -37,7 +37,7 @@ impl<'a> Translator<'a> {
                     (Some(declared), needs_text.then(|| format!("{text} {name}")))
                 }
                 Declaration::C(text) => {
-                    let text = replace_words(text, |word, _| (word == &*variable.name).then(|| (name.to_string(), 0)));
+                    let text = redeclared(text, &variable.name, name);
                     (self.parse_declaration(&text), Some(text))
                 }
             };

@@ -145,7 +145,7 @@ impl Accessor {
                 "({address} address) {{\n    {stored} value;\n    memcpy(&value, (void *)address, sizeof value);"
             ),
         };
-        format!("static inline {result} {name}{text}\n    return value;\n}}").replace("* ", "*")
+        format!("SMELT_HELPER {result} {name}{text}\n    return value;\n}}").replace("* ", "*")
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod body;
 mod c;
+mod checks;
 mod evaluate;
 mod globals;
 mod library;

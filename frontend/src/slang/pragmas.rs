@@ -1,6 +1,6 @@
 //! Reads a method's pragmas. One that means nothing to translation is ignored.
 
-use super::c::Declared;
+use super::c::{Declared, redeclared};
 use super::{Method, Translator, Value};
 use crate::Diagnostic;
 use crate::syntax::{Form, Message, NodeId, NodeKind};
@@ -179,7 +179,7 @@ impl<'a> Translator<'a> {
             return VariableType::Implicit;
         }
         let (whole, declared) = match is_whole {
-            true => (text.into(), self.parse_declaration(text)),
+            true => (text.into(), self.parse_declaration(&redeclared(text, name, "variable"))),
             false => (format!("{text} {name}").into(), Some(self.parse_type(text))),
         };
         if is_whole && !smelt_tast::c_identifiers(text).iter().any(|(_, word)| word.contains(name)) {

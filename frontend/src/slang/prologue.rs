@@ -13,6 +13,7 @@ use smelt_tast::passes::rename::{slang, used_types};
 use smelt_tast::{Constant, ExprKind, Linkage, Name, TypeKind, c_identifiers};
 use std::collections::{BTreeMap, BTreeSet};
 
+const ALWAYS_INCLUDED: [&str; 2] = ["stddef.h", "stdint.h"];
 /// What is included when verbatim C names some part of libc that Smelt has no prototype of.
 const STANDARD_HEADERS: &[&str] =
     &["ctype.h", "errno.h", "float.h", "limits.h", "math.h", "setjmp.h", "stdio.h", "stdlib.h", "string.h", "time.h"];
@@ -52,13 +53,21 @@ const STAND_INS: &[(&str, &str)] = &[
     ("oopForPointer", "#define oopForPointer(pointer) ((sqInt)(pointer))"),
     (
         "SQ_SWAP_4_BYTES",
-        "static inline unsigned int SQ_SWAP_4_BYTES(unsigned int x) {\n    return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24;\n}",
+        "SMELT_HELPER unsigned int SQ_SWAP_4_BYTES(unsigned int x) {\n    return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24;\n}",
     ),
     (
         "SQ_SWAP_8_BYTES",
-        "static inline usqLong SQ_SWAP_8_BYTES(usqLong x) {\n    return (usqLong)SQ_SWAP_4_BYTES((unsigned int)x) << 32 | SQ_SWAP_4_BYTES((unsigned int)(x >> 32));\n}",
+        "SMELT_HELPER usqLong SQ_SWAP_8_BYTES(usqLong x) {\n    return (usqLong)SQ_SWAP_4_BYTES((unsigned int)x) << 32 | SQ_SWAP_4_BYTES((unsigned int)(x >> 32));\n}",
     ),
 ];
+
+/// clang remarks on an unused inline function, and the passes may yet drop the last use of one.
+const HELPER: &str = "\
+#ifdef __GNUC__
+#define SMELT_HELPER static inline __attribute__((unused))
+#else
+#define SMELT_HELPER static inline
+#endif";
 
 const REPLACEABLE: &str = "\
 #if defined(__GNUC__) && defined(__ELF__)
@@ -261,6 +270,7 @@ impl Translator<'_> {
         };
         let own = self.unit.headers.iter().map(include).collect::<Vec<_>>().join("\n");
         let standard = headers.iter().map(|header| format!("#include <{header}>")).collect::<Vec<_>>().join("\n");
+        let standard = self.hiding_linked_names(standard, headers.len() > ALWAYS_INCLUDED.len());
         let mut prologue = vec![origin];
         match self.unit.has_vm_headers {
             // The VM's configuration must come first.
@@ -276,6 +286,16 @@ impl Translator<'_> {
         let file = self.program.c_file.as_mut().expect("Slang has a C file");
         file.prologue = prologue.into_iter().filter(|text| !text.is_empty()).map(Name::from).collect();
         words
+    }
+
+    /// A linked name cannot give way to libc's, so the standard headers declare another in its place.
+    fn hiding_linked_names(&self, includes: String, declares_libc: bool) -> String {
+        let functions = self.program.functions.rows().iter().map(|each| (&each.name, each.linkage));
+        let names = functions.chain(self.program.globals.rows().iter().map(|each| (&each.name, each.linkage)));
+        let clashes = names.filter(|&(name, linkage)| linkage == Linkage::Export && slang::is_in_libc(name));
+        clashes
+            .filter(|_| declares_libc && !self.unit.has_vm_headers)
+            .fold(includes, |text, (name, _)| format!("#define {name} libc_{name}\n{text}\n#undef {name}"))
     }
 
     /// The `#define`s of the constants among some words, which it takes out.
@@ -318,17 +338,20 @@ impl Translator<'_> {
             texts.push(accessor.definition(&name));
         }
         let own_error = (!self.has_own_headers()).then_some(("error", REPLACEABLE));
-        for (name, linkage) in [("smelt_error", "static inline ")].into_iter().chain(own_error) {
+        for (name, linkage) in [("smelt_error", "SMELT_HELPER ")].into_iter().chain(own_error) {
             if words.remove(name) {
                 words.extend(["fprintf", "exit"].map(Name::from));
                 texts.push(format!("{linkage}void {name}{ERROR_BODY}"));
             }
         }
+        if texts.iter().any(|text| text.starts_with("SMELT_HELPER")) {
+            texts.insert(0, HELPER.into());
+        }
         texts
     }
 
     fn standard_declarations(&self, words: &BTreeSet<Name>) -> (BTreeSet<&'static str>, Vec<String>) {
-        let (mut headers, mut functions) = (BTreeSet::from(["stddef.h", "stdint.h"]), Vec::new());
+        let (mut headers, mut functions) = (BTreeSet::from(ALWAYS_INCLUDED), Vec::new());
         for word in words {
             match (libc_function(word), OTHER_HEADERS.iter().find(|(name, _)| *name == &**word)) {
                 (Some(function), _) if function.header == "stdio.h" || self.has_own_headers() => {

@@ -3,8 +3,7 @@
 //! Invariant: at the end, each method's latest translation saw the final summary of every method that it sends. Only
 //! those translations count, for errors and for what is kept.
 
-use super::pragmas::VariableType;
-use super::routines::{Entity, RoutineId, Use};
+use super::routines::{Entity, Use};
 use super::{Translation, Translator};
 use crate::{Diagnostic, Severity};
 use rustc_hash::FxHashSet;
@@ -78,35 +77,6 @@ impl Translator<'_> {
         reached
     }
 
-    /// The checks that need no more than a method's pragmas and variables, and so are made whether or not it is kept.
-    fn check_variables(&mut self, id: RoutineId, is_reached: bool) {
-        let facts = self.routines[id].facts.clone();
-        let method = facts.method;
-        if facts.is_foreign
-            || self.routines[id].folded.is_some()
-            || !is_reached && self.by_selector.get(&*method.selector) != Some(&id)
-        {
-            return;
-        }
-        for variable in self.declared_variables(method) {
-            let (name, span) = (self.name_of(variable), self.ast[variable].span);
-            let is_implicit = matches!(facts.pragmas.variables.get(name), Some(VariableType::Implicit));
-            if self.variables.contains_key(name) && facts.receiver.is_none() && !is_implicit && is_reached {
-                self.error(span, format!("`{name}` is also an instance variable, which it would hide"));
-            }
-        }
-        let has_own_text = !self.program.sources.is_library(method.span) && facts.pragmas.macro_text.is_none();
-        let own = method.parameters.iter().chain(self.ast.body(method.body).temporaries);
-        for &variable in own.filter(|_| self.unit.strict_types && has_own_text) {
-            let name = self.name_of(variable);
-            if !facts.pragmas.variables.contains_key(name) && !self.is_used_as_block(method, name) {
-                let message = format!("`{name}` in `{}` has no declared type", method.selector);
-                let help = format!("`--strict-types` asks for `<var: #{name} type: #sqInt>`, or whatever type it has");
-                self.error_with_help(self.ast[variable].span, message, help);
-            }
-        }
-    }
-
     /// `main` answers the exit status.
     fn add_entry(&mut self) {
         let Some(&main) = self.by_selector.get("main").filter(|&&id| self.routines[id].facts.receiver.is_none()) else {
@@ -131,7 +101,7 @@ impl Translator<'_> {
         let (mut exports, mut foreign_used) = (Vec::new(), std::collections::BTreeSet::new());
         for id in self.routines.ids() {
             let is_reached = entities.contains(&Entity::Routine(id));
-            self.check_variables(id, is_reached);
+            self.check_routine(id, is_reached);
             let name = self.routine_name(id);
             let routine = &mut self.routines[id];
             if is_reached {

@@ -11,10 +11,31 @@ use crate::slang::Method;
 use crate::slang::pragmas::Inline;
 use crate::slang::routines::RoutineId;
 use crate::syntax::{Form, NodeId, NodeKind};
+use rustc_hash::FxHashSet;
 use smelt_tast::{Expr, ExprKind, Function, Span, TypeId, TypeKind};
 
 /// Blocks that each evaluate the next twice could otherwise make more code than memory holds.
 const MOST_EXPANSIONS: usize = 5_000;
+
+/// The keywords of built-in sends whose arguments are blocks.
+const BLOCK_KEYWORDS: &[&str] = &[
+    "ifTrue",
+    "ifFalse",
+    "ifNil",
+    "ifNotNil",
+    "and",
+    "or",
+    "do",
+    "whileTrue",
+    "whileFalse",
+    "otherwise",
+    "timesRepeat",
+];
+
+/// `value`, `value:` and so on.
+pub fn is_evaluation(selector: &str) -> bool {
+    selector == "value" || selector.split_inclusive(':').all(|part| part == "value:")
+}
 
 #[derive(Clone, Copy)]
 pub struct Block {
@@ -107,37 +128,54 @@ impl<'a> Translator<'a> {
     }
 
     /// Whether a method evaluates the argument of this name, or hands it to what would.
-    pub fn is_used_as_block(&self, method: &Method, name: &str) -> bool {
-        let mut pending = vec![method.body];
-        while let Some(node) = pending.pop() {
-            if let NodeKind::Send { receiver, .. } = self.ast[node].kind {
-                let message = self.ast.message(node);
-                let selector = self.selector(message);
-                let evaluates = (selector.starts_with("value") || selector.starts_with("while"))
-                    && self.is_variable_named(receiver, name);
-                let passed = message.arguments.iter().position(|&argument| self.is_variable_named(argument, name));
-                let keyword = passed.and_then(|index| selector.split(':').nth(index));
-                let takes_block = [
-                    "ifTrue",
-                    "ifFalse",
-                    "ifNil",
-                    "ifNotNil",
-                    "and",
-                    "or",
-                    "do",
-                    "whileTrue",
-                    "whileFalse",
-                    "otherwise",
-                    "timesRepeat",
-                ];
-                let is_builtin = !self.by_selector.contains_key(selector) && selector != "between:and:";
-                if evaluates || is_builtin && keyword.is_some_and(|keyword| takes_block.contains(&keyword)) {
-                    return true;
+    pub fn is_used_as_block(&self, method: &'a Method, name: &'a str) -> bool {
+        self.reaches_send(method, name, |selector, keyword| match keyword {
+            Some(keyword) => BLOCK_KEYWORDS.contains(&keyword) && selector != "between:and:",
+            None => is_evaluation(selector) || selector.starts_with("while") || selector == "repeat",
+        })
+    }
+
+    /// Whether a method's variable, here or in the methods that it is passed to, meets a built-in send that `is_wanted`.
+    /// That is given the keyword whose argument the variable is, and none for the receiver.
+    fn reaches_send(&self, method: &'a Method, name: &'a str, is_wanted: fn(&str, Option<&str>) -> bool) -> bool {
+        let (mut pending, mut seen) = (vec![(method.body, name)], FxHashSet::default());
+        while let Some((node, name)) = pending.pop() {
+            pending.extend(self.ast.children(node).into_iter().map(|child| (child, name)));
+            let NodeKind::Send { receiver, .. } = self.ast[node].kind else { continue };
+            let message = self.ast.message(node);
+            let selector = self.selector(message);
+            let passed = message.arguments.iter().position(|&argument| self.is_variable_named(argument, name));
+            match (passed, self.by_selector.get(selector)) {
+                _ if self.is_variable_named(receiver, name) && is_wanted(selector, None) => return true,
+                (Some(index), Some(&id)) if seen.insert((id, index)) => {
+                    let callee = self.routines[id].facts.method;
+                    pending.push((callee.body, self.name_of(callee.parameters[index])));
                 }
+                (Some(index), None) if is_wanted(selector, selector.split(':').nth(index)) => return true,
+                _ => {}
             }
-            pending.extend(self.ast.children(node));
         }
         false
+    }
+
+    /// A literal nil, or a parameter that stands for one.
+    fn is_nil(&self, node: NodeId) -> bool {
+        matches!(self.ast.form(node), Form::Variable(_))
+            && (self.name_of(node) == "nil" || matches!(self.lookup(self.name_of(node)), Some(Binding::Nil)))
+    }
+
+    /// Whether a send passes a block, or nil for one that its method would evaluate. No function can take either.
+    pub(super) fn needs_expansion(&self, id: RoutineId, arguments: &[NodeId]) -> bool {
+        let facts = &self.routines[id].facts;
+        let is_evaluated = |parameter| {
+            let is_wanted = |selector: &str, keyword: Option<&str>| keyword.is_none() && is_evaluation(selector);
+            !facts.is_foreign
+                && !facts.pragmas.variables.contains_key(self.name_of(parameter))
+                && self.reaches_send(facts.method, self.name_of(parameter), is_wanted)
+        };
+        arguments.iter().zip(&facts.method.parameters).any(|(&argument, &parameter)| {
+            self.as_block(argument).is_some() || self.is_nil(argument) && is_evaluated(parameter)
+        })
     }
 
     fn refuse_expansion(&mut self, id: RoutineId, span: Span) -> Option<Value> {
@@ -177,13 +215,12 @@ impl<'a> Translator<'a> {
             (receiver.into_iter().collect(), Vec::new());
         let parameters = facts.method.parameters.iter().zip(&facts.parameters);
         for ((&argument, operand), (&parameter, ty)) in arguments.iter().zip(operands).zip(parameters) {
-            let is_nil = self.is_variable_named(argument, "nil")
-                || matches!(self.ast.form(argument), Form::Variable(_))
-                    && matches!(self.lookup(self.name_of(argument)), Some(Binding::Nil));
             bindings.push(match (self.as_block(argument), ty) {
                 (Some(block), _) => Some(Binding::Block(block.node, block.scope)),
                 (None, None) => Some(Binding::Implicit),
-                _ if is_nil && self.is_used_as_block(facts.method, self.name_of(parameter)) => Some(Binding::Nil),
+                _ if self.is_nil(argument) && self.is_used_as_block(facts.method, self.name_of(parameter)) => {
+                    Some(Binding::Nil)
+                }
                 (None, &Some(ty)) => {
                     values.extend(operand.map(|value| self.convert(value, ty)));
                     None

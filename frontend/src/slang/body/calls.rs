@@ -42,7 +42,7 @@ impl Translator<'_> {
         let mut values: Vec<Option<Value>> =
             arguments.iter().map(|&argument| self.as_block(argument).is_none().then(|| self.value(argument))).collect();
         let id = self.suited_routine(id, &mut values, &mut before);
-        if values.iter().any(Option::is_none) {
+        if self.needs_expansion(id, arguments) {
             return self.expand(id, receiver, arguments, values, want, span).after(before);
         }
         self.call_routine(id, receiver, values.into_iter().flatten().collect(), want, span).after(before)

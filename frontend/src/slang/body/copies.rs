@@ -1,7 +1,7 @@
 //! Copies of a method for arguments that a `sqInt` cannot stand for.
 //!
 //! Slang's inliner puts an argument in the place of its parameter, so sources leave that parameter undeclared though it
-//! is a struct, or a pointer that is looked through. Here the method is copied, once for each list of such types.
+//! is a struct, or a pointer that is looked or called through. Here the method is copied, once for each list of such types.
 //!
 //! Invariant: a copy is passed a struct's address, so that what it stores is stored in the sender's own.
 
@@ -32,7 +32,8 @@ impl Translator<'_> {
             if self.program.types.is_aggregate(value.ty()) {
                 *value = self.struct_address(value.clone(), before);
                 referenced.push(name);
-            } else if self.program.types.pointee(value.ty()).is_none_or(|to| to == TypeId::VOID)
+            } else if !self.is_pointer(value.ty())
+                || self.program.types.pointee(value.ty()) == Some(TypeId::VOID)
                 || !self.needs_type(id, index, &mut Vec::new())
             {
                 continue;
@@ -95,6 +96,7 @@ impl Translator<'_> {
                     || self.structs.values().filter(|known| known.members.contains_key(member)).count() > 1);
             let passed = message.arguments.iter().position(|&argument| self.is_variable_named(argument, name));
             if needs_it
+                || selector.starts_with("perform:") && passed == Some(0)
                 || self.by_selector.get(selector).zip(passed).is_some_and(|(&to, at)| self.needs_type(to, at, seen))
             {
                 return true;

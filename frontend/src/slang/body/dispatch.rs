@@ -7,7 +7,7 @@ use super::values::Value;
 use super::variables::Binding;
 use super::{Translator, Want};
 use crate::slang::pragmas::{Inline, Pragmas};
-use crate::slang::routines::{Facts, RoutineId};
+use crate::slang::routines::{Entity, Facts, Routine, RoutineId};
 use crate::slang::{self};
 use crate::syntax::{Form, NodeId};
 use smelt_tast::{Case, Dispatch, Expr, ExprKind, GlobalId, Inlining, Interpreter, Span, TypeId};
@@ -32,7 +32,13 @@ impl<'a> Translator<'a> {
 
     fn localize(&mut self, global: GlobalId) {
         let name = self.program.globals[global].name.clone();
-        self.interpreter().localized.push(name);
+        // A macro with no arguments is no call, so nothing would be stored before it.
+        let is_bare_macro =
+            |routine: &&Routine| routine.facts.pragmas.macro_text.is_some_and(|text| !text.starts_with('('));
+        let mut uses = self.routines.rows().iter().filter(is_bare_macro).flat_map(|routine| &routine.uses);
+        if uses.all(|each| each.entity != Entity::Global(global)) {
+            self.interpreter().localized.push(name);
+        }
     }
 
     /// Makes reads of the dispatch's variable read one more parameter.

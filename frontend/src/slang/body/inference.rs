@@ -177,7 +177,10 @@ impl Translator<'_> {
                     let message = format!("`{}` has conflicting return types: `{one}` and `{other}`", method.selector);
                     let diagnostic = Diagnostic::error(span, message).note(first, format!("this answers `{one}`"));
                     self.diagnostics.push(diagnostic.help("say which is meant with `<returnTypeC: ...>`"));
-                    return c.unknown;
+                    // A recursive send may be all that gave the integer. Then the next translation has no conflict.
+                    let has_integer = self.shape(result).or(self.shape(ty)).is_some();
+                    let either = self.either_type(result, ty);
+                    return if has_integer && !self.program.types.is_aggregate(either) { either } else { c.unknown };
                 }
             };
         }

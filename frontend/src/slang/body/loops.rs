@@ -145,16 +145,17 @@ impl Translator<'_> {
         }
         if let Some(Binding::Variable(variable)) = self.lookup(self.name_of(counter))
             && descends
-            && limit.value.known.is_some_and(|limit| limit <= 0)
+            && limit.value.known.zip(step.known).is_some_and(|(limit, step)| limit + step < 0)
         {
             self.note_assignment(variable, &start);
             self.note_comparison_with_zero(variable);
         }
+        let may_be_negative = descends || start.known.is_some_and(|start| start < 0);
         head.push(self.assign(counter, start, Want::Effect, span).expr);
         let read = self.read_variable(counter);
-        // Compared as unsigned, a counter that has passed 0 would seem to be above any limit.
+        // Compared as unsigned, a counter below 0 would seem to be above any limit.
         let is_signed_word = self.shape(read.ty()) == Some((self.word_bits(), true));
-        let bound = if descends && is_signed_word && self.is_unsigned(limit.value.ty()) {
+        let bound = if may_be_negative && is_signed_word && self.is_unsigned(limit.value.ty()) {
             self.cast(limit.value, read.ty())
         } else {
             limit.value

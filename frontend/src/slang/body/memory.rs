@@ -226,8 +226,13 @@ impl Translator<'_> {
                 span,
             );
             value = self.arithmetic(Primitive::Or, others, placed, span);
-        } else if let Some(number) = value.known.filter(|&number| number > mask && self.is_unsigned(slot.ty)) {
-            value = self.integer(number & mask, span);
+        } else if let Some(number) = value.known {
+            // C would remark on a constant that does not fit.
+            let sign = if self.is_unsigned(slot.ty) { 0 } else { 1 << (width - 1) };
+            let stored = ((number & mask) ^ sign) - sign;
+            if stored != number {
+                value = self.integer(stored, span);
+            }
         }
         before.push(self.store(place, value, Want::Effect, span).expr);
         if want == Want::Value { self.read_member(whole, slot, span) } else { self.nothing(span) }.after(before)

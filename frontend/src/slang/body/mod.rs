@@ -60,7 +60,8 @@ struct Frame<'a> {
     is_left: bool,
     returned: Vec<Returned>,
     receiver: Option<VariableId>,
-    /// The blocks' variables that verbatim C names, which therefore last as long as the method.
+    /// The blocks' variables that last as long as the method: by name those that verbatim C names, and with no name
+    /// those whose addresses are taken.
     hoisted: Vec<(&'a str, VariableId)>,
 }
 
@@ -210,10 +211,26 @@ impl<'a> Translator<'a> {
 
     fn close_function(&mut self, mut body: Expr, result: TypeId) -> Builder {
         let mut builder = self.body.builders.pop().expect("a function is open");
+        if self.simulates {
+            self.refuse_foreign_types(&builder.function, &body);
+        }
         declarations::sink(&mut body, &builder.pinned);
         builder.function.captures = builder.captures.iter().map(|(_, local)| *local).collect();
         (builder.function.body, builder.function.result) = (Some(body), result);
         builder
+    }
+
+    /// A simulation can point at what a header declares, but cannot hold it.
+    fn refuse_foreign_types(&mut self, function: &Function, body: &Expr) {
+        let mut found: Vec<(TypeId, Span)> = Vec::new();
+        body.walk(&mut |part| found.push((part.ty, part.span)));
+        found.extend(function.parameters.iter().map(|&local| (function.locals[local].ty, function.span)));
+        let mut seen = FxHashSet::default();
+        for (ty, span) in found {
+            if seen.insert(ty) && !self.has_layout(ty) && ty != self.c.unknown {
+                self.needs_c(span, format!("the type `{}`", self.spelling(ty)));
+            }
+        }
     }
 
     fn function(&mut self) -> &mut Function {

@@ -183,7 +183,17 @@ impl Translator<'_> {
         self.arithmetic(And, left, kept, span)
     }
 
-    fn absolute(&mut self, value: Value, span: Span) -> Value {
+    fn absolute(&mut self, mut value: Value, span: Span) -> Value {
+        // Only C knows whether it is a float.
+        if self.is_opaque(value.ty()) {
+            let before = self.once([&mut value]);
+            let is_negative = self.compare(Less, value.clone(), self.integer(0, span), span).expr;
+            let arm = |this: &mut Self, is_negative| match is_negative {
+                true => this.prefix(Negate, value.clone(), span),
+                false => value.clone(),
+            };
+            return self.branch(is_negative, Want::Value, span, arm).after(before);
+        }
         let name = match self.scalar(value.ty()).and(self.shape(self.promoted(value.ty()))) {
             _ if let Some(number) = value.known.filter(|_| value.sort == Sort::Literal) => {
                 return self.integer(number.abs(), span);

@@ -3,6 +3,7 @@
 //! Invariant: the forms that speak to the translator come first, then the unit's own methods and members, then Slang's
 //! other built-in sends. Whatever is left is a call of C.
 
+use super::blocks::is_evaluation;
 use super::operators::{CASTS, COMPARISONS, row};
 use super::values::Value;
 use super::variables::Binding;
@@ -72,10 +73,7 @@ impl Translator<'_> {
         if let Some(value) = self.control(receiver, selector, arguments, want, span) {
             return value;
         }
-        if let Some(block) = self
-            .as_block(receiver)
-            .filter(|_| selector == "value" || selector.split_inclusive(':').all(|part| part == "value:"))
-        {
+        if let Some(block) = self.as_block(receiver).filter(|_| is_evaluation(selector)) {
             let values = self.values(arguments);
             return self.evaluate_block(block, values, want);
         }
@@ -201,7 +199,7 @@ impl Translator<'_> {
             _ if self.is_unknown(receiver.ty()) && receiver.expr.as_constant() == Some(&smelt_tast::Constant::Zero) => {
                 return receiver;
             }
-            _ if selector == "value" || selector.starts_with("value:") => (
+            _ if is_evaluation(selector) => (
                 "this is evaluated as a block, and is no literal block here".to_string(),
                 "blocks do not exist at run time, so every sender must pass a literal one",
             ),

@@ -11,7 +11,7 @@ impl Translator<'_> {
         if !self.is_operand(&value, true) || !self.is_operand(&count, true) {
             return self.refused(span);
         }
-        let (inferred, sort) = (self.promoted(value.inferred), value.sort);
+        let (own, inferred, sort) = (value.inferred, self.promoted(value.inferred), value.sort);
         let [unsigned, signed] = [false, true].map(|signed| self.word_or_wider(value.ty(), signed));
         let shifted = match selector {
             "<<" if sort == Sort::Literal && value.known.is_some_and(|number| number >= 0) => {
@@ -19,7 +19,12 @@ impl Translator<'_> {
             }
             "<<" => {
                 let shifted = self.shifted(ShiftLeft, value, count, unsigned, span);
-                if self.is_unsigned(inferred) { shifted } else { self.cast(shifted, signed) }
+                let shifted = if self.is_unsigned(own) { shifted } else { self.cast(shifted, signed) };
+                // A byte is shifted to make more than a byte of it.
+                if own != inferred && self.shape(own).is_some() {
+                    return Value { sort, ..shifted };
+                }
+                shifted
             }
             ">>" => self.shifted(ShiftRight, value, count, unsigned, span),
             ">>>" => self.shifted(ShiftRight, value, count, signed, span),

@@ -107,6 +107,14 @@ impl Translator<'_> {
         match value.known {
             Some(number) => Expr::boolean(number != 0, span),
             None if ty == TypeId::BOOLEAN => value.expr,
+            None if let Some(&Constant::Float(bits)) = value.expr.as_constant() => {
+                Expr::boolean(f64::from_bits(bits) != 0.0, span)
+            }
+            None if ty == self.c.text
+                && matches!(value.expr.as_constant(), Some(Constant::CString(_) | Constant::Named(_))) =>
+            {
+                Expr::boolean(true, span)
+            }
             None if self.program.types.is_aggregate(ty) => {
                 self.error(span, format!("a `{}` is neither true nor false", self.spelling(ty)));
                 Expr::boolean(false, span)

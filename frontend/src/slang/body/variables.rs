@@ -7,7 +7,7 @@ use crate::slang::c::Declared;
 use crate::slang::pragmas::VariableType;
 use crate::slang::routines::Entity;
 use crate::slang::{self, structs::Slot};
-use crate::syntax::NodeId;
+use crate::syntax::{NodeId, NodeKind};
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 use smelt_tast::{
@@ -99,15 +99,25 @@ impl<'a> Translator<'a> {
                 (Declared::of(self.body.inference.estimate(key).map_or(self.c.word, |estimate| estimate.ty)), Some(key))
             }
         };
-        if !self.has_layout(declared.ty) {
-            self.needs_c(span, format!("the type `{}`", self.spelling(declared.ty)));
-        }
         let qualifiers = Qualifiers { constant: false, ..declared.qualifiers };
-        let depth = if is_hoisted { self.frame().depth } else { self.body.builders.len() - 1 };
+        let is_addressed = is_in_block && !is_hoisted && self.is_address_taken(facts.method.body, name);
+        let depth = if is_hoisted || is_addressed { self.frame().depth } else { self.body.builders.len() - 1 };
         let variable = self.add_variable(name, Local { qualifiers, ..Local::new(c_name, declared.ty) }, depth, key);
         self.bind(name, Binding::Variable(variable));
-        self.body.frames[id].hoisted.extend(is_hoisted.then_some((name, variable)));
-        (!is_hoisted).then(|| self.declare_zeroed(variable, span))
+        if !is_hoisted && !is_addressed {
+            return Some(self.declare_zeroed(variable, span));
+        }
+        self.body.frames[id].hoisted.push((if is_hoisted { name } else { "" }, variable));
+        (is_addressed && self.program.types.element(declared.ty).is_none())
+            .then(|| Expr::assign(self.variable_place(variable, span), self.zero(declared.ty, span), span))
+    }
+
+    fn is_address_taken(&self, node: NodeId, name: &str) -> bool {
+        let takes_it = matches!(self.ast[node].kind, NodeKind::Send { .. }) && {
+            let message = self.ast.message(node);
+            self.selector(message).starts_with("addressOf:") && self.is_variable_named(message.arguments[0], name)
+        };
+        takes_it || self.ast.children(node).into_iter().any(|child| self.is_address_taken(child, name))
     }
 
     /// In C the declaration is pasted, and the variable is one of which Smelt knows no more than of an import.
@@ -138,7 +148,7 @@ impl<'a> Translator<'a> {
             self.pasted_variables.insert(node, global);
             global
         });
-        let text = slang::c::replace_words(text, |word, _| (word == name).then(|| (c_name.to_string(), 0)));
+        let text = slang::c::redeclared(text, name, &c_name);
         let statement = (!self.simulates)
             .then(|| self.paste(&format!("{};", text.trim_end_matches([';', ' '])), TypeId::VOID, span));
         self.bind(name, Binding::Global(global));

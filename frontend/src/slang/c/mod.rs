@@ -6,5 +6,5 @@ mod tokens;
 mod types;
 
 pub use declarations::Declared;
-pub use tokens::{replace_words, unescaped};
+pub use tokens::{redeclared, replace_words, unescaped};
 pub use types::CTypes;

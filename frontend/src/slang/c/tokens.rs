@@ -1,5 +1,6 @@
 //! Splits C into tokens.
 
+use smelt_tast::passes::rename::slang::is_c_keyword;
 use smelt_tast::{c_identifiers, quoted_length};
 
 /// The tokens of some C, comments apart, and how many have been read.
@@ -121,4 +122,14 @@ pub fn replace_words(text: &str, replacement: impl Fn(&str, &str) -> Option<(Str
         }
     }
     replaced + &text[copied..]
+}
+
+/// A declaration with another name for its variable. A name that is a keyword may also stand in its type.
+pub fn redeclared(text: &str, name: &str, new: &str) -> String {
+    let ends_name = |rest: &str| rest.trim_start().chars().next().is_none_or(|next| "[=);".contains(next));
+    let is_name = |&(at, word): &(usize, &str)| word == name && ends_name(&text[at + word.len()..]);
+    match c_identifiers(text).into_iter().find(is_name).filter(|_| is_c_keyword(name)) {
+        Some((at, _)) => [&text[..at], new, &text[at + name.len()..]].concat(),
+        None => replace_words(text, |word, _| (word == name).then(|| (new.to_string(), 0))),
+    }
 }

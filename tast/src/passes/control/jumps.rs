@@ -51,6 +51,14 @@ impl Shortener {
         if next.as_ref().is_some_and(returns_nothing) {
             list.pop_if(|last| only_returns_early(last, self.flag));
         }
+        list.dedup_by(|next, statement| match (&statement.kind, &next.kind) {
+            (ExprKind::Goto(target), ExprKind::Label(label)) if target == label => {
+                self.shortened.insert(*label);
+                std::mem::swap(statement, next);
+                true
+            }
+            _ => false,
+        });
         for statement in list.iter_mut().rev() {
             match &mut statement.kind {
                 ExprKind::Label(label) => {

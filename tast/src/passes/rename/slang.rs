@@ -2,9 +2,9 @@
 //!
 //! Invariant: a name that needs no change is never taken by one that does.
 
-pub use super::reserved::is_in_libc;
+pub use super::reserved::{is_c_keyword, is_in_libc};
 
-use super::reserved::{at_file_scope, is_c_keyword, is_c_macro};
+use super::reserved::{at_file_scope, is_c_macro};
 use super::spelling::Scope;
 use crate::Name;
 use rustc_hash::FxHashMap;
