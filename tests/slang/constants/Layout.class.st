@@ -1,0 +1,6 @@
+Class { #name : #Layout, #superclass : #SharedPool, #classVars : [ 'Slots', 'SlotSize' ] }
+
+Layout class >> initialize [
+	Slots := 4.
+	SlotSize := Slots * 2
+]

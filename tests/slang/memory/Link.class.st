@@ -1,0 +1,5 @@
+Class { #name : 'Link', #superclass : 'SlangStructType', #instVars : [ 'next' ] }
+
+Link >> next [
+	^ next
+]
