@@ -2,6 +2,8 @@
 //!
 //! `cargo bench -- WORD` runs only the rows with that word in their names.
 
+mod staging;
+
 use std::fmt::Write;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -200,10 +202,13 @@ fn main() {
     let words = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let bench = Bench { scratch: TempDir::new().unwrap(), words };
     bench.kernels();
-    let rows: [(&str, &dyn Fn() -> String); 6] = [
+    bench.jit();
+    let rows: [(&str, &dyn Fn() -> String); 8] = [
         ("JSON by a parsing expression grammar", &|| bench.json()),
         ("binary-trees at depth 18", &|| bench.binary_trees()),
         ("churn of 10 GB through 100 MB", &|| bench.churn()),
+        ("staging: compiling 20 lines", &|| bench.compile_latency()),
+        ("staging: compiling and dropping 100,000 functions", &|| bench.compile_memory()),
         ("hello world, stripped", &|| bench.hello_size()),
         ("check of hello world", &|| bench.check(&source("hello.sysmel"))),
         ("check of 50,000 lines", &|| bench.check_large()),

@@ -33,6 +33,9 @@ pub enum Command {
     Bindgen(Bindgen),
     /// Print a target's description, or derive one from a C compiler
     Target(Describe),
+    /// Compile the code that a running program sends (such a program starts this by itself)
+    #[command(hide = true)]
+    ServeCode,
 }
 
 impl Command {
@@ -257,7 +260,7 @@ pub struct Code {
     pub freestanding: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = C_COMPILER)]
 pub struct CFlags {
     /// The command that compiles C [default: $CC, or the target's usual one]

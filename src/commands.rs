@@ -8,13 +8,13 @@ use crate::memory::{self, Start};
 use crate::session::{self, Session};
 use crate::toolchain::{self, Toolchain};
 use crate::user_passes::Extensions;
-use crate::{companions, console, native, output, syntax};
+use crate::{code_server, companions, console, native, output, syntax};
 use smelt_native::pipeline::Listing;
-use smelt_tast::{Linkage, Program};
-use std::fs;
+use smelt_tast::{Linkage, Program, heap};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::{self, ExitStatus};
+use std::{env, fs};
 
 /// Answers the program, if one is left to run in this process.
 pub fn execute(command: &Command) -> Result<Option<Start>> {
@@ -25,6 +25,7 @@ pub fn execute(command: &Command) -> Result<Option<Start>> {
         Command::Dump(options) => dump(options),
         Command::Target(options) => crate::target::describe(options),
         Command::Bindgen(options) => crate::bindgen::run(options),
+        Command::ServeCode => code_server::serve(),
     }
     .map(|()| None)
 }
@@ -77,6 +78,11 @@ fn run_compiled(session: &mut Session, backend: Backend, options: &Run) -> Resul
     }
     #[cfg(unix)]
     command.stdin(console::remaining_input()?.map_or_else(process::Stdio::inherit, Into::into));
+    if program.functions.rows().iter().any(|function| &*function.name == heap::Service::CompileCode.name()) {
+        let smelt =
+            env::current_exe().map_err(|error| Failure::io("cannot find the `smelt` that is running", error))?;
+        command.env("SMELT_COMPILER", smelt);
+    }
     let unable = |error| match runner.first() {
         Some(name) => Failure::io(format!("cannot start the runner `{name}`"), error),
         None => Failure::with_help(

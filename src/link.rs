@@ -59,9 +59,19 @@ pub struct Workshop<'a> {
 
 impl<'a> Workshop<'a> {
     pub fn new(toolchain: &'a Toolchain, code: &'a Code, flags: &'a CFlags, emit: Emit) -> Result<Workshop<'a>> {
-        let folder = TempDir::with_prefix("smelt-")
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder
+            .prefix("smelt-")
+            .tempdir()
             .map_err(|error| Failure::io(format!("cannot make a folder in `{}`", env::temp_dir().display()), error))?;
         Ok(Workshop { toolchain, code, flags, emit, folder })
+    }
+
+    /// The product then lasts as long as the folder does.
+    pub fn into_folder(self) -> TempDir {
+        self.folder
     }
 
     /// Compiles and links a [`c_folder`], and answers the product's path.

@@ -8,6 +8,7 @@
 mod bindgen;
 mod cache;
 mod cli;
+mod code_server;
 mod commands;
 mod companions;
 mod console;

@@ -3,19 +3,23 @@
 //! Invariant: it runs on the main thread once the compiler's has ended, so it has the stack that a built program has.
 
 use crate::cli::{HOST, Run};
+use crate::code_server::Server;
 use crate::failure::{Failure, Result, reason};
 use crate::user_passes::Extensions;
 use crate::{console, native, session};
 use smelt_frontend::Diagnostic;
-use smelt_native::load::{Libraries, LibraryError, LoadError, Loaded};
+use smelt_native::load::{Flat, Libraries, LibraryError, LoadError, Loaded, Placed};
 use smelt_native::machine::Machine;
 use smelt_native::module::{Origin, Scope, Symbol};
 use smelt_native::{Compiled, Destination};
 use smelt_runtime::hosted;
+use smelt_tast::staging::wire::Reply;
 use smelt_tast::{Program, Span, Target};
 use std::ffi::OsString;
 use std::io::PipeReader;
 use std::mem::ManuallyDrop;
+use std::slice;
+use std::sync::{Mutex, PoisonError};
 
 /// Whether this process can run the target's native code.
 pub fn can_run(target: &Target) -> bool {
@@ -52,8 +56,40 @@ pub fn load(extensions: &Extensions, program: &Program, options: &Run) -> Result
 
 impl Start {
     pub fn run(self) -> ! {
+        hosted::serve_code_by(serve_code);
         // SAFETY: this is C's `main` of a program that stays loaded, and the user asked for it to be run.
         unsafe { hosted::run(self.main, self.arguments, self.input.map(Into::into)) }
+    }
+}
+
+extern "C" fn serve_code(request: *const u8) -> *const u8 {
+    static SERVER: Mutex<(Option<Server>, Vec<u8>)> = Mutex::new((None, Vec::new()));
+    // SAFETY: the runtime passes a whole message, which starts with its length.
+    let request = unsafe { slice::from_raw_parts(request.add(8), u64::from_le_bytes(*request.cast()) as usize) };
+    let (server, reply) = &mut *SERVER.lock().unwrap_or_else(PoisonError::into_inner);
+    *reply = server.get_or_insert_default().answer(request);
+    reply.as_ptr()
+}
+
+/// Machine code that a running program will map by itself.
+pub struct Placeable(Flat);
+
+impl Placeable {
+    pub fn suits(target: &Target) -> bool {
+        Machine::of(target).is_some() && target.triple.contains("linux")
+    }
+
+    pub fn new(compiled: Compiled) -> Placeable {
+        Placeable(Flat::new(compiled))
+    }
+
+    pub fn size(&self) -> u64 {
+        self.0.size()
+    }
+
+    pub fn reply_for(&self, process: u32, address: u64, find: impl Fn(&str) -> Option<u64>) -> Result<Vec<u8>> {
+        let Placed { image, entry, symbols } = self.0.place(process, address, find).map_err(Failure::internal)?;
+        Ok(Reply::Placed { entry, image: &image, symbols: &symbols }.encode())
     }
 }
 

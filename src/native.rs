@@ -46,6 +46,14 @@ pub fn compile(
     extensions.apply(|hooks| pipeline::compile(program, &options, hooks).map_err(|error| failure(program, error)))
 }
 
+/// Compiles a specialised program, which has no source to show.
+pub fn compile_flat(program: &Program, code: &Code) -> Result<Compiled> {
+    pipeline::compile_flat(program, &options(code, Destination::Memory, false)).map_err(|error| match error {
+        Error::Refused(refusal) => Failure::new(refusal.message),
+        Error::Fault(fault) => fault.into(),
+    })
+}
+
 pub fn dump(session: &mut Session, code: &Code, listing: Listing) -> Result {
     let (program, options) = (&session.lower(code, Backend::Native)?, options(code, Destination::Executable, true));
     let list =
@@ -97,6 +105,7 @@ fn runtime_for(compiled: &Compiled) -> Vec<&'static str> {
             "smelt_fail" | "smelt_abort" => files.extend(["smelt_fail.c"]),
             name if name.starts_with("smelt_os_") => files.extend(["smelt_os.c"]),
             name if name.starts_with("smelt_heap_") => {
+                files.extend((name == heap::Service::CompileCode.name()).then_some(heap::CODE_FILE));
                 files.extend(heap::RUNTIME_FILES.iter().chain(&["smelt_fail.c"]))
             }
             _ => {}

@@ -20,3 +20,23 @@ impl Start {
         match self {}
     }
 }
+
+pub enum Placeable {}
+
+impl Placeable {
+    pub fn suits(_: &Target) -> bool {
+        false
+    }
+
+    pub fn new(_: smelt_native::Compiled) -> Placeable {
+        unreachable!("no target suits")
+    }
+
+    pub fn size(&self) -> u64 {
+        match *self {}
+    }
+
+    pub fn reply_for(&self, _: u32, _: u64, _: impl Fn(&str) -> Option<u64>) -> Result<Vec<u8>> {
+        match *self {}
+    }
+}

@@ -54,6 +54,15 @@ pub fn compile(program: &Program, options: &Options, hooks: Hooks) -> Result<Com
     Ok(Compiled::new(module, code))
 }
 
+/// For a program whose functions that are always inlined nest to any depth: see [`hir::passes::flatten`].
+pub fn compile_flat(program: &Program, options: &Options) -> Result<Compiled, Error> {
+    let (module, functions) = lower(program, options)?;
+    let (mut functions, hooks) = (hir::passes::flatten::run(functions), Hooks::NONE);
+    hir::passes::run(&module, &mut functions, options, hooks)?;
+    let code = each(Generator { module: &module, options, hooks }, &functions, |it, function| it.code(function))?;
+    Ok(Compiled::new(module, code))
+}
+
 /// A whole file for the system's assembler.
 pub fn assembly(program: &Program, options: &Options, hooks: Hooks) -> Result<String, Error> {
     let (module, functions) = optimized(program, options, hooks)?;

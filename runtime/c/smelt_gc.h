@@ -106,6 +106,11 @@ struct SmeltCollector {
     SmeltList dead;     /* of SmeltValue *: the notes whose objects have died */
     size_t dead_taken;
 
+    /* Of smelt_code.c, once the program has compiled code. The function frees the code whose closure marking has not
+     * reached, or all the code and the maker. */
+    void *code_maker;
+    void (*free_code)(SmeltCollector *gc, bool all);
+
     /* Under stress `next` and `limit` stay 0, and the young objects lie from `stress_start` to `stress_next`. */
     unsigned long stress_period;
     unsigned long stress_count;

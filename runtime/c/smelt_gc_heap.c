@@ -88,6 +88,7 @@ SMELT_WEAK SmeltCollector *smelt_gc_start(SmeltHeap *heap) {
 SMELT_WEAK void smelt_heap_stop(SmeltHeap *heap) {
     SmeltCollector *gc = heap->collector;
     if (gc == NULL) return;
+    if (gc->free_code != NULL) gc->free_code(gc, true);
     void *lists[] = {gc->gray.items,       gc->weak.items,    gc->remembered.items, gc->pinned.items,
                      gc->extra_pins.items, gc->handles.items, gc->watches.items,    gc->dead.items};
     for (size_t index = 0; index < sizeof lists / sizeof *lists; index++) smelt_gc_give_back(lists[index]);

@@ -66,5 +66,6 @@ SMELT_WEAK void smelt_gc_major(SmeltHeap *heap) {
         smelt_gc_visit_elements(heap, object, 0, smelt_heap_length(heap, object), clear_if_dead);
     }
     smelt_gc_queue_dead(gc);
+    if (gc->free_code != NULL) gc->free_code(gc, false);
     smelt_gc_sweep(gc);
 }

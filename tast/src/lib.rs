@@ -17,6 +17,7 @@ mod primitive;
 pub mod print;
 mod program;
 mod source;
+pub mod staging;
 mod table;
 mod target;
 mod template;

@@ -159,6 +159,9 @@ primitives! {
     /// nil for a number that is no handle.
     HandleValue "handleValue" (Size) Managed Reads;
     FreeHandle "freeHandle" (Size) Void Writes;
+    /// Gives a fresh copy of a lifted closure code of its own, through C if the flag says so. It answers null, or why
+    /// it could not. Only a traced program runs it: see `staging`.
+    CompileCode "compileCode" (Managed, Boolean) CString Collects;
 
     // Control.
     /// Goes to the landing of the innermost running `Try`. There always is one.

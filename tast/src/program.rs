@@ -169,6 +169,8 @@ pub struct Function {
     pub lands: bool,
     /// From `Stage::Ordered`: its result was `Never`, and it now returns only to unwind.
     pub only_unwinds: bool,
+    /// It is the closure of a `Code`: see `staging`.
+    pub lifted: bool,
     pub locals: Table<LocalId, Local>,
     /// The numbers that its author named and the front end put in place of those names, each with its scope as its span.
     pub constants: Vec<(Name, Expr)>,
@@ -198,6 +200,7 @@ impl Function {
             variadic: false,
             lands: false,
             only_unwinds: false,
+            lifted: false,
             locals: Table::default(),
             constants: Vec::new(),
             label_count: 0,

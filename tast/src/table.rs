@@ -69,6 +69,10 @@ impl<I: Id, T> Table<I, T> {
         self.rows.is_empty()
     }
 
+    pub fn truncate(&mut self, length: usize) {
+        self.rows.truncate(length);
+    }
+
     pub fn next_id(&self) -> I {
         I::new(self.rows.len())
     }

@@ -1,9 +1,10 @@
 //! The data model of the machine that a program is built for.
 
 use crate::{Name, TypeId};
+use serde::{Deserialize, Serialize};
 
 /// Sizes and alignments are in bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     /// Or the name that a description gives.
     pub triple: Name,
@@ -13,11 +14,12 @@ pub struct Target {
     pub double_size: u8,
     pub alignments: Alignments,
     pub big_endian: bool,
+    #[serde(skip)]
     pub description: Option<Description>,
 }
 
 /// Of a field of each type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Alignments {
     pub pointer: u8,
     pub int16: u8,

@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 
 id!(TypeId);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Type {
     pub name: Name,
     pub kind: TypeKind,
     pub supertype: Option<TypeId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TypeKind {
     /// One value, which takes no room. Variables, parameters and fields may have this type until lowering.
     Void,
@@ -75,7 +75,7 @@ pub struct Qualifiers {
     pub alignment: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Signature {
     pub parameters: Vec<TypeId>,
     pub result: TypeId,
@@ -84,7 +84,7 @@ pub struct Signature {
     pub variadic: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Struct {
     /// A struct's supertype, if that is a struct, is its first field.
     pub fields: Vec<Field>,
@@ -97,7 +97,7 @@ pub struct Struct {
     pub runtime: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Class {
     /// Inherited fields first, so a field has one index in all subclasses.
     pub fields: Vec<Field>,
@@ -107,18 +107,20 @@ pub struct Class {
     pub weak: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     pub name: Name,
     pub ty: TypeId,
     pub qualifiers: Qualifiers,
     /// It shows the compiler's own data, and the front end fills it on demand. In a traced program it is plain data.
     pub mirrored: bool,
+    /// Once it is not nil it never changes, so code that is compiled at run time may hold its value.
+    pub settled: bool,
 }
 
 impl Field {
     pub fn new(name: impl Into<Name>, ty: TypeId) -> Field {
-        Field { name: name.into(), ty, qualifiers: Qualifiers::default(), mirrored: false }
+        Field { name: name.into(), ty, qualifiers: Qualifiers::default(), mirrored: false, settled: false }
     }
 }
 

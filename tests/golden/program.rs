@@ -93,6 +93,7 @@ impl<'a> Judge<'a> {
     fn execute(&mut self, name: &str, mut command: Command, stress: &str, built: &Outcome) -> Result<(), Failed> {
         // A program ends without freeing its heap, and may ask for more memory than there is.
         command.env("SMELT_GC_STRESS", stress).env("ASAN_OPTIONS", "detect_leaks=0:allocator_may_return_null=1");
+        command.env("SMELT_COMPILER", env!("CARGO_BIN_EXE_smelt"));
         let mut outcome = self.run(&mut command);
         outcome.stdout.insert_str(0, &built.stdout);
         outcome.stderr.insert_str(0, &built.stderr);

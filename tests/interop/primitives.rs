@@ -1,6 +1,6 @@
 //! What the golden tests cannot show of C text: headers on disk, the C compiler's errors, and the GCC plugin.
 
-use crate::project::Project;
+use crate::project::{Project, quoted};
 use crate::{GCC, Need, Test, example};
 
 const PLUGIN_HEADERS: Need =
@@ -47,5 +47,11 @@ fn plugin() {
         let compile = format!("gcc -fplugin=./unchecked.so {flags} -fdiagnostics-plain-output -c sample.c");
         let warning = "sample.c:13:5: warning: the result of 'reserve' is dropped, but 3 of its 4 calls use it\n";
         project.shell(&format!("LC_ALL=C SMELT_GC_STRESS={stress} {compile} 2>&1")).prints(warning);
+        // The plugin compiles its test of these names as it runs.
+        let settings =
+            format!("LC_ALL=C SMELT_GC_STRESS={stress} SMELT_COMPILER={}", quoted(env!("CARGO_BIN_EXE_smelt")));
+        for (names, expected) in [("note,reser,reserved", warning), ("note,res*", ""), ("reserve", "")] {
+            project.shell(&format!("{settings} {compile} -fplugin-arg-unchecked-ignore={names} 2>&1")).prints(expected);
+        }
     }
 }

@@ -52,6 +52,10 @@ impl Compiler {
 
     pub(super) fn apply(&mut self, callee: Expr, arguments: &[NodeId], env: Env, span: Span) -> Outcome<Expr> {
         let callee = self.sharpen(callee);
+        let callee = match self.apply_code(callee, arguments, env, span)? {
+            Ok(result) => return Ok(result),
+            Err(callee) => callee,
+        };
         // Inside a template, its name is the type that it is making.
         let template = self.constant_type(&callee).and_then(|ty| self.classes.info(ty).template);
         if let Some(function) = template.or_else(|| self.constant_function(&callee)) {

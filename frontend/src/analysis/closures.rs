@@ -38,6 +38,14 @@ impl Compiler {
     }
 
     pub(super) fn analyze_lambda(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
+        if let Some(ty) = expected.and_then(|ty| self.macros.lifting.function_type(ty)) {
+            return self.lift(node, env, Some(ty));
+        }
+        let function = self.declare_lambda(node, env, expected)?;
+        self.closure_value(function)
+    }
+
+    pub(super) fn declare_lambda(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<FunctionId> {
         let header = self.lambda_header(node)?.expect("a closure literal");
         let model = expected.and_then(|ty| self.program.types.signature(ty)).cloned();
         if let Some(model) = model.as_ref().filter(|model| model.parameters.len() != header.parameters.len()) {
@@ -46,7 +54,7 @@ impl Compiler {
         }
         let function = self.declare_function(Rc::new(header), env, Receiver::None, model.as_ref())?;
         self.functions.info[function].is_literal = true;
-        self.closure_value(function)
+        Ok(function)
     }
 
     /// Analyses a function where it stands, so that it can capture. At the top level there is nothing to capture.

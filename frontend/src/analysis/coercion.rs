@@ -130,6 +130,10 @@ impl Compiler {
         let is_number = |ty| self.is_numeric(ty) || ty == TypeId::INTEGER;
         let help = if self.representation(wanted) != wanted || self.representation(value.ty) != value.ty {
             None
+        } else if self.macros.lifting.function_type(wanted).is_some() && types.signature(value.ty).is_some() {
+            Some("only a closure literal is lifted: write one that calls this, as in `{:x | f(x)}`".to_owned())
+        } else if self.macros.lifting.function_type(value.ty) == Some(wanted) {
+            Some("send it `compile`".to_owned())
         } else if is_number(value.ty) && is_number(wanted) {
             Some(format!("numbers never convert by themselves: send it `as{to}`"))
         } else if types.is_subtype(wanted, value.ty) && wanted != TypeId::NEVER {

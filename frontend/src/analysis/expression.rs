@@ -23,7 +23,9 @@ impl Compiler {
         self.frames.depth += 1;
         let result = self.analyze_kind(node, env, expected);
         self.frames.depth -= 1;
-        self.step(result?)
+        let value = result?;
+        self.record(|record| record.note(node, &value));
+        self.step(value)
     }
 
     /// Keeps an eager frame's promise for an expression that was just built.
@@ -117,6 +119,7 @@ impl Compiler {
 
     pub(super) fn value_of(&mut self, binding: Binding, name: Binder, env: Env) -> Outcome<Expr> {
         let span = name.span;
+        self.record_name(name, &binding, env);
         match binding {
             Binding::Value(value) => Ok(Expr { span, ..value }),
             Binding::Type(ty) => Ok(self.type_value(ty, span)),
@@ -147,11 +150,13 @@ impl Compiler {
             return self.fail(self.ast[node].span, "a chain of operators needs one more operand than operators");
         }
         let (operands, operators) = (self.nodes(operands), self.nodes(operators));
-        Ok(std::iter::zip(operators, &operands[1..]).fold(operands[0], |receiver, (selector, &operand)| {
+        let sends = std::iter::zip(operators, &operands[1..]).fold(operands[0], |receiver, (selector, &operand)| {
             let arguments = self.ast.add_list(&[operand]);
             let span = self.ast[node].span.through(self.ast[operand].span);
             self.ast.add(NodeKind::Send { receiver, selector, arguments }, span)
-        }))
+        });
+        self.record(|record| _ = record.nestings.insert(node, sends));
+        Ok(sends)
     }
 
     pub(super) fn analyze_scope(&mut self, body: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {

@@ -84,6 +84,10 @@ impl Frames {
             .is_some_and(|at| at.id == id)
     }
 
+    pub fn local_of(&self, owner: FrameId, local: LocalId) -> &Local {
+        &self.stack.iter().rfind(|frame| frame.id == owner).expect("the frame is reachable").function.locals[local]
+    }
+
     /// The top frame's view of a local of a frame that it reaches.
     fn capture(&mut self, owner: FrameId, mut local: LocalId) -> LocalId {
         let first = self.stack.iter().rposition(|frame| frame.id == owner).expect("the frame is reachable");

@@ -323,7 +323,7 @@ impl Compiler {
             function.comment = comment_above(&file.text, function.span.start).map(Name::from);
         }
         let analyzed = self.with_origin(definition.origin.clone(), |this| {
-            this.in_frame(kind, function, |this| this.analyze_definition(id, &definition))
+            this.in_frame(kind, function, |this| this.recording(id, |this| this.analyze_definition(id, &definition)))
         });
         // Nobody was told of a quiet failure, so a later use must meet it again.
         let failure =

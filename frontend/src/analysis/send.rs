@@ -194,6 +194,9 @@ impl Compiler {
             return Ok(receiver);
         }
         let receiver = if is_dynamic(receiver.ty) { self.sharpen_folded(receiver) } else { self.sharpen(receiver) };
+        if &*send.name == "lift:" && self.constant_type(&receiver).is_some_and(|ty| self.is_code_root(ty)) {
+            return self.lift_explicitly(&send);
+        }
         let from_library = self.is_library(send.env);
         let assigns = &*send.name == ":=" && self.immutability(&receiver).is_none();
         let receiver = match if assigns { Err(receiver) } else { self.hook_send(receiver, &send)? } {

@@ -100,6 +100,15 @@ impl Machine {
         self.new_object(Role::Closure, ty, function.0, 0)
     }
 
+    /// A closure of function type `ty` that shares the captures of `model`. The function declares the same ones.
+    pub fn closure_like(&mut self, model: ObjectId, ty: TypeId, function: FunctionId) -> ObjectId {
+        let (bytes, captures) = (self.block(model).bytes.clone(), FunctionId(self.block(model).detail));
+        self.heap.captures.insert(function, self.heap.captures.get(&captures).cloned().unwrap_or_default());
+        let closure = self.new_object(Role::Closure, ty, function.0, bytes.len() as u64);
+        self.heap.blocks[closure.0 as usize].bytes.copy_from_slice(&bytes);
+        closure
+    }
+
     /// The function that a closure runs. `None` for another object.
     pub fn function_of(&self, object: ObjectId) -> Option<FunctionId> {
         let block = self.block(object);

@@ -3,10 +3,12 @@
 //! Invariant: no page is ever writable and executable at once. The module is one mapping, so its parts reach each other
 //! as they do in a linked file, and it reaches each import through a table or a stub beside it.
 
+mod flat;
 mod libraries;
 mod patch;
 mod tools;
 
+pub use flat::{Flat, Placed};
 pub use libraries::{Libraries, LibraryError};
 
 use crate::Compiled;
@@ -73,7 +75,7 @@ impl Plan {
 impl Loaded {
     /// The module must be for this machine and for `Destination::Memory`. `find` gives an import's address.
     pub fn new(compiled: &Compiled, mut find: impl FnMut(&str) -> Option<usize>) -> Result<Loaded, LoadError> {
-        let Compiled { module, sections, .. } = compiled;
+        let module = &compiled.module;
         let mut addresses: Table<SymbolId, _> = module.symbols.ids().map(|_| None).collect();
         let imports = compiled.imports();
         imports.iter().for_each(|&import| addresses[import] = find(&module.symbols[import].name));
@@ -89,11 +91,9 @@ impl Loaded {
         let mut memory = MmapOptions::new().len(room).map_anon().map_err(LoadError::System)?;
         let skipped = memory.as_ptr().align_offset(plan.whole.alignment as usize);
         let image = &mut memory[skipped..];
-        let starts = plan.sections.map(|offset| image.as_mut_ptr().expose_provenance() + offset);
-        for (symbol, place) in sections.places.iter().filter_map(|(symbol, place)| Some((symbol, (*place)?))) {
-            addresses[symbol] = Some(starts[place.section as usize] + place.offset as usize);
-        }
-        fill(image, compiled, &plan, &imports, &addresses).ok_or(LoadError::TooLarge)?;
+        let base = image.as_mut_ptr().expose_provenance();
+        let starts = plan.sections.map(|offset| base + offset);
+        fill(image, base, compiled, &plan, &imports, &mut addresses).ok_or(LoadError::TooLarge)?;
         protect(&mut image[plan.read_only], libc::PROT_READ)?;
         patch::publish(&image[plan.executable.clone()]);
         protect(&mut image[plan.executable], libc::PROT_READ | libc::PROT_EXEC)?;
@@ -111,27 +111,37 @@ impl Loaded {
     }
 }
 
-/// `None` if a field is too narrow for its distance.
+/// Writes the module as it must be at `base`, and adds its own addresses to the imports'. `None` if a field is too narrow
+/// for its distance.
 fn fill(
     image: &mut [u8],
+    base: usize,
     Compiled { module, functions, sections }: &Compiled,
     plan: &Plan,
     imports: &[SymbolId],
-    addresses: &Table<SymbolId, Option<usize>>,
+    addresses: &mut Table<SymbolId, Option<usize>>,
 ) -> Option<()> {
-    let base = image.as_ptr().addr();
+    for (symbol, place) in sections.places.iter().filter_map(|(symbol, place)| Some((symbol, (*place)?))) {
+        addresses[symbol] = Some(base + plan.sections[place.section as usize] + place.offset as usize);
+    }
     let address = |symbol: SymbolId| addresses[symbol].expect("what is used is defined or imported");
     let (stub, entry) = (|index| plan.stubs + index * STUB_SIZE, |index| plan.table + index * 8);
     for (index, &import) in imports.iter().enumerate() {
         image[entry(index)..][..8].copy_from_slice(&address(import).to_le_bytes());
-        patch::write_stub(module.machine.processor, &mut image[stub(index)..], base + entry(index))?;
+        patch::write_stub(
+            module.machine.processor,
+            &mut image[stub(index)..],
+            base + stub(index),
+            base + entry(index),
+        )?;
     }
     for code in functions {
         let bytes = &mut image[address(code.symbol) - base..][..code.bytes.len()];
         bytes.copy_from_slice(&code.bytes);
         for relocation in &code.relocations {
             let field = &mut bytes[relocation.offset as usize..];
-            let mut aim = |at: usize| patch::apply(relocation.kind, field, at as i64 + relocation.addend);
+            let here = address(code.symbol) + relocation.offset as usize;
+            let mut aim = |at: usize| patch::apply(relocation.kind, field, here, at as i64 + relocation.addend);
             let import = || imports.binary_search(&relocation.symbol).ok();
             if patch::reads_table(relocation.kind) {
                 aim(base + entry(import().expect("only an import is reached through the table")))?;

@@ -1,4 +1,4 @@
-//! Fills in the fields of instructions that lie where they will run.
+//! Fills in the fields of instructions, once it is known where they will run.
 
 use crate::code::RelocationKind::{self, *};
 use crate::machine::Processor;
@@ -13,9 +13,9 @@ pub fn is_call(kind: RelocationKind) -> bool {
     matches!(kind, X64Call | Arm64Call)
 }
 
-/// Aims the field at the start of `bytes`. If it is too narrow it is left alone, and the answer is `None`.
-pub fn apply(kind: RelocationKind, bytes: &mut [u8], target: i64) -> Option<()> {
-    let bits = field(kind, bytes.as_ptr().addr() as i64, target)?;
+/// Aims the field at the start of `bytes`, which will lie at `here`. If it is too narrow it is left alone, and the answer is `None`.
+pub fn apply(kind: RelocationKind, bytes: &mut [u8], here: usize, target: i64) -> Option<()> {
+    let bits = field(kind, here as i64, target)?;
     let word = bytes.first_chunk_mut()?;
     *word = (u32::from_le_bytes(*word) | bits).to_le_bytes();
     Some(())
@@ -39,18 +39,18 @@ fn field(kind: RelocationKind, here: i64, target: i64) -> Option<u32> {
 }
 
 /// A jump to the address that the table holds at `entry`.
-pub fn write_stub(processor: Processor, bytes: &mut [u8], entry: usize) -> Option<()> {
+pub fn write_stub(processor: Processor, bytes: &mut [u8], here: usize, entry: usize) -> Option<()> {
     match processor {
         Processor::X64 => {
             // jmp *entry(%rip)
             bytes[..2].copy_from_slice(&[0xFF, 0x25]);
-            apply(X64Table, &mut bytes[2..], entry as i64 - 4)
+            apply(X64Table, &mut bytes[2..], here + 2, entry as i64 - 4)
         }
         Processor::Arm64 => {
             // adrp x16, entry; ldr x16, [x16, :lo12:entry]; br x16
             bytes[..12].copy_from_slice([0x9000_0010, 0xF940_0210, 0xD61F_0200].map(u32::to_le_bytes).as_flattened());
-            apply(Arm64TablePage, bytes, entry as i64)?;
-            apply(Arm64TablePageOffset, &mut bytes[4..], entry as i64)
+            apply(Arm64TablePage, bytes, here, entry as i64)?;
+            apply(Arm64TablePageOffset, &mut bytes[4..], here + 4, entry as i64)
         }
     }
 }

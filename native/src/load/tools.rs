@@ -3,10 +3,12 @@
 use super::Loaded;
 use crate::Compiled;
 use crate::file::object_file_at;
-use smelt_tast::Program;
+use crate::module::SymbolId;
+use smelt_tast::{Program, Table};
 use std::error::Error;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::sync::{Mutex, PoisonError};
 use std::{env, hint, process, ptr};
 
@@ -42,25 +44,34 @@ extern "C" fn __jit_debug_register_code() {
 impl Loaded {
     /// Names the functions to perf, if it is recording. With the program, it also describes all of it to gdb for good.
     pub fn announce(&self, compiled: &Compiled, debug: Option<&Program>) -> Result<(), Box<dyn Error>> {
-        // perf sets this for the command that it runs. The profile is only poorer if the file cannot be written.
-        if env::var_os("PERF_BUILDID_DIR").is_some() {
-            let _ = self.write_perf_map(compiled);
-        }
+        tell_perf(process::id(), compiled, &self.addresses);
         if debug.is_some() {
             register(object_file_at(compiled, debug, |section| self.starts[section as usize] as u64)?.leak());
         }
         Ok(())
     }
+}
 
-    fn write_perf_map(&self, Compiled { module, functions, .. }: &Compiled) -> std::io::Result<()> {
-        let mut lines = Vec::new();
-        for code in functions {
-            let address = self.address(code.symbol).unwrap_or_default();
-            writeln!(lines, "{address:x} {:x} {}", code.bytes.len(), module.symbols[code.symbol].name)?;
-        }
-        // perf looks nowhere else. The folder is everyone's, so no file that is there already is trusted.
-        File::create_new(format!("/tmp/perf-{}.map", process::id()))?.write_all(&lines)
+/// Names the functions of a process to perf, if it is recording.
+pub(super) fn tell_perf(process: u32, compiled: &Compiled, addresses: &Table<SymbolId, Option<usize>>) {
+    // perf sets this for the command that it runs. The profile is only poorer if the file cannot be written.
+    if env::var_os("PERF_BUILDID_DIR").is_some() {
+        let _ = extend_perf_map(process, compiled, addresses);
     }
+}
+
+fn extend_perf_map(process: u32, compiled: &Compiled, addresses: &Table<SymbolId, Option<usize>>) -> io::Result<()> {
+    let mut lines = Vec::new();
+    for code in &compiled.functions {
+        let (address, name) = (addresses[code.symbol].unwrap_or_default(), &compiled.module.symbols[code.symbol].name);
+        writeln!(lines, "{address:x} {:x} {name}", code.bytes.len())?;
+    }
+    // perf looks nowhere else. The folder is everyone's, so only a plain file of the user's own is trusted.
+    let (path, flags) = (format!("/tmp/perf-{process}.map"), libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    let mut map = File::options().append(true).create(true).custom_flags(flags).open(path)?;
+    // SAFETY: it only reads a setting.
+    let (facts, user) = (map.metadata()?, unsafe { libc::geteuid() });
+    if facts.is_file() && facts.nlink() == 1 && facts.uid() == user { map.write_all(&lines) } else { Ok(()) }
 }
 
 fn register(file: &'static [u8]) {

@@ -19,6 +19,7 @@ const CONSTANTS: &[(&str, u64)] = &[
     ("SHAPE_ELEMENTS", SHAPE_ELEMENTS as u64),
     ("SHAPE_WEAK", SHAPE_WEAK as u64),
     ("SHAPE_FIXED", SHAPE_FIXED as u64),
+    ("SHAPE_STAGED", SHAPE_STAGED as u64),
 ];
 
 /// The text of [`HEADER_NAME`].

@@ -22,6 +22,9 @@ pub const RUNTIME_FILES: &[&str] = &[
     "smelt_gc_old.c",
 ];
 
+/// The runtime's file that defines `Service::CompileCode`.
+pub const CODE_FILE: &str = "smelt_code.c";
+
 /// Whether a lowered program has managed values.
 pub fn uses_collector(program: &Program) -> bool {
     program.types.table.rows().iter().any(|ty| matches!(&ty.kind, TypeKind::Struct(record) if record.runtime))
@@ -59,6 +62,8 @@ pub const SHAPE_ELEMENTS: u32 = 1;
 pub const SHAPE_WEAK: u32 = 2;
 /// A shared variable whose address may be taken. It is born old, and so never moves.
 pub const SHAPE_FIXED: u32 = 4;
+/// A lifted closure or a `Code`, which the compiler must see to compile a closure that leads to it.
+pub const SHAPE_STAGED: u32 = 8;
 
 /// How a value of an unmanaged type is held in a managed variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,11 +211,13 @@ services! {
     Condemn "condemn" () Void;
     /// Frees all memory. The program must then put the heap and its own globals back as they first were.
     Stop "stop" () Void;
+    /// Answers null, or the text of an error. Only a program that calls it has smelt_code.c.
+    CompileCode "compile_code" (closure: VALUE, through_c: Boolean, staged: Address) Address;
 }
 
 impl Service {
     pub fn collects(self) -> bool {
-        matches!(self, Service::Allocate | Service::Clone | Service::Collect | Service::Pin)
+        matches!(self, Service::Allocate | Service::Clone | Service::Collect | Service::Pin | Service::CompileCode)
     }
 }
 

@@ -138,7 +138,7 @@ impl Compiler {
             self.insert_field(
                 owner,
                 self.program.types.fields(owner).len(),
-                &Field { name: stored, ty: unit, qualifiers, mirrored: flags.any(Flags::MIRRORED) },
+                &Field { qualifiers, mirrored: flags.any(Flags::MIRRORED), ..Field::new(stored, unit) },
             );
         }
         let index = self.program.types.fields(owner).len() as u32 - 1;

@@ -52,6 +52,7 @@ impl Embedder for Compiler {
             None if self.is_library_subtype(self.class_of(object), "SourceCode") => self.reveal_source_code(object),
             None if self.is_library_subtype(self.class_of(object), "ASTNode") => self.reveal_node(object, field),
             None if self.is_library_subtype(self.class_of(object), "TypeSlot") => self.reveal_slot(object, field),
+            None if self.is_library_subtype(self.class_of(object), "__CodeSite") => self.reveal_site(object),
             None => Ok(()),
         }
     }

@@ -89,6 +89,9 @@ impl Compiler {
 
     /// The inverse of [`Self::describe_node`].
     fn rebuild_node(&mut self, class: &str, object: ObjectId, span: Span, depth: usize) -> Outcome<Option<NodeKind>> {
+        if let Some(kind) = self.rebuild_capture(class, object, span)? {
+            return Ok(Some(kind));
+        }
         let mut fields = Fields { compiler: self, object, span, depth: depth + 1 };
         Ok(Some(match class {
             "IdentifierReference" => NodeKind::Identifier(fields.symbol("value")?),

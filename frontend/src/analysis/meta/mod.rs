@@ -1,11 +1,14 @@
 //! Where the user's code meets the compiler: macros, and the objects that mirror nodes, types and environments.
 
+mod code_compiling;
+mod code_trees;
 mod custom_nodes;
 mod embedded;
 mod embedder;
 mod expansion;
 mod hooks;
 mod image_builder;
+mod lifting;
 mod mirror;
 mod passes;
 mod quasi_quote;
@@ -48,4 +51,5 @@ pub(super) struct Macros {
     images: Vec<smelt_tast::Program>,
     loans: embedded::Loans,
     pub hooks: hooks::Hooks,
+    pub lifting: lifting::Lifting,
 }

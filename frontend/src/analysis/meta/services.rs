@@ -55,6 +55,8 @@ services! {
     TargetTriple "targetTriple",
     BuildImage "buildImage",
     SaveImage "saveImage",
+    CompileCode "compileCode",
+    CodeFromTree "codeFromTree",
 }
 
 impl Service {
@@ -263,6 +265,11 @@ impl Compiler {
                 let (model, name) = (self.type_argument(model, at)?, self.name_argument(name, at)?);
                 let ty = self.distinct_type(model, self.name(name.symbol), at)?;
                 Ok(Constant::Object(self.object_of_type(ty)))
+            }
+            (Service::CompileCode, &[Constant::Object(closure)]) => Ok(Constant::Object(self.specialize(closure, 0))),
+            (Service::CodeFromTree, [class, tree]) => {
+                let class = self.type_argument(class, at)?;
+                self.code_from_tree(class, tree, at)
             }
             (Service::TargetTriple, []) => self.string_object(&self.program.target.triple.clone()),
             (Service::BuildImage, [entry, entities, flags, all_exports]) => {

@@ -170,6 +170,11 @@ impl Replacements {
         Replacements(function.values.ids().collect())
     }
 
+    /// Makes room for the values that the function has gained.
+    pub fn extend(&mut self, function: &Function) {
+        (self.0.len()..function.values.len()).for_each(|_| _ = self.0.push(self.0.next_id()));
+    }
+
     pub fn set(&mut self, old: ValueId, new: ValueId) {
         self.0[old] = self.get(new);
     }

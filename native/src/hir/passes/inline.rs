@@ -79,7 +79,7 @@ pub fn expand<'a>(
 }
 
 /// Adds the callee's code after a block, and answers the block in which the caller goes on.
-fn splice(
+pub(super) fn splice(
     function: &mut Function,
     block: BlockId,
     mut call: Call,

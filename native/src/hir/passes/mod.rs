@@ -9,6 +9,7 @@ mod constants;
 mod divide;
 mod duplicate;
 mod edit;
+pub mod flatten;
 pub mod fold;
 mod inline;
 mod loops;

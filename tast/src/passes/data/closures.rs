@@ -5,7 +5,7 @@
 //! A closure that captures nothing is a constant of the image.
 
 use super::build::{self, Draft};
-use super::{Lowering, walk_program};
+use super::{Lowering, stencils, walk_program};
 use crate::effects::place_root;
 use crate::{
     Class, Constant, Expr, ExprKind, Field, FunctionId, Id, Inlining, Linkage, Local, LocalId, Name, Object,
@@ -26,6 +26,7 @@ pub(super) fn convert(lowering: &mut Lowering) {
         closures.convert_object(lowering, id);
     }
     lowering.each_body(|lowering, id, body| closures.convert_body(lowering, id, body));
+    closures.draw_stencils(lowering);
     for id in lowering.program.functions.ids() {
         closures.receive_closure(lowering, id);
     }
@@ -273,6 +274,19 @@ impl Closures {
             let call = Expr::new(ExprKind::Apply { callee, arguments, checked: false }, signature.result, Span::NONE);
             lowering.program.functions.push(draft.answer(call))
         })
+    }
+
+    fn draw_stencils(&mut self, lowering: &mut Lowering) {
+        let mut lifted: Vec<_> = self.made.iter().map(|(&key, &made)| (key, made)).collect();
+        lifted.retain(|&((function, _), _)| lowering.program.functions[function].lifted);
+        if lifted.is_empty() || !stencils::are_wanted(lowering.program) {
+            return;
+        }
+        lifted.sort_unstable();
+        for ((function, ty), (class, code)) in lifted {
+            let applier = self.applier(lowering, ty);
+            lowering.draw_stencil(stencils::Original { function, ty, class, code, applier }, self.code_field);
+        }
     }
 
     /// Makes a function take its closure, and fetch its captures from it.

@@ -25,6 +25,8 @@ mod restart;
 mod roots;
 mod runtime;
 mod shapes;
+mod shipping;
+mod stencils;
 mod voids;
 
 use crate::{Constant, Expr, FunctionId, Program, Stage, TypeId};
@@ -43,6 +45,7 @@ const STEPS: &[fn(&mut Lowering)] = &[
     roots::make_explicit,
     image::finish,
     shapes::finish,
+    shipping::finish,
     // Last, so that it sees every global.
     restart::define,
 ];
@@ -58,6 +61,7 @@ pub fn lower(program: &mut Program) {
         representation: Default::default(),
         shapes: Default::default(),
         image: Default::default(),
+        stencils: Default::default(),
     };
     for step in STEPS {
         step(&mut lowering);
@@ -80,6 +84,7 @@ struct Lowering<'a> {
     representation: representation::Representation,
     shapes: shapes::Shapes,
     image: image::Image,
+    stencils: stencils::Stencils,
 }
 
 impl Lowering<'_> {

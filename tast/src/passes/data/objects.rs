@@ -268,6 +268,7 @@ impl Objects<'_, '_> {
                 arguments[0] = lowering.ref_object(arguments[0].take());
                 Service::StaysPut
             }
+            Primitive::CompileCode => return lowering.compile_code(arguments),
             Primitive::IdentityHash => Service::IdentityHash,
             Primitive::Clone => Service::Clone,
             Primitive::CopyElements => Service::CopyElements,

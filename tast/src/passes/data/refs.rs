@@ -25,7 +25,8 @@ pub(super) fn specialise(lowering: &mut Lowering) {
     if !heap_refs {
         return;
     }
-    let address_taken = address_taken(program);
+    let mut address_taken = address_taken(program);
+    address_taken.extend(lowering.stencils.functions());
     let ids: Vec<FunctionId> = program.functions.ids().collect();
     lowering.heap_refs = true;
     let mut refs = Refs {

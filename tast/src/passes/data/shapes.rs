@@ -137,6 +137,9 @@ impl Lowering<'_> {
         if self.fixed_cells.contains(&ty) {
             flags |= heap::SHAPE_FIXED;
         }
+        if self.is_staged(ty) {
+            flags |= heap::SHAPE_STAGED;
+        }
         let members = [
             ("size", number(layout.size)),
             ("element_size", number(element_size)),

@@ -50,6 +50,17 @@ fn check(program: &Program, options: &Options) -> Fit {
             return misfit(span, message, "use `--backend c`");
         }
     }
+    let compiles =
+        |expr: &Expr| matches!(expr.kind, ExprKind::Primitive { primitive: crate::Primitive::CompileCode, .. });
+    if program.freestanding
+        && let Some(span) = anywhere(&compiles)
+    {
+        return misfit(
+            span,
+            "a freestanding program has no compiler",
+            "apply the `Code`, or compile it at the top level",
+        );
+    }
     for (id, function) in
         program.functions.iter().filter(|(_, it)| program.freestanding && it.linkage == Linkage::Runtime)
     {
