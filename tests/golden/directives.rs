@@ -22,6 +22,7 @@ pub struct Case {
     pub refusals: Vec<(String, String)>,
     /// Parts of triples, each with the reason why those targets cannot run the program.
     pub absences: Vec<(String, String)>,
+    pub prints_data_model: bool,
     pub no_stress: bool,
     pub no_sanitizers: bool,
 }
@@ -57,6 +58,7 @@ impl Case {
                 name if let Some(list) = name.strip_prefix("not on ") => {
                     case.absences.extend(list.split(',').map(|part| (part.trim().to_owned(), value.to_owned())));
                 }
+                "prints the data model" => case.prints_data_model = true,
                 "no stress" => case.no_stress = true,
                 "no sanitizers" => case.no_sanitizers = true,
                 _ => {}

@@ -43,9 +43,8 @@ fn trial(target: &'static Target, path: PathBuf) -> Trial {
 
 fn check(target: &Target, case: &Case) -> Result<(), Failed> {
     let mut judge = Judge::new(case)?;
-    let is_narrow = smelt_tast::Target::from_triple(target.triple).is_some_and(|model| model.pointer_size == 4);
-    if is_narrow && case.folder().join(case.file_name()).with_extension("out32").exists() {
-        judge.golden = "out32";
+    if case.prints_data_model {
+        judge.expect_as_evaluated(target.triple);
     }
     let levels: &[&str] = if target.backend == "c" { &["-O2"] } else { &["-O0", "-O2"] };
     for &level in levels {

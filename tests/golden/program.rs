@@ -31,21 +31,25 @@ pub fn check(case: &Case) -> Result<(), Failed> {
 pub struct Judge<'a> {
     case: &'a Case,
     scratch: TempDir,
-    /// The extension of the file that holds the expected output.
-    pub golden: &'static str,
     /// The first output, which has been held to the golden file.
     expected: Option<String>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(case: &'a Case) -> Result<Judge<'a>, Failed> {
-        Ok(Judge { case, scratch: tempfile::tempdir()?, golden: "out", expected: None })
+        Ok(Judge { case, scratch: tempfile::tempdir()?, expected: None })
     }
 
     fn run_on(&mut self, backend: &str, flags: &[&str]) -> Result<(), Failed> {
         let mut command = self.smelt(&["run", "--backend", backend]);
         let outcome = self.run(command.args(flags).arg("--"));
         if self.is_refused(backend, &outcome)? { Ok(()) } else { self.judge(&format!("run on {backend}"), outcome) }
+    }
+
+    /// The evaluator lays memory out as the target does, so its output can stand for the golden file.
+    pub fn expect_as_evaluated(&mut self, triple: &str) {
+        let mut command = self.smelt(&["run", "--backend", "eval", "--target", triple]);
+        self.expected = Some(self.run(command.arg("--")).stdout);
     }
 
     /// Answers what `smelt build` printed, unless it refused the program as it should.
@@ -143,7 +147,7 @@ impl<'a> Judge<'a> {
             return fail("an unexpected error".to_owned());
         }
         match &self.expected {
-            None => crate::compare_with_golden(self.case, self.golden, self.expected.insert(stdout)),
+            None => crate::compare_with_golden(self.case, "out", self.expected.insert(stdout)),
             Some(expected) if *expected == stdout => Ok(()),
             Some(expected) => {
                 let same = expected.lines().zip(stdout.lines()).take_while(|(wanted, got)| wanted == got).count();
