@@ -23,6 +23,13 @@
 #include <io.h>
 #endif
 
+/* avr-libc declares these, but lacks them. */
+#ifdef __AVR__
+#define fopen(path, mode) ((void)(path), (void)(mode), (FILE *)NULL)
+#define remove(path) ((void)(path), -1)
+#define strerror(number) "not supported"
+#endif
+
 enum { STANDARD_STREAMS = 3 };
 
 /* Stream `STANDARD_STREAMS + i` is `files[i]`, which is NULL while that number is free. */
@@ -120,11 +127,7 @@ SMELT_WEAK bool smelt_os_remove(const char *path) {
 }
 
 SMELT_WEAK const char *smelt_os_error(void) {
-#ifdef __AVR__
-    return "it failed"; /* avr-libc declares `strerror`, but lacks it. */
-#else
     return strerror(last_error);
-#endif
 }
 
 SMELT_WEAK void smelt_os_start(int count, char **values) {

@@ -8,14 +8,15 @@ mod macros;
 mod records;
 mod types;
 
-use crate::cli::{Bindgen, HOST, MessageFormat};
+use crate::cli::{Bindgen, CFlags, HOST, MessageFormat};
 use crate::failure::{Failure, Result};
+use crate::toolchain::{self, Toolchain};
 use crate::{console, output, report};
 use clang::diagnostic::Severity;
 use clang::source::File;
 use clang::{Clang, Entity, EntityKind, Index, TranslationUnit, Unsaved};
 use smelt_frontend::Diagnostic;
-use smelt_tast::{Sources, Span};
+use smelt_tast::{Sources, Span, Target};
 use std::collections::{HashMap, HashSet};
 use std::env;
 use std::path::Path;
@@ -102,15 +103,23 @@ fn include(header: &Path) -> Result<String> {
 }
 
 fn parse<'i>(index: &'i Index, options: &Bindgen, text: &str) -> Result<TranslationUnit<'i>> {
-    let triple = crate::toolchain::clang_triple(&options.target);
+    let triple = toolchain::clang_triple(&options.target);
     let mut arguments =
         vec!["-xc".to_owned(), "-w".to_owned(), "-ferror-limit=0".to_owned(), "-fno-builtin".to_owned()];
     arguments.extend((triple != HOST).then(|| format!("--target={triple}")));
     arguments.extend(options.include_folders.iter().map(|folder| format!("-I{}", folder.display())));
+    arguments.extend(compilers_headers(&options.target).map(|folder| format!("-idirafter{folder}")));
     arguments.extend(options.definitions.iter().map(|definition| format!("-D{definition}")));
     let mut parser = index.parser(ROOT);
     parser.arguments(&arguments).unsaved(&[Unsaved::new(ROOT, text)]).detailed_preprocessing_record(true);
     parser.parse().map_err(|error| Failure::new(format!("libclang cannot read C for {triple}: {error}")))
+}
+
+/// Where the target's compiler has `<stddef.h>` and its kin. For some targets, libclang does not find its own.
+fn compilers_headers(target: &Target) -> Option<String> {
+    let toolchain = Toolchain::find(target, &CFlags::default()).ok().filter(|_| &*target.triple != HOST)?;
+    let answer = toolchain.command().arg("-print-file-name=include").output().ok()?.stdout;
+    Some(String::from_utf8(answer).ok()?.trim().to_owned()).filter(|folder| Path::new(folder).is_absolute())
 }
 
 fn refuse_errors(unit: &TranslationUnit) -> Result {

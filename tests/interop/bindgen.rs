@@ -1,7 +1,7 @@
 //! Bindings made from headers, used unedited.
 
 use crate::project::Project;
-use crate::{GCC, Need, Test};
+use crate::{AVR, GCC, M68K, Need, Test};
 
 const LIBCLANG: Need =
     ("libclang", "ls /usr/lib/llvm-*/lib/libclang*.so.1 /usr/lib*/libclang.so* 2> /dev/null | grep -q .");
@@ -13,6 +13,8 @@ pub const TESTS: &[Test] = &[
     ("bindings to SQLite work", &[GCC, LIBCLANG, SQLITE], sqlite),
     ("bindings agree with C on each kind of declaration", &[GCC, LIBCLANG], every_form),
     ("bindings follow the target and the flags", &[LIBCLANG], flags),
+    ("bindings serve a big-endian target", &[LIBCLANG, M68K], big_endian),
+    ("bindgen finds the headers of a bare target", &[LIBCLANG, AVR], avr_headers),
     ("bindgen reports faulty headers", &[LIBCLANG], faults),
 ];
 
@@ -55,6 +57,28 @@ fn every_form() {
     project.shell("gcc -shared -fPIC forms.c -o libforms.so").prints("");
     let folder = project.path("");
     runs(&project, &format!("app.sysmel -L. -lforms --cc 'gcc -Wl,-rpath,{}'", folder.display()), "all agree\n");
+}
+
+fn big_endian() {
+    let program = r#"loadSourceNamed: "bits.sysmel".
+        public function main() => Void := {
+            let value mutable := bits new low: 5; wide: -300; yourself.
+            printLine(twice(value address), " ", value low, " ", value wide)
+        }."#;
+    let project = Project::with(&[
+        ("bits.h", "struct bits { unsigned low : 3; int wide : 11; };\nint twice(struct bits *);\n"),
+        ("bits.c", "#include \"bits.h\"\nint twice(struct bits *it) { it->wide *= 2; return it->low--; }\n"),
+        ("app.sysmel", program),
+    ]);
+    project.smelt("bindgen bits.h --target m68k-linux-gnu -o bits.sysmel").prints("");
+    project.shell("m68k-linux-gnu-gcc -c bits.c && ar rc libbits.a bits.o").prints("");
+    let runner = "--runner 'qemu-m68k -L /usr/m68k-linux-gnu'";
+    project.smelt(&format!("run app.sysmel --target m68k-linux-gnu -L. -lbits {runner}")).prints("5 4 -600\n");
+}
+
+fn avr_headers() {
+    let outcome = Project::with(&[]).smelt("bindgen stdlib.h --target avr");
+    assert!(outcome.stdout.contains("=> Float32.") && outcome.stdout.contains("RAND_MAX => Int16"), "{outcome:#?}");
 }
 
 fn flags() {

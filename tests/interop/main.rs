@@ -24,6 +24,7 @@ type Need = (&'static str, &'static str);
 const GCC: Need = ("gcc and g++", "command -v gcc && command -v g++");
 const AVR: Need = ("avr-gcc and simavr", "command -v avr-gcc && command -v simavr");
 const I686: Need = ("i686-linux-gnu-gcc and qemu", "command -v i686-linux-gnu-gcc && command -v qemu-i386");
+const M68K: Need = ("m68k-linux-gnu-gcc and qemu", "command -v m68k-linux-gnu-gcc && command -v qemu-m68k");
 
 fn main() -> ExitCode {
     let machine = Project::with(&[]);

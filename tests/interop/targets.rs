@@ -1,11 +1,10 @@
 //! Smelt's data models against each compiler's, descriptions, and runners.
 
 use crate::project::Project;
-use crate::{AVR, GCC, I686, Need, Test};
+use crate::{AVR, GCC, I686, M68K, Need, Test};
 use fastrand::Rng;
 
 const CLANG: Need = ("clang", "command -v clang");
-const M68K: Need = ("m68k-linux-gnu-gcc and qemu", "command -v m68k-linux-gnu-gcc && command -v qemu-m68k");
 const HELLO: &str = r#"public function main() => Int32 := { printLine("hello ", Size valueSize). 3 }."#;
 
 macro_rules! agrees {
