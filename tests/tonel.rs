@@ -161,5 +161,5 @@ fn an_interpreter_gets_along_with_its_own_headers() {
     let outcome = project.smelt(&format!("build --class Core {} --emit c -o out", quoted("tests/tonel/headers")));
     outcome.fails(0, "warning: `depth` is an instance variable, so this pragma has no effect");
     assert_eq!(String::from_utf8(project.read("out/Core.c")).unwrap().matches("Only once.").count(), 1);
-    project.shell("gcc -Wall -Wextra -I. out/Core.c && ./a.out").prints("eassert 1\ntrace 106\n31\n");
+    project.shell("gcc -Wall -Wextra -I. out/Core.c && ./a.out").prints("eassert 1\ntrace 111\n31\n");
 }

@@ -4,13 +4,16 @@ use super::c::Declared;
 use super::pragmas::{Inline, Pragmas, Presence, VariableType};
 use super::{Method, Translator};
 use crate::Diagnostic;
-use crate::syntax::NodeId;
+use crate::syntax::{NodeId, NodeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::{CSymbol, Function, FunctionId, GlobalId, Inlining, Linkage, Name, Qualifiers, TypeId, id};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 id!(RoutineId);
+
+/// Slang inlines a method of fewer nodes unasked.
+const SMALL_METHOD: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Entity {
@@ -208,8 +211,13 @@ impl<'a> Translator<'a> {
             facts.parameters.iter().flatten().for_each(|&ty| _ = function.add_parameter("", ty));
             summary = Some(Summary { result, constant: None });
         }
-        let wants_inlining =
-            [Inline::No, Inline::Yes].iter().position(|&each| each == pragmas.inline).map(|at| at == 1);
+        let wants_inlining = match pragmas.inline {
+            Inline::Yes => Some(true),
+            Inline::No => Some(false),
+            // A plugin's inner loops were written to have these inlined, and gcc's own limit is lower.
+            Inline::Unsaid if self.unit.is_plugin && self.size_of_method(method) < SMALL_METHOD => Some(true),
+            _ => None,
+        };
         let is_marked_export = pragmas.is_export && function.linkage == Linkage::Export;
         self.file.symbols.insert(name, CSymbol { is_marked_export, wants_inlining, condition, ..CSymbol::default() });
         let function = self.program.functions.push(function);
@@ -227,6 +235,18 @@ impl<'a> Translator<'a> {
             diagnostics,
         };
         self.routines.push(routine)
+    }
+
+    /// In the nodes of Slang's own tree, where a send and its selector are one, as are a block and its body.
+    fn size_of_method(&self, method: &Method) -> usize {
+        let (mut size, mut pending) = (0, self.ast.body(method.body).statements.to_vec());
+        while let Some(node) = pending.pop() {
+            let kind = self.ast[node].kind;
+            size +=
+                usize::from(!matches!(kind, NodeKind::Send { .. } | NodeKind::Lambda { .. } | NodeKind::Apply { .. }));
+            pending.extend(self.ast.children(node));
+        }
+        size
     }
 
     pub fn routine_name(&self, id: RoutineId) -> Name {

@@ -109,6 +109,10 @@ impl System {
                 }
             }
         }
+        // Its tables depend on options that its object memory has only now set.
+        if self.ask(occasion.class, "isInterpreterClass", &[])? {
+            self.send_to_class(occasion.class, "initializeWithOptions:", std::slice::from_ref(&occasion.options))?;
+        }
         members.structs.sort_by_key(|&class| self.classes.ancestry(class).len());
         Ok(members)
     }
@@ -236,6 +240,15 @@ impl System {
             let variables =
                 self.classes.ancestry(leaf).into_iter().flat_map(|it| self.classes.variables(it.instances()));
             owners.extend(variables.map(|variable| (variable.name.clone(), leaf)));
+        }
+        // A declaration alone makes a variable that C code elsewhere needs.
+        let mut declared: Vec<Name> = self.draft.declarations.keys().cloned().collect();
+        declared.sort();
+        for name in declared {
+            if !self.draft.has_seen_variable(&name) && self.ask_any(&[class], "mustBeGlobal:", &name)? {
+                let span = self.hook_span(class, "declareCVarsIn:")?;
+                self.draft.add_variable(name, span);
+            }
         }
         for mut variable in std::mem::take(&mut self.draft.unit.variables) {
             variable.declaration = self.draft.declarations.remove(&variable.name).unwrap_or_default();

@@ -1,13 +1,19 @@
 "
 An interpreter whose methods have to get along with its own header.
 "
-Class { #name : 'Core', #superclass : 'SlangClass', #instVars : [ 'current', 'depth' ] }
+Class { #name : 'Core', #superclass : 'SlangClass', #instVars : [ 'current', 'depth' ], #classVars : [ 'PageSize' ] }
 
 Core class >> isInterpreterClass [ ^ true ]
 
+Core class >> initializeWithOptions: options [ PageSize := options at: #PageSize ifAbsent: [ 0 ] ]
+
 Core class >> ancilliaryClasses [ ^ { Page } ]
 
-Core class >> declareCVarsIn: generator [ generator var: #current type: #Page ]
+Core class >> declareCVarsIn: generator [
+	generator var: #current type: #Page; var: #version declareC: 'int version = 5'
+]
+
+Core class >> mustBeGlobal: name [ ^ name = 'version' ]
 
 Core >> current [ <cmacro: '() GIV(current)'> <returnTypeC: #Page> ]
 
@@ -37,7 +43,7 @@ Core >> main [
 	<var: #high declareC: 'static int high[2] = {3, 4}'>
 	<var: #stream type: #Stream>
 	<var: #depth type: #int>
-	self current size: 30.
+	self current size: PageSize.
 	depth := self page: (self addressOf: self current).
 	self eassert: [ (self wordAt: (self addressOf: depth)) = 30 ].
 	self trace: (low at: 1) with: (high at: 1).

@@ -10,6 +10,13 @@ use std::collections::BTreeSet;
 const MODULE_FUNCTIONS: [&str; 5] =
     ["getModuleName", "setInterpreter:", "initialiseModule", "shutdownModule", "moduleUnloaded:"];
 
+/// What a VM's headers and support code expect of its interpreter, though no method or variable says so.
+const VM_EXPECTS: &str = r#"#ifndef GIV
+#define GIV(variable) variable
+#endif
+char *__interpBuildInfo = "Translated by Smelt";
+void initGlobalStructure(void) {}"#;
+
 #[derive(Default)]
 pub struct Exports {
     /// The start of the table's name, and the module's name in it. `None` if there is no table.
@@ -61,7 +68,10 @@ impl Exports {
 
     /// What precedes the variables, given the proxy's selectors that are sent and the undeclared functions that are called.
     pub fn opening(&self, sent: &BTreeSet<Name>, called: &BTreeSet<Name>) -> Vec<Name> {
-        let declarations = self.proxy.as_ref().map(|proxy| proxy.declarations(sent, called.contains(BIND)).into());
+        let declarations = self.table.as_ref().map(|_| match &self.proxy {
+            Some(proxy) => proxy.declarations(sent, called.contains(BIND)).into(),
+            None => VM_EXPECTS.into(),
+        });
         self.preamble.clone().into_iter().chain(declarations).collect()
     }
 
