@@ -76,3 +76,31 @@ fn the_proxy_may_lack_an_entry_or_answer_more_bits_than_its_pragma_says() {
     let cc = format!("gcc {STRICT} -I. -I {} main.c", quoted("examples/plugin/include"));
     project.shell(&format!("{cc} && ./a.out && {cc} -DFREEZING && ./a.out")).prints("85\n1085\n");
 }
+
+#[test]
+fn a_plugin_reaches_the_structs_and_macros_of_its_header() {
+    let plugin = "Class { #name : 'Paths', #superclass : 'InterpreterPlugin' }
+        Paths class >> hasHeaderFile [ ^ true ]
+        Paths class >> isStructType: name [ ^ name = 'struct path' ]
+        Paths >> measure [ <export: true>
+            | path handle |
+            <var: #path type: #'struct path'> <var: #handle type: #'Handle *'>
+            handle := self newHandle.
+            path length: 20.
+            handle serial: path length + 1.
+            ^ (self doubled: handle serial + (self lengthOf: (self addressOf: path))) ]";
+    let header = "struct path { int length; };
+        typedef struct { char serial; } Handle;
+        static Handle only;
+        #define newHandle() (&only)
+        #define lengthOf(path) path->length
+        #define doubled(n) (n * 2)";
+    let project = Project::with(&[
+        ("in/Paths.st", plugin),
+        ("in/Handle.st", "Class { #name : 'Handle', #superclass : 'SlangStructType' }"),
+        ("Paths.h", header),
+        ("main.c", "#include \"out/Paths.c\"\nint main(void) { return !printf(\"%d\", (int)measure()); }"),
+    ]);
+    translate(&project, "Paths", "in");
+    project.shell(&format!("gcc {STRICT} -I. -I {} main.c && ./a.out", quoted("examples/plugin/include"))).prints("82");
+}

@@ -29,7 +29,7 @@
 
 EXPORT(const char *) getModuleName(void);
 EXPORT(sqInt) setInterpreter(struct VirtualMachine *proxy);
-static sqInt crcwith(sqInt crc, sqInt nibble);
+static inline sqInt crcwith(sqInt crc, sqInt nibble);
 EXPORT(sqInt) primitiveChecksum(void);
 EXPORT(sqInt) primitiveIncludes(void);
 EXPORT(sqInt) primitiveReversedField(void);
@@ -113,7 +113,7 @@ EXPORT(sqInt) setInterpreter(struct VirtualMachine *proxy) {
     return 1;
 }
 
-static sqInt crcwith(sqInt crc, sqInt nibble) {
+static inline sqInt crcwith(sqInt crc, sqInt nibble) {
     return ((usqInt)crc >> 4) ^ crcTable[(crc ^ nibble) & 15];
 }
 

@@ -57,7 +57,7 @@ impl Translator<'_> {
                 let callee = self.value(callee);
                 self.call(callee, parameters, arguments)
             }
-            ExprKind::CallUndeclared { name, arguments } => self.call(c::Expr::Atom(name.clone()), &[], arguments),
+            ExprKind::CallUndeclared { name, arguments } => self.call_undeclared(name, arguments),
             ExprKind::Primitive { primitive, arguments } => self.primitive(*primitive, arguments, expr.ty),
             ExprKind::COperator { primitive, arguments } => self.plain_operator(*primitive, arguments, expr.ty),
             ExprKind::Cast(operand) => self.bit_cast(operand, expr.ty),
@@ -137,6 +137,17 @@ impl Translator<'_> {
             None => self.number(argument, Typing::Exact),
         });
         c::Expr::Call(Box::new(callee), arguments.collect())
+    }
+
+    /// It may be a macro that puts no parentheses around its parameters. A call with no name supplies them.
+    fn call_undeclared(&mut self, name: &str, arguments: &[Expr]) -> c::Expr {
+        let arguments = arguments.iter().map(|argument| match self.number(argument, Typing::Exact) {
+            loose @ (c::Expr::Prefix(..) | c::Expr::Binary(..) | c::Expr::Conditional(..) | c::Expr::Cast(..)) => {
+                c::Expr::call("", vec![loose])
+            }
+            tight => tight,
+        });
+        c::Expr::call(name, arguments.collect())
     }
 
     fn choice(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr, ty: TypeId, typing: Typing) -> c::Expr {

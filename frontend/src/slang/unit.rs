@@ -21,6 +21,8 @@ pub struct Unit {
     /// Every class and pool variable that a method may name.
     pub constants: BTreeMap<Name, UnitConstant>,
     pub structs: Vec<StructClass>,
+    /// The types that a header defines as structs, whose members only C knows.
+    pub foreign_structs: BTreeSet<Name>,
     /// Each is `<x.h>`, `"x.h"` or whole lines that start with `#`.
     pub headers: Vec<Name>,
     /// The headers define `sqInt`, `EXPORT`, the memory accessors and their kin, so the C file must not.

@@ -1,8 +1,8 @@
-//! The sends by which code goes through all of a struct's members, as a reader or a writer of files does.
+//! Members that are reached by name: all of a struct's, as a reader or a writer of files needs, and those of a header's.
 
 use super::values::Value;
 use super::{Translator, Want};
-use crate::syntax::NodeId;
+use crate::syntax::{Form, Message, NodeId};
 use smelt_tast::{Expr, ExprKind, Primitive, Span};
 
 pub const SELECTORS: [&str; 4] = ["withStructNameDo:", "withFieldsDo:", "withFieldsDo:separatedBy:", "setField:to:"];
@@ -42,6 +42,32 @@ impl Translator<'_> {
             before.push(self.evaluate_block(block, vec![self.string(&member.name, span), value], Want::Effect).expr);
         }
         self.nothing(span).after(before)
+    }
+
+    /// A member of a header's struct, which a variable is or points at.
+    pub(super) fn foreign_member(
+        &mut self,
+        node: NodeId,
+        receiver: &Value,
+        message: Message,
+        want: Want,
+        span: Span,
+    ) -> Option<Value> {
+        let pointee = self.program.types.pointee(receiver.ty());
+        let is_foreign = self.unit.foreign_structs.contains(&*self.spelling(pointee.unwrap_or(receiver.ty())));
+        if !is_foreign || message.arguments.len() > 1 || !matches!(self.ast.form(node), Form::Variable(_)) {
+            return None;
+        }
+        let variable = self.frame().facts.local_names.get(self.name_of(node))?.clone();
+        let access = if pointee.is_some() { "->" } else { "." };
+        let member = format!("{variable}{access}{}", self.selector(message).trim_end_matches(':'));
+        let Some(&argument) = message.arguments.first() else {
+            let read = self.paste(&member, self.c.unknown, span);
+            return Some(self.typed(read));
+        };
+        let (address, value) = (self.paste(&format!("&{member}"), self.c.unknown, span), self.value(argument));
+        let place = self.subscript(self.typed(address), self.integer(0, span), span)?;
+        Some(self.store(place, value, want, span))
     }
 
     /// A name that is known only at run time is compared with each member's, and stores nothing if it is none of them.

@@ -194,6 +194,9 @@ impl Translator<'_> {
             Ok(value) => return value,
             Err(receiver) => self.fitting(receiver),
         };
+        if let Some(value) = self.foreign_member(node, &receiver, message, want, span) {
+            return value;
+        }
         let name = selector.strip_suffix(':').unwrap_or(selector);
         let (problem, help) = match self.spelling(receiver.ty()) {
             _ if self.is_unknown(receiver.ty()) && receiver.expr.as_constant() == Some(&smelt_tast::Constant::Zero) => {

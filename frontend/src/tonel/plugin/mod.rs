@@ -15,6 +15,7 @@ use super::classes::{descendants, variable_name};
 use super::hooks::Occasion;
 use super::prelude::*;
 use crate::slang::Declaration;
+use std::collections::BTreeSet;
 
 const PROXY: &str = "interpreterProxy";
 
@@ -63,6 +64,7 @@ impl System {
         let is_smart = self.ancestor_named(class, "SmartSyntaxInterpreterPlugin").is_some();
         self.rewrite_plugin_methods(is_smart);
         self.settle_vm_constants(occasion)?;
+        self.find_foreign_structs(class)?;
         if self.ask(class, "hasHeaderFile", &[])? {
             self.add_header(format!("\"{}.h\"", self.draft.unit.module).into(), false, Span::NONE)?;
         }
@@ -83,6 +85,26 @@ impl System {
                 "moduleName" => format!("const char *moduleName = \"{title} \" MODULE_LINKAGE").into(),
                 _ => continue,
             });
+        }
+        Ok(())
+    }
+
+    /// Of the types that its pragmas name, those that a struct class outside the unit or `isStructType:` vouches for.
+    fn find_foreign_structs(&mut self, class: ClassId) -> Outcome<()> {
+        let ast = self.ast();
+        let pragmas = self.draft.unit.methods.iter().flat_map(|method| ast.body(method.body).pragmas);
+        let pragmas =
+            pragmas.map(|&pragma| ast.message(pragma)).filter(|it| &**ast.symbols.name(it.selector) == "var:type:");
+        let types: BTreeSet<Name> =
+            pragmas.filter_map(|it| Some(ast.text(it.arguments[1])?.trim_matches([' ', '*']).into())).collect();
+        for ty in types {
+            let is_struct = match self.classes.class_named(&ty, false) {
+                Ok(Some(named)) => self.ask(named, "isStructClass", &[])?,
+                _ => false,
+            };
+            if is_struct || self.ask_any(&[class], "isStructType:", &ty)? {
+                self.draft.unit.foreign_structs.insert(ty);
+            }
         }
         Ok(())
     }
