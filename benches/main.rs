@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -- WORD` runs only the rows with that word in their names.
 
+mod native;
 mod staging;
 
 use std::fmt::Write;
@@ -51,6 +52,11 @@ fn function_lines(text: &str) -> Vec<&str> {
 
 fn count_starts(lines: &[&str], starts: &[&str]) -> usize {
     lines.iter().filter(|line| starts.iter().any(|start| line.trim_start().starts_with(start))).count()
+}
+
+fn kernel_size(kernel: &Path) -> String {
+    let text = fs::read_to_string(kernel).unwrap();
+    text.lines().find_map(|line| line.strip_prefix("## size: ")).expect("a kernel states its size").to_owned()
 }
 
 fn geometric_mean(ratios: &[f64]) -> f64 {
@@ -112,11 +118,16 @@ impl Bench {
         Command::new(executable)
     }
 
-    fn kernels(&self) {
+    fn wanted_kernels(&self, table: &str) -> Vec<PathBuf> {
         let files = fs::read_dir(source("kernels")).unwrap().map(|entry| entry.unwrap().path());
         let mut kernels: Vec<PathBuf> = files.filter(|path| path.extension() == Some("sysmel".as_ref())).collect();
-        kernels.retain(|path| self.wants(&format!("kernels/{}", path.file_stem().unwrap().display())));
+        kernels.retain(|path| self.wants(&format!("{table}/{}", path.file_stem().unwrap().display())));
         kernels.sort();
+        kernels
+    }
+
+    fn kernels(&self) {
+        let kernels = self.wanted_kernels("kernels");
         if kernels.is_empty() {
             return;
         }
@@ -129,15 +140,13 @@ impl Bench {
 
     /// Prints a row, and answers the ratios of CPU time without and with a handler.
     fn kernel(&self, kernel: &Path) -> (f64, f64) {
-        let text = fs::read_to_string(kernel).unwrap();
-        let size = text.lines().find_map(|line| line.strip_prefix("## size: ")).expect("a kernel states its size");
         let (twin, twin_main, plain_main) = (kernel.with_extension("c"), source("twin.c"), source("plain.sysmel"));
         let mut commands = [
             self.build_twin(&twin_main, &[format!("-DKERNEL={twin:?}")]),
             self.build("plain", &[kernel, &plain_main]),
             self.build("handled", &[kernel, &source("handled.sysmel")]),
         ];
-        commands.iter_mut().for_each(|command| _ = command.arg(size));
+        commands.iter_mut().for_each(|command| _ = command.arg(kernel_size(kernel)));
         let [in_c, plain, handled] = self.race(commands).map(|run| run.seconds);
 
         let emitted = self.measure(smelt().args(["dump", "cast"]).args([kernel, &plain_main])).output;
@@ -202,6 +211,8 @@ fn main() {
     let words = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let bench = Bench { scratch: TempDir::new().unwrap(), words };
     bench.kernels();
+    bench.native_kernels();
+    bench.compile_speed();
     bench.jit();
     let rows: [(&str, &dyn Fn() -> String); 8] = [
         ("JSON by a parsing expression grammar", &|| bench.json()),
