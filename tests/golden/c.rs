@@ -9,35 +9,39 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-pedantic", "-Werror"];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Use {
-    WarningsOnly,
-    Run,
-    RunAndStress,
-}
-
 pub struct Way {
     pub command: &'static str,
-    pub purpose: Use,
-    /// The levels of Smelt's own optimisation whose C it gets.
-    levels: &'static [&'static str],
+    /// Otherwise it only gives its warnings.
+    makes_code: bool,
+    unoptimized: Unoptimized,
 }
 
-const BOTH: &[&str] = &["-O0", "-O2"];
+/// When a way gets the C of `-O0`, which is several times as long as that of `-O2`.
+enum Unoptimized {
+    Always,
+    IfThorough,
+    Never,
+}
+
 const WAYS: &[Way] = &[
-    Way { command: "tcc", purpose: Use::Run, levels: BOTH },
-    Way { command: "gcc -std=c99 -O2", purpose: Use::RunAndStress, levels: &["-O2"] },
+    Way { command: "tcc", makes_code: true, unoptimized: Unoptimized::Always },
+    Way { command: "gcc -std=c99 -O2", makes_code: true, unoptimized: Unoptimized::Never },
     Way {
         command: "gcc -std=c99 -O0 -fsanitize=address,undefined -fno-sanitize-recover=all",
-        purpose: Use::RunAndStress,
-        levels: BOTH,
+        makes_code: true,
+        unoptimized: Unoptimized::IfThorough,
     },
-    Way { command: "clang -std=c99 -fsyntax-only", purpose: Use::WarningsOnly, levels: BOTH },
-    Way { command: "g++ -x c++ -fsyntax-only", purpose: Use::WarningsOnly, levels: BOTH },
+    Way { command: "clang -std=c99 -fsyntax-only", makes_code: false, unoptimized: Unoptimized::IfThorough },
+    Way { command: "g++ -x c++ -fsyntax-only", makes_code: false, unoptimized: Unoptimized::IfThorough },
 ];
 
-pub fn ways(level: &str) -> impl Iterator<Item = &'static Way> {
-    WAYS.iter().filter(move |way| way.levels.contains(&level) && way.is_installed())
+pub fn ways(level: &str, is_thorough: bool) -> impl Iterator<Item = &'static Way> {
+    let takes = move |way: &Way| match way.unoptimized {
+        Unoptimized::Always => true,
+        Unoptimized::IfThorough => level != "-O0" || is_thorough,
+        Unoptimized::Never => level != "-O0",
+    };
+    WAYS.iter().filter(move |way| takes(way) && way.is_installed())
 }
 
 pub fn missing_compilers() -> BTreeSet<&'static str> {
@@ -81,7 +85,7 @@ impl Way {
             };
             fs::write(source.with_extension("o"), object).unwrap();
         }
-        if self.purpose == Use::WarningsOnly {
+        if !self.makes_code {
             return Ok(None);
         }
         let executable = folder.join("program");
@@ -91,7 +95,7 @@ impl Way {
     }
 
     fn compile(&self, source: &Path) -> Compiled {
-        if self.purpose == Use::WarningsOnly {
+        if !self.makes_code {
             return silently(self.strict_command().arg(source)).map(|()| Vec::new());
         }
         let object = source.with_extension("o");

@@ -1,6 +1,6 @@
 //! Holds one program to the same behaviour on every back end.
 
-use crate::c::{self, Use};
+use crate::c;
 use crate::common::{self, Outcome};
 use crate::directives::Case;
 use libtest_mimic::Failed;
@@ -8,6 +8,9 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
+
+/// The folders whose programs always get every check.
+const CORE: [&str; 2] = ["tests/cases/sysmel", "tests/cases/smelt"];
 
 pub fn check(case: &Case) -> Result<(), Failed> {
     let mut judge = Judge::new(case)?;
@@ -81,13 +84,15 @@ impl<'a> Judge<'a> {
     fn compile(&mut self, level: &str) -> Result<(), Failed> {
         let folder = self.scratch.path().join(level.trim_start_matches('-'));
         let Some(built) = self.build("c", &["--emit", "c", level], &folder)? else { return Ok(()) };
-        for way in c::ways(level).filter(|way| !(way.is_sanitized() && self.case.no_sanitizers)) {
+        let is_thorough =
+            env::var_os("SMELT_TEST_MATRIX").is_some() || CORE.iter().any(|it| self.case.folder() == Path::new(it));
+        for way in c::ways(level, is_thorough).filter(|way| !(way.is_sanitized() && self.case.no_sanitizers)) {
             let name = format!("c {level}, {}", way.command);
             let Some(executable) = way.build(&folder).map_err(|messages| format!("{name}:\n{messages}"))? else {
                 continue;
             };
             self.execute(&name, Command::new(&executable), "0", &built)?;
-            if way.purpose == Use::RunAndStress && !self.case.no_stress {
+            if !self.case.no_stress {
                 self.execute(&name, Command::new(&executable), "1", &built)?;
             }
         }
