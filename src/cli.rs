@@ -1,12 +1,12 @@
 //! The command line. The comments here are its help.
 
-use crate::target;
+use crate::{inputs, target, tools};
 use clap::error::ErrorKind;
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, value_parser};
 use smelt_frontend::eval::Limits;
 use smelt_tast::Target;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The triple of the machine that Smelt itself runs on.
 pub const HOST: &str = env!("SMELT_HOST");
@@ -14,6 +14,9 @@ pub const HOST: &str = env!("SMELT_HOST");
 /// Compiles Sysmel and Slang to fast executables through readable C or by itself.
 #[derive(Parser)]
 #[command(version, args_override_self = true)]
+#[command(
+    after_help = "Examples:\n  smelt new hello\n  smelt run hello\n  smelt test hello\n  smelt script.sysmel one two    (short for `smelt run script.sysmel -- one two`)"
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -22,13 +25,47 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Evaluate the inputs in order, then call `main` if there is one
+    #[command(
+        after_help = "Examples:\n  smelt run main.sysmel -- one two\n  smelt run --backend eval my-project\n  smelt run --class Machine src"
+    )]
     Run(Run),
     /// Write what `main` and the exports reach, as a program, a library or C
+    #[command(
+        after_help = "Examples:\n  smelt build main.sysmel -o app\n  smelt build main.sysmel --emit c -o app-c\n  smelt build main.sysmel --target aarch64-linux-gnu"
+    )]
     Build(Build),
     /// Report every error, and write nothing
+    #[command(
+        after_help = "Examples:\n  smelt check main.sysmel\n  smelt check --syntax-only --message-format json src"
+    )]
     Check(Check),
     /// Print one stage of compilation (the format is unstable)
+    #[command(after_help = "Examples:\n  smelt dump expanded main.sysmel\n  smelt dump asm -O0 main.sysmel")]
     Dump(Dump),
+    /// Run the `TestCase` classes, and compare programs with their `.out` files
+    #[command(
+        after_help = "Examples:\n  smelt test\n  smelt test --filter 'Parser|Scanner' --backend eval\n  smelt test --bless tests/report.sysmel"
+    )]
+    Test(tools::test::Test),
+    /// Evaluate code as you type it, after any inputs
+    #[command(after_help = "Examples:\n  smelt repl\n  echo '25 factorial' | smelt repl shapes.sysmel")]
+    Repl(tools::repl::Repl),
+    /// Make a project that runs and tests at once
+    #[command(after_help = "Example:\n  smelt new hello && smelt run hello")]
+    New(tools::new::New),
+    /// Lay Sysmel out in the one style
+    #[command(after_help = "Examples:\n  smelt fmt .\n  smelt fmt --check main.sysmel")]
+    Fmt(tools::format::Format),
+    /// Print source in colour
+    #[command(
+        after_help = "Examples:\n  smelt highlight main.sysmel\n  smelt highlight --html Plugin.class.st > plugin.html"
+    )]
+    Highlight(tools::highlight::Highlight),
+    /// Serve an editor by the language server protocol, on the standard streams
+    Lsp(tools::lsp::Lsp),
+    /// Print a script that completes `smelt` commands in a shell
+    #[command(after_help = "Example:\n  source <(smelt completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// Write Sysmel declarations for what C headers declare
     Bindgen(Bindgen),
     /// Print a target's description, or derive one from a C compiler
@@ -41,14 +78,55 @@ pub enum Command {
 impl Command {
     /// Ends the process if the command line is wrong.
     pub fn from_arguments() -> Command {
-        let command = Cli::parse().command;
+        let mut words: Vec<OsString> = std::env::args_os().collect();
+        // The system starts a `#!` script so.
+        if words
+            .get(1)
+            .is_some_and(|first| Path::new(first).is_file() && Cli::command().find_subcommand(first).is_none())
+        {
+            words.insert(2, "--".into());
+            words.insert(1, "run".into());
+        }
+        let mut command = Cli::parse_from(words).command;
+        command.settle_inputs();
         let conflict = match &command {
             Command::Build(build) => build.conflict(),
-            Command::Run(run) => run.conflict(),
+            Command::Run(run) | Command::Test(tools::test::Test { run, .. }) => run.conflict(),
             _ => None,
         };
         let Some(conflict) = conflict else { return command };
         clap::Error::raw(ErrorKind::ArgumentConflict, format!("{conflict}\n")).exit()
+    }
+
+    fn settle_inputs(&mut self) {
+        if let Command::Run(Run { script, arguments, .. }) = self
+            && script.inputs.first().is_some_and(|first| inputs::is_script(first))
+            && arguments.is_empty()
+        {
+            arguments.extend(script.inputs.drain(1..).map(OsString::from));
+        }
+        let (named, may_be_empty) = match self {
+            Command::Run(Run { script, .. })
+            | Command::Build(Build { script, .. })
+            | Command::Check(Check { script, .. })
+            | Command::Dump(Dump { script, .. })
+            | Command::Test(tools::test::Test { run: Run { script, .. }, .. }) => (&mut script.inputs, false),
+            Command::Repl(tools::repl::Repl { script, .. }) => (&mut script.inputs, true),
+            Command::Fmt(options) => (&mut options.inputs, false),
+            Command::Highlight(options) => (&mut options.inputs, false),
+            _ => return,
+        };
+        named
+            .iter_mut()
+            .filter(|input| input.as_os_str() == "-")
+            .for_each(|input| *input = inputs::STANDARD_INPUT.into());
+        if named.is_empty() && !may_be_empty {
+            if inputs::project_file(Path::new(".")).is_none() {
+                let message = "an <INPUT> is required, since this folder has no `main.sysmel` or `package.sysmel`";
+                Cli::command().error(ErrorKind::MissingRequiredArgument, message).exit();
+            }
+            named.push(".".into());
+        }
     }
 
     pub fn message_format(&self) -> MessageFormat {
@@ -195,9 +273,12 @@ pub struct Describe {
 // What is evaluated at compile time, and within which limits.
 #[derive(Args, Clone)]
 pub struct Script {
-    /// Sysmel source files or, with --class, Tonel files and package folders
-    #[arg(required = true, value_name = "INPUT")]
+    /// Sysmel files, project folders or `-`; with --class, Tonel files and package folders [default: the current project]
+    #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
+    /// Look for packages in a folder, before those of $SMELT_PATH
+    #[arg(long, value_name = "DIR")]
+    pub package_path: Vec<PathBuf>,
     /// The machine to compile for: a Rust or gcc triple, or a description file
     #[arg(long, default_value = HOST, value_parser = target::parse)]
     pub target: Target,

@@ -1,6 +1,6 @@
 //! What each command does.
 
-use crate::cli::{Backend, Build, Check, Command, Dump, Emit, MessageFormat, Run, RunBackend, Stage};
+use crate::cli::{Backend, Build, Check, Cli, Command, Emit, MessageFormat, Run, RunBackend};
 use crate::failure::{Failure, Result, reason};
 use crate::host::Access;
 use crate::link::{self, Workshop};
@@ -8,8 +8,8 @@ use crate::memory::{self, Start};
 use crate::session::{self, Session};
 use crate::toolchain::{self, Toolchain};
 use crate::user_passes::Extensions;
-use crate::{code_server, companions, console, native, output, syntax};
-use smelt_native::pipeline::Listing;
+use crate::{code_server, companions, console, inputs, native, output, syntax, tools};
+use clap::CommandFactory;
 use smelt_tast::{Linkage, Program, heap};
 use std::mem::ManuallyDrop;
 use std::path::Path;
@@ -22,7 +22,18 @@ pub fn execute(command: &Command) -> Result<Option<Start>> {
         Command::Run(options) => return run(options),
         Command::Build(options) => build(options),
         Command::Check(options) => check(options),
-        Command::Dump(options) => dump(options),
+        Command::Dump(options) => crate::dump::run(options),
+        Command::Test(options) => return tools::test::run(options),
+        Command::Repl(options) => tools::repl::run(options),
+        Command::New(options) => tools::new::run(options),
+        Command::Fmt(options) => tools::format::run(options),
+        Command::Highlight(options) => tools::highlight::run(options),
+        Command::Lsp(options) => tools::lsp::run(options),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "smelt", &mut script);
+            console::print(&String::from_utf8_lossy(&script))
+        }
         Command::Target(options) => crate::target::describe(options),
         Command::Bindgen(options) => crate::bindgen::run(options),
         Command::ServeCode => code_server::serve(),
@@ -31,23 +42,27 @@ pub fn execute(command: &Command) -> Result<Option<Start>> {
 }
 
 fn run(options: &Run) -> Result<Option<Start>> {
-    for input in &options.script.inputs[1..] {
+    for input in options.script.inputs[1..].iter().filter(|input| *input != Path::new(inputs::STANDARD_INPUT)) {
         if let Err(error) = fs::metadata(input) {
             let message = format!("cannot read `{}`: {}", input.display(), reason(&error));
             return Err(Failure::with_help(message, "arguments for the program follow `--`"));
         }
     }
     let mut session = Session::load(&options.script, Access::Full, &options.arguments, MessageFormat::Human)?;
+    run_main(&mut session, options)
+}
+
+pub fn run_main(session: &mut Session, options: &Run) -> Result<Option<Start>> {
     let fits_memory = memory::can_run(&options.script.target) && options.runner.is_none() && !options.code.freestanding;
     let status = match options.backend.unwrap_or(if fits_memory { RunBackend::Native } else { RunBackend::C }) {
         _ if !session.has_main() && !options.code.freestanding => 0,
         RunBackend::Eval => session.run_main()?,
-        RunBackend::C => run_compiled(&mut session, Backend::C, options)?,
+        RunBackend::C => run_compiled(session, Backend::C, options)?,
         RunBackend::Native if fits_memory => {
             let program = ManuallyDrop::new(session.lower(&options.code, Backend::Native)?);
             return memory::load(&session.extensions(), &program, options).map(Some);
         }
-        RunBackend::Native if options.runner.is_some() => run_compiled(&mut session, Backend::Native, options)?,
+        RunBackend::Native if options.runner.is_some() => run_compiled(session, Backend::Native, options)?,
         RunBackend::Native => {
             let message = format!("the native back end cannot run code for {} here", options.script.target.triple);
             return Err(Failure::with_help(
@@ -183,22 +198,4 @@ fn check(options: &Check) -> Result {
     }
     let access = if format == MessageFormat::Json { Access::Aside } else { Access::ReadOnly };
     Session::load(&options.script, access, &[], format)?.check()
-}
-
-fn dump(options: &Dump) -> Result {
-    let load = || Session::load(&options.script, Access::Aside, &[], MessageFormat::Human);
-    let list = |listing| native::dump(&mut load()?, &options.code, listing);
-    match options.stage {
-        Stage::Ast => syntax::parse_only(&options.script.inputs, MessageFormat::Human, true),
-        Stage::Expanded => console::print(&load()?.expanded_source()),
-        Stage::Tast => console::print(&load()?.typed_tree()?),
-        Stage::Cast => {
-            let mut session = load()?;
-            let program = session.lower(&options.code, Backend::C)?;
-            console::print(&session.extensions().apply(|hooks| Ok(smelt_cast::dump(&program, hooks)?))?)
-        }
-        Stage::Hir => list(Listing::Hir),
-        Stage::Mir => list(Listing::Mir),
-        Stage::Asm => list(Listing::Assembly),
-    }
 }

@@ -79,6 +79,10 @@ pub fn remaining_input() -> Result<Option<io::PipeReader>> {
     feed().map_err(|error| Failure::io("cannot pass on standard input", error))
 }
 
+pub fn colour_is_allowed() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 pub fn print(text: &str) -> Result {
     StandardOutput.write_all(text.as_bytes()).map_err(unwritten)
 }

@@ -2,16 +2,17 @@
 
 use crate::cli::{Backend, HOST};
 use crate::console::{StandardError, StandardInput, StandardOutput};
-use crate::failure::reason;
 use crate::image_builder::{self, Images};
+use crate::inputs;
 use smelt_frontend::{Host, ImageRequest, LibraryFile, OpenFile, OpenMode, Saved};
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 /// What a command lets the user's code do.
@@ -24,6 +25,18 @@ pub enum Access {
     Aside,
     /// It has run once already, so it has no standard streams.
     Silent,
+    /// It has no standard streams, and may not change a file.
+    Sealed,
+}
+
+impl Access {
+    fn has_streams(self) -> bool {
+        !matches!(self, Access::Silent | Access::Sealed)
+    }
+
+    pub fn may_write(self) -> bool {
+        matches!(self, Access::Full | Access::Silent)
+    }
 }
 
 pub struct SystemHost {
@@ -32,6 +45,10 @@ pub struct SystemHost {
     streams: (StandardInput, StandardOutput, StandardError),
     nowhere: io::Empty,
     images: Images,
+    /// The identities of the sources that have been read.
+    sources: BTreeSet<PathBuf>,
+    /// An editor's texts, by identity, which count in place of the files.
+    pub unsaved: HashMap<PathBuf, Arc<str>>,
     /// The files that compile-time code has opened for reading.
     pub opened: Rc<RefCell<BTreeSet<PathBuf>>>,
 }
@@ -44,26 +61,21 @@ impl SystemHost {
             streams: (StandardInput, StandardOutput, StandardError),
             nowhere: io::empty(),
             images,
+            sources: BTreeSet::new(),
+            unsaved: HashMap::new(),
             opened: Rc::default(),
         }
     }
 
     fn may_write(&self) -> io::Result<()> {
-        match self.access {
-            Access::Full | Access::Silent => Ok(()),
-            _ => Err(io::Error::new(ErrorKind::PermissionDenied, "`smelt check` and `smelt dump` change no file")),
-        }
+        let refusal = || io::Error::new(ErrorKind::PermissionDenied, "`smelt check`, `dump` and `lsp` change no file");
+        self.access.may_write().then_some(()).ok_or_else(refusal)
     }
 }
 
-/// A source file's text, without the byte order mark that would count as a column.
-pub fn read_source(path: &Path) -> io::Result<String> {
-    let bytes = fs::read(path).map_err(|error| io::Error::new(error.kind(), reason(&error)))?;
-    let text = str::from_utf8(&bytes).map_err(|error| {
-        let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
-        io::Error::new(ErrorKind::InvalidData, format!("line {line} is not UTF-8 text; save the file as UTF-8"))
-    })?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+/// What all the names of one file have in common.
+pub fn identity(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
 impl Host for SystemHost {
@@ -76,22 +88,38 @@ impl Host for SystemHost {
     }
 
     fn read_source(&mut self, path: &Path) -> io::Result<String> {
-        read_source(path)
+        let identity = identity(path);
+        let text =
+            self.unsaved.get(&identity).map_or_else(|| inputs::read_source(path), |text| Ok(text.to_string()))?;
+        self.sources.insert(identity);
+        Ok(text)
+    }
+
+    fn has_read(&self, path: &Path) -> bool {
+        self.sources.contains(&identity(path))
+    }
+
+    fn find_package(&self, name: &str, folder: &Path) -> Option<PathBuf> {
+        let listed = std::env::var_os("SMELT_PATH").unwrap_or_default();
+        let listed = std::env::split_paths(&listed).filter(|folder| !folder.as_os_str().is_empty());
+        let folders =
+            [folder.to_owned()].into_iter().chain(self.images.script.package_path.iter().cloned()).chain(listed);
+        folders.map(|folder| folder.join(name).join("package.sysmel")).find(|path| path.is_file())
     }
 
     fn standard_input(&mut self) -> &mut dyn Read {
-        if self.access == Access::Silent { &mut self.nowhere } else { &mut self.streams.0 }
+        if !self.access.has_streams() { &mut self.nowhere } else { &mut self.streams.0 }
     }
 
     fn standard_output(&mut self) -> &mut dyn Write {
         match self.access {
-            Access::Aside | Access::Silent => self.standard_error(),
+            Access::Aside | Access::Silent | Access::Sealed => self.standard_error(),
             Access::Full | Access::ReadOnly => &mut self.streams.1,
         }
     }
 
     fn standard_error(&mut self) -> &mut dyn Write {
-        if self.access == Access::Silent { &mut self.nowhere } else { &mut self.streams.2 }
+        if !self.access.has_streams() { &mut self.nowhere } else { &mut self.streams.2 }
     }
 
     fn open(&mut self, path: &Path, mode: OpenMode) -> io::Result<Box<dyn OpenFile>> {

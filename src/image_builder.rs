@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub struct Images {
-    script: Script,
+    pub script: Script,
     /// The path of each request so far.
     asked: Vec<PathBuf>,
     only: Option<Wanted>,
@@ -50,7 +50,7 @@ impl Images {
             Err(failure) => return conclude(Err(failure), is_saved),
         };
         let outcome = match request.program {
-            _ if matches!(access, Access::ReadOnly | Access::Aside) => Ok(()),
+            _ if !access.may_write() => Ok(()),
             Some(program) if options.emit == Emit::Exe && program.entry.is_none() => {
                 Err(Failure::with_help("an executable needs an entry point", "send `addNativeEntryPoint:`"))
             }

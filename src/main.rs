@@ -12,9 +12,11 @@ mod code_server;
 mod commands;
 mod companions;
 mod console;
+mod dump;
 mod failure;
 mod host;
 mod image_builder;
+mod inputs;
 mod link;
 #[cfg_attr(not(target_os = "linux"), path = "no_memory.rs")]
 #[allow(unsafe_code)]
@@ -27,6 +29,7 @@ mod syntax;
 mod target;
 mod tonel;
 mod toolchain;
+mod tools;
 mod user_passes;
 
 use failure::Failure;

@@ -1,9 +1,8 @@
 //! Drives the native back end to a file or a dump.
 
-use crate::cli::{Backend, Build, Code, Emit, MessageFormat};
+use crate::cli::{Build, Code, Emit, MessageFormat};
 use crate::failure::{Failure, Result};
 use crate::link::{self, Workshop};
-use crate::session::Session;
 use crate::toolchain::Toolchain;
 use crate::user_passes::Extensions;
 use crate::{console, output, report, session};
@@ -54,11 +53,9 @@ pub fn compile_flat(program: &Program, code: &Code) -> Result<Compiled> {
     })
 }
 
-pub fn dump(session: &mut Session, code: &Code, listing: Listing) -> Result {
-    let (program, options) = (&session.lower(code, Backend::Native)?, options(code, Destination::Executable, true));
-    let list =
-        |hooks: Hooks| pipeline::dump(program, &options, hooks, listing).map_err(|error| failure(program, error));
-    console::print(&session.extensions().apply(list)?)
+pub fn listing(extensions: &Extensions, program: &Program, code: &Code, listing: Listing) -> Result<String> {
+    let options = options(code, Destination::Executable, true);
+    extensions.apply(|hooks| pipeline::dump(program, &options, hooks, listing).map_err(|error| failure(program, error)))
 }
 
 pub fn build(extensions: &Extensions, program: &Program, build: &Build, path: &Path) -> Result {

@@ -5,6 +5,7 @@
 
 use crate::cli::{Emit, Script};
 use crate::failure::{Failure, Result};
+use crate::inputs::{self, STANDARD_INPUT};
 use crate::toolchain::Platform;
 use smelt_cast::File;
 use smelt_tast::Sources;
@@ -17,20 +18,27 @@ use tempfile::NamedTempFile;
 const MANIFEST: &str = ".smelt-files";
 
 pub fn default_path(script: &Script, emit: Emit) -> PathBuf {
-    let last = script.inputs.last().and_then(|input| input.file_stem()).unwrap_or_default().to_string_lossy();
-    let stem = script.class.as_ref().map_or(last, Into::into);
-    PathBuf::from(match (emit, Platform::of(&script.target)) {
-        (Emit::Exe, Platform::Windows) => format!("{stem}.exe"),
-        (Emit::Exe, Platform::Wasm) => format!("{stem}.wasm"),
-        (Emit::Exe, _) => stem.into_owned(),
-        (Emit::Obj, _) => format!("{stem}.o"),
-        (Emit::Staticlib, _) => format!("lib{stem}.a"),
-        (Emit::Sharedlib, Platform::Windows) => format!("{stem}.dll"),
-        (Emit::Sharedlib, Platform::Apple) => format!("lib{stem}.dylib"),
-        (Emit::Sharedlib, _) => format!("lib{stem}.so"),
-        (Emit::Asm, _) => format!("{stem}.s"),
-        (Emit::C, _) => format!("{stem}-c"),
-    })
+    let last =
+        script.inputs.last().filter(|last| *last != Path::new(STANDARD_INPUT)).map_or(Path::new("main"), |it| it);
+    // A project's product goes inside it, where its name is free.
+    let project = (last.is_dir() && script.class.is_none()).then(|| crate::host::identity(last));
+    let own_name = project.as_ref().map_or(last.file_stem(), |project| project.file_name());
+    let stem = script.class.as_ref().map_or(own_name.unwrap_or_default().to_string_lossy(), Into::into);
+    inputs::inside(
+        if project.is_some() { last } else { Path::new("") },
+        match (emit, Platform::of(&script.target)) {
+            (Emit::Exe, Platform::Windows) => format!("{stem}.exe"),
+            (Emit::Exe, Platform::Wasm) => format!("{stem}.wasm"),
+            (Emit::Exe, _) => stem.into_owned(),
+            (Emit::Obj, _) => format!("{stem}.o"),
+            (Emit::Staticlib, _) => format!("lib{stem}.a"),
+            (Emit::Sharedlib, Platform::Windows) => format!("{stem}.dll"),
+            (Emit::Sharedlib, Platform::Apple) => format!("lib{stem}.dylib"),
+            (Emit::Sharedlib, _) => format!("lib{stem}.so"),
+            (Emit::Asm, _) => format!("{stem}.s"),
+            (Emit::C, _) => format!("{stem}-c"),
+        },
+    )
 }
 
 pub fn refuse_to_overwrite_source(path: &Path, sources: &Sources) -> Result {
@@ -53,6 +61,16 @@ pub fn install(product: &Path, path: &Path) -> Result {
 
 pub fn write(bytes: &[u8], path: &Path) -> Result {
     replace(path, bytes, None).map_err(|error| unwritable(path, error))
+}
+
+/// Replaces a file, and keeps its permissions.
+pub fn rewrite(bytes: &[u8], path: &Path) -> Result {
+    let keep = || {
+        // A rename would pass over the file's own protection.
+        let permissions = fs::File::options().write(true).open(path)?.metadata()?.permissions();
+        replace(path, bytes, Some(permissions))
+    };
+    keep().map_err(|error| unwritable(path, error))
 }
 
 fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {

@@ -22,18 +22,21 @@ pub fn show(diagnostics: &[Diagnostic], sources: &Sources, format: MessageFormat
         }
         return;
     }
-    let colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    let has_colour = io::stderr().is_terminal() && console::colour_is_allowed();
     // Warnings give way to errors.
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
     let mut room_for_warnings = 0..MAX_DIAGNOSTICS.saturating_sub(errors);
     let shown = diagnostics.iter().filter(|it| it.severity == Severity::Error || room_for_warnings.next().is_some());
     for diagnostic in shown.take(MAX_DIAGNOSTICS) {
-        console::print_error(&format!("{}\n\n", renderer.render(&groups(diagnostic, sources))));
+        console::print_error(&format!("{}\n\n", render(diagnostic, sources, has_colour)));
     }
     if diagnostics.len() > MAX_DIAGNOSTICS {
         console::print_error(&format!("{} more are not shown\n", diagnostics.len() - MAX_DIAGNOSTICS));
     }
+}
+
+pub fn render(diagnostic: &Diagnostic, sources: &Sources, has_colour: bool) -> String {
+    if has_colour { Renderer::styled() } else { Renderer::plain() }.render(&groups(diagnostic, sources))
 }
 
 fn groups<'a>(diagnostic: &Diagnostic, sources: &'a Sources) -> Vec<Group<'a>> {

@@ -6,9 +6,9 @@ use crate::cli::{Backend, Code, MessageFormat, Script};
 use crate::failure::{Failure, Result};
 use crate::host::{Access, SystemHost};
 use crate::image_builder::Images;
-use crate::tonel::{self, Slang};
+use crate::tonel::Slang;
 use crate::user_passes::{Extensions, Schedule};
-use crate::{console, native, report};
+use crate::{console, inputs, native, report};
 use smelt_frontend::{Compiler, Diagnostic, Halt};
 use smelt_tast::hooks::{Fault, Level};
 use smelt_tast::{Misfit, Program, Sources, passes};
@@ -44,20 +44,13 @@ impl Session {
         let opened = host.opened.clone();
         let front_end = if let Some(class) = &script.class {
             FrontEnd::Slang(Box::new(Slang::load(script, class, host, format)?))
-        } else if let Some(input) = script.inputs.iter().find(|input| tonel::is_tonel(input)) {
-            tonel::files_in(input)?;
-            let message = format!("`{}` is Tonel, so a class must be chosen", input.display());
-            return Err(Failure::with_help(message, "name the one to translate with `--class`"));
         } else {
             FrontEnd::Sysmel(Box::new(Compiler::new(Box::new(host), script.target.clone(), script.limits())))
         };
         let mut session =
             Session { front_end: ManuallyDrop::new(front_end), schedule: Schedule::default(), format, opened };
         if let FrontEnd::Sysmel(compiler) = &mut *session.front_end {
-            step(compiler, format, |compiler| {
-                script.inputs.iter().try_for_each(|input| compiler.load(input))?;
-                compiler.finish()
-            })?;
+            evaluate(compiler, &inputs::program_files(&script.inputs)?, format)?;
             session.schedule = Schedule::of(compiler, format)?;
         }
         Ok(session)
@@ -71,6 +64,14 @@ impl Session {
                 .map(drop),
             FrontEnd::Sysmel(_) => Ok(()),
             FrontEnd::Slang(slang) => slang.translate(true, self.format).map(drop),
+        }
+    }
+
+    /// Has the front end of a Sysmel program do something more.
+    pub fn ask<T>(&mut self, work: impl FnOnce(&mut Compiler) -> std::result::Result<T, Halt>) -> Result<T> {
+        match &mut *self.front_end {
+            FrontEnd::Sysmel(compiler) => step(compiler, self.format, work),
+            FrontEnd::Slang(_) => Err(Failure::new("this works on Sysmel only, and so not with `--class`")),
         }
     }
 
@@ -185,6 +186,21 @@ pub fn lower_program(mut program: Program, code: &Code, backend: Backend, extens
     Ok(program)
 }
 
+pub fn evaluate(compiler: &mut Compiler, files: &[PathBuf], format: MessageFormat) -> Result {
+    step(compiler, format, |compiler| {
+        files.iter().try_for_each(|file| compiler.load(file)).and_then(|()| compiler.finish())
+    })
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Failure {
+        match halt {
+            Halt::Error => Failure::Status(1),
+            Halt::Exit(status) => Failure::Status(status),
+        }
+    }
+}
+
 fn step<T>(
     compiler: &mut Compiler,
     format: MessageFormat,
@@ -192,10 +208,7 @@ fn step<T>(
 ) -> Result<T> {
     let outcome = step(compiler);
     report::show(&compiler.take_diagnostics(), &compiler.program().sources, format);
-    outcome.map_err(|halt| match halt {
-        Halt::Error => Failure::Status(1),
-        Halt::Exit(status) => Failure::Status(status),
-    })
+    Ok(outcome?)
 }
 
 /// Whether each stage of compilation is checked.

@@ -2,7 +2,8 @@
 
 use crate::cli::MessageFormat;
 use crate::failure::{Failure, Result};
-use crate::{console, host, report, tonel};
+use crate::inputs::{self, SYSMEL, TONEL};
+use crate::{console, report};
 use smelt_frontend::Diagnostic;
 use smelt_frontend::syntax::{self, Ast, TonelFile};
 use smelt_tast::{FileId, Sources, Span};
@@ -18,8 +19,8 @@ pub fn parse_only(inputs: &[PathBuf], format: MessageFormat, prints_trees: bool)
     let mut sources = Sources::default();
     let mut files = Vec::new();
     for input in inputs {
-        for path in tonel::files_in(input)? {
-            let text = host::read_source(&path).map_err(|error| format!("cannot read `{}`: {error}", path.display()));
+        for path in inputs::files_under(std::slice::from_ref(input), &[SYSMEL, TONEL])? {
+            let text = inputs::read_source(&path).map_err(|error| format!("cannot read `{}`: {error}", path.display()));
             files.push((
                 text.map(|text| sources.add(path.to_string_lossy().into(), text.into(), false)),
                 OnceLock::new(),
@@ -52,9 +53,18 @@ pub fn parse_only(inputs: &[PathBuf], format: MessageFormat, prints_trees: bool)
     if diagnostics.is_empty() { Ok(()) } else { Err(Failure::Status(1)) }
 }
 
+pub fn tree_of(name: &str, text: &str) -> Result<String> {
+    let mut sources = Sources::default();
+    let file = sources.add(name.into(), text.into(), false);
+    parse(&sources, file, true).map_err(|errors| {
+        report::show(&errors, &sources, MessageFormat::Human);
+        Failure::Status(1)
+    })
+}
+
 fn parse(sources: &Sources, file: FileId, wants_tree: bool) -> Parsed {
     let (mut ast, source) = (Ast::default(), &sources.files[file]);
-    let is_tonel = tonel::is_tonel(Path::new(&*source.path));
+    let is_tonel = inputs::has_extension(Path::new(&*source.path), &[TONEL]);
     let root = if is_tonel { syntax::parse_tonel } else { syntax::parse }(&mut ast, file, &source.text)?;
     if is_tonel {
         TonelFile::read(&ast, root, &source.text)?;

@@ -3,7 +3,7 @@
 use crate::cli::{Describe, HOST};
 use crate::failure::{Failure, Result};
 use crate::toolchain::{self, Toolchain};
-use crate::{console, host, output};
+use crate::{console, inputs, output};
 use serde_json::{Value, json};
 use smelt_tast::{Alignments, Description, Target};
 use std::fs;
@@ -30,7 +30,7 @@ pub fn parse(text: &str) -> Parsed<Target> {
         return Ok(target);
     }
     if text.ends_with(".json") || Path::new(text).is_file() {
-        let source = host::read_source(Path::new(text)).map_err(|error| format!("cannot read it: {error}"))?;
+        let source = inputs::read_source(Path::new(text)).map_err(|error| format!("cannot read it: {error}"))?;
         return from_json(&serde_json::from_str(&source).map_err(|error| format!("it is not JSON: {error}"))?, text);
     }
     let known: Vec<&str> = Target::known_processors().collect();

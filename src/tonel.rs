@@ -2,19 +2,19 @@
 
 use crate::cli::{MessageFormat, Script};
 use crate::failure::{Failure, Result};
-use crate::host::{self, Access, SystemHost};
+use crate::host::{Access, SystemHost};
 use crate::image_builder::Images;
+use crate::inputs::{self, TONEL};
 use crate::report;
 use smelt_cast::File;
 use smelt_frontend::slang::{self, Purpose, Translation};
 use smelt_frontend::syntax::Ast;
 use smelt_frontend::tonel::{self, Loaded, Module, Request};
 use smelt_frontend::{LibraryFile, Severity};
-use smelt_tast::{Program, Sources};
+use smelt_tast::{Name, Program, Sources};
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
-use walkdir::{DirEntry, WalkDir};
+use std::sync::Arc;
 
 /// A class whose class side has run.
 pub struct Slang {
@@ -22,34 +22,6 @@ pub struct Slang {
     pub sources: Sources,
     pub module: Module,
     script: Script,
-}
-
-pub fn is_tonel(input: &Path) -> bool {
-    input.extension().is_some_and(|extension| extension == "st") || input.is_dir()
-}
-
-/// The file itself, or the Tonel files at any depth in a folder, in the order of their names.
-pub fn files_in(input: &Path) -> Result<Vec<PathBuf>> {
-    if !input.is_dir() {
-        return Ok(vec![input.to_owned()]);
-    }
-    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let mut files = Vec::new();
-    for entry in WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() && is_tonel(entry.path()) => files.push(entry.into_path()),
-            Err(error) if error.loop_ancestor().is_none() => {
-                let attempt = format!("cannot read `{}`", error.path().unwrap_or(input).display());
-                return Err(Failure::io(attempt, error.into_io_error().expect("it is no loop")));
-            }
-            _ => {}
-        }
-    }
-    if files.is_empty() {
-        let message = format!("the folder `{}` holds no Tonel file", input.display());
-        return Err(Failure::with_help(message, "a folder is an input only as a package of `.st` files"));
-    }
-    Ok(files)
 }
 
 impl Slang {
@@ -61,22 +33,14 @@ impl Slang {
                 let message = format!("`{}` is Sysmel, and `--class` takes Tonel files and folders", input.display());
                 return Err(Failure::new(message));
             }
-            for path in files_in(input)? {
+            for path in inputs::files_under(std::slice::from_ref(input), &[TONEL])? {
                 let unreadable = |error| Failure::io(format!("cannot read `{}`", path.display()), error);
                 if seen.insert(fs::canonicalize(&path).map_err(unreadable)?) {
-                    files.push((path.to_string_lossy().into(), host::read_source(&path).map_err(unreadable)?.into()));
+                    files.push((path.to_string_lossy().into(), inputs::read_source(&path).map_err(unreadable)?.into()));
                 }
             }
         }
-        let library =
-            smelt_runtime::SMALLTALK_FILES.iter().map(|file| LibraryFile { path: file.path, text: file.text });
-        let request = Request {
-            files,
-            library: library.collect(),
-            class: class.into(),
-            options: script.options.iter().map(|(name, value)| (name.as_str().into(), value.as_str().into())).collect(),
-            strict_types: script.strict_types,
-        };
+        let request = request(script, class.into(), files);
         let Loaded { ast, sources, diagnostics, module } =
             tonel::load(Box::new(host), script.target.clone(), script.limits(), &request);
         report::show(&diagnostics, &sources, format);
@@ -116,5 +80,16 @@ impl Slang {
             report::show(&[failure], &self.sources, format);
             Failure::Status(1)
         })
+    }
+}
+
+pub fn request(script: &Script, class: Name, files: Vec<(Name, Arc<str>)>) -> Request {
+    let library = smelt_runtime::SMALLTALK_FILES.iter().map(|file| LibraryFile { path: file.path, text: file.text });
+    Request {
+        files,
+        library: library.collect(),
+        class,
+        options: script.options.iter().map(|(name, value)| (name.as_str().into(), value.as_str().into())).collect(),
+        strict_types: script.strict_types,
     }
 }

@@ -255,9 +255,11 @@ fn an_unreadable_input_is_named() {
     let project = Project::with(&[("folder/x", "")]);
     project.write("latin.sysmel", b"1.\n\"caf\xe9\".\n");
     for command in ["run", "build", "check", "check --syntax-only", "dump ast"] {
-        for (input, reason) in
-            [("absent.sysmel", "No such file"), ("folder", "directory"), ("latin.sysmel", "line 2 is not UTF-8")]
-        {
+        for (input, reason) in [
+            ("absent.sysmel", "No such file"),
+            ("folder", "holds no `.sysmel`"),
+            ("latin.sysmel", "line 2 is not UTF-8"),
+        ] {
             let outcome = project.smelt(&format!("{command} {input}"));
             outcome.fails(1, input);
             outcome.fails(1, reason);

@@ -3,7 +3,7 @@
 use crate::Diagnostic;
 use smelt_tast::Program;
 use std::io::{self, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct LibraryFile {
     pub path: &'static str,
@@ -48,6 +48,10 @@ pub trait Host {
     /// The names that `standard_files` knows.
     fn standard_names(&self) -> Vec<&'static str>;
     fn read_source(&mut self, path: &Path) -> io::Result<String>;
+    /// Whether `read_source` has read this file, by any name.
+    fn has_read(&self, path: &Path) -> bool;
+    /// The main file of a package that a file in `folder` asks for.
+    fn find_package(&self, name: &str, folder: &Path) -> Option<PathBuf>;
 
     fn standard_input(&mut self) -> &mut dyn Read;
     fn standard_output(&mut self) -> &mut dyn Write;

@@ -13,6 +13,6 @@ pub mod slang;
 pub mod syntax;
 pub mod tonel;
 
-pub use analysis::{Compiler, Halt, UserPass};
+pub use analysis::{Compiler, Completion, Description, Halt, Test, UserPass, starts_declaration};
 pub use diagnostic::*;
 pub use host::*;

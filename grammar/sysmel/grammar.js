@@ -50,7 +50,8 @@ export default grammar({
   inline: $ => [$._expression, $._assignment, $._low, $._chain, $._binary, $._keyword_part],
 
   rules: {
-    source_file: $ => seq(repeat($.pragma), dotted($._expression)),
+    source_file: $ => seq(optional($.shebang), repeat($.pragma), dotted($._expression)),
+    shebang: _ => /#![ \t]*\/[^\r\n]*/,
 
     pragma: $ => seq('<', choice($.identifier, repeat1(seq($.keyword, $._unary))), '>'),
 

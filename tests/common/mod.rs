@@ -29,6 +29,16 @@ pub fn smelt(folder: &Path) -> Command {
     command
 }
 
+/// If a tool is missing, it says what is skipped, past the harness that hides what a test prints.
+#[allow(dead_code, reason = "not every suite needs one")]
+pub fn is_installed(tool: &str) -> bool {
+    let is_found = which::which(tool).is_ok();
+    if !is_found {
+        writeln!(std::io::stderr(), "skipped a check with {tool}, which is not installed").unwrap();
+    }
+    is_found
+}
+
 pub fn run(command: &mut Command, input: &[u8]) -> Outcome {
     let [mut stdin, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
     stdin.write_all(input).unwrap();

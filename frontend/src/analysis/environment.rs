@@ -149,6 +149,15 @@ impl Environments {
         self.scope(scopes).map_or(NO_MARKS, |scope| scope.marks)
     }
 
+    pub fn bound_directly_in(&self, env: Env) -> Vec<(Symbol, Binding)> {
+        let own = self.bindings.iter().filter(|((each, _, marks), _)| *each == env && *marks == NO_MARKS);
+        own.map(|((_, symbol, _), (binding, _))| (*symbol, binding.clone())).collect()
+    }
+
+    pub fn unbind(&mut self, env: Env, symbol: Symbol) {
+        self.bindings.remove(&(env, symbol, NO_MARKS));
+    }
+
     pub fn chain(&self, env: Env) -> impl Iterator<Item = Env> {
         std::iter::successors(Some(env), |&each| self.table[each].parent)
     }
@@ -195,6 +204,7 @@ impl Compiler {
         if let Some(&(_, earlier)) = self.bound_in(env, name) {
             return self.refuse_rebinding(name, earlier);
         }
+        self.note_declaration(name, &binding);
         let marks = self.marks_of(name.symbol, name.scopes);
         if marks != NO_MARKS {
             let count = self.environments.declared_by_macros.len();
@@ -221,8 +231,10 @@ impl Compiler {
 
     pub(super) fn bind_public(&mut self, env: Env, name: Binder, binding: Binding) -> Outcome<()> {
         let symbol = self.public_name(env, name.symbol);
+        self.note_declaration(name, &binding);
+        let may_replace = self.conversation.is_running();
         let publics = self.publics(self.is_library(env));
-        if let Some(&(_, earlier)) = publics.get(&symbol) {
+        if let Some(&(_, earlier)) = publics.get(&symbol).filter(|(_, at)| !may_replace || at.file == name.span.file) {
             return self.refuse_rebinding(name, earlier);
         }
         publics.insert(symbol, (binding, name.span));
@@ -326,7 +338,7 @@ impl Compiler {
         Ok(binding)
     }
 
-    fn visible_names(&self, env: Env) -> Vec<Name> {
+    pub(super) fn visible_names(&self, env: Env) -> Vec<Name> {
         let Environments { table, bindings, user_publics, built_in, .. } = &self.environments;
         let chain: FxHashSet<Env> = self.environments.chain(env).collect();
         let lexical = bindings.keys().filter(|(env, ..)| chain.contains(env)).map(|(_, symbol, _)| *symbol);

@@ -57,6 +57,11 @@ impl Errors {
         self.diagnostics.last_mut().into_iter().for_each(|last| last.notes.push((span, text.clone())));
     }
 
+    /// Lets analysis go on as if there had been no error.
+    pub fn forgive(&mut self) {
+        *self = Errors { diagnostics: self.take(), ..Errors::default() };
+    }
+
     pub fn take(&mut self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.diagnostics)
     }

@@ -23,6 +23,7 @@ impl Compiler {
         self.frames.depth += 1;
         let result = self.analyze_kind(node, env, expected);
         self.frames.depth -= 1;
+        self.note_expression(node, env, result.as_ref().ok().map(|value| value.ty))?;
         let value = result?;
         self.record(|record| record.note(node, &value));
         self.step(value)

@@ -11,7 +11,7 @@ pub(super) struct Files {
     /// The user's files, with their trees.
     pub loaded: Vec<NodeId>,
     /// The environments of the inputs, where a `main` that is not public may be.
-    inputs: Vec<Env>,
+    pub inputs: Vec<Env>,
     loading: Vec<PathBuf>,
     standard_files: FxHashSet<&'static str>,
     standard_names: FxHashSet<Symbol>,
@@ -31,6 +31,24 @@ impl Compiler {
         let path = self.directory_of(span.file).join(name);
         let env = self.environments.file(false);
         self.with_origin(None, |this| this.load_user_file(&path, env, span))
+    }
+
+    pub(super) fn load_package(&mut self, name: &str, span: Span) -> Outcome<()> {
+        let Some(path) = self.host.find_package(name, &self.directory_of(span.file)) else {
+            self.errors.give_up();
+            let help = format!(
+                "`{name}/package.sysmel` must be beside this file, or in a folder of `--package-path` or `SMELT_PATH`"
+            );
+            return self.fail_with_help(span, format!("there is no package `{name}`"), help);
+        };
+        if self.host.has_read(&path) {
+            return Ok(());
+        }
+        // Like `printLine`, this has no one to tell if the output is closed.
+        let _unwritable = writeln!(self.host.standard_output(), "Loading package {name}");
+        let env = self.environments.file(false);
+        self.with_origin(None, |this| this.load_user_file(&path, env, span))?;
+        self.analyze_pending()
     }
 
     pub(super) fn directory_of(&self, file: FileId) -> PathBuf {

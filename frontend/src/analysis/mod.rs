@@ -31,11 +31,14 @@ mod refs;
 mod script;
 mod send;
 mod templates;
+mod tools;
 mod variables;
 
 pub(crate) use errors::nearest;
 
+pub use declaration::starts_declaration;
 pub use meta::UserPass;
+pub use tools::{Completion, Description, Test};
 
 use crate::eval::{self, Limits, Machine, Stop};
 use crate::image::{self, Roots};
@@ -93,6 +96,9 @@ pub struct Compiler {
     macros: meta::Macros,
     c_forms: c::CForms,
     patches: patches::Patches,
+    conversation: tools::Conversation,
+    /// Only an editor wants them.
+    facts: Option<tools::Facts>,
 }
 
 impl Compiler {
@@ -121,6 +127,8 @@ impl Compiler {
             macros: Default::default(),
             c_forms: Default::default(),
             patches: Default::default(),
+            conversation: Default::default(),
+            facts: None,
         };
         compiler.bind_built_ins();
         compiler

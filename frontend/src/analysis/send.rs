@@ -197,6 +197,7 @@ impl Compiler {
         if &*send.name == "lift:" && self.constant_type(&receiver).is_some_and(|ty| self.is_code_root(ty)) {
             return self.lift_explicitly(&send);
         }
+        self.note_send(&receiver, &send);
         let from_library = self.is_library(send.env);
         let assigns = &*send.name == ":=" && self.immutability(&receiver).is_none();
         let receiver = match if assigns { Err(receiver) } else { self.hook_send(receiver, &send)? } {
@@ -324,7 +325,7 @@ impl Compiler {
         known.extend(self.built_in_selectors(receiver));
         let stop = self.report_missing(error, &send.name, known);
         // The declaration that was taken for a message is missing now.
-        if on_new_line && super::declaration::starting_words().any(|word| *word == *send.name) {
+        if on_new_line && super::starts_declaration(&send.name) {
             self.lose_a_name();
         }
         stop

@@ -3,6 +3,7 @@
 mod ast;
 mod comment;
 mod dump;
+mod format;
 mod parse;
 mod print;
 mod smalltalk;
@@ -12,7 +13,8 @@ mod tonel;
 pub use ast::*;
 pub use comment::comment_above;
 pub use dump::tree_text;
-pub use parse::{Number, parse, parse_tonel, smalltalk_number};
+pub use format::format;
+pub use parse::{Number, is_unfinished, parse, parse_tonel, smalltalk_number};
 pub use print::{Substitute, literal_text, quoted, source_text};
 pub use smalltalk::{Body, Form, Message, comments_in};
 pub use symbol::*;

@@ -27,7 +27,7 @@
 (nested_array [(identifier) (keyword) (keywords)] @string.special.symbol)
 (entry . (keyword) @string.special.symbol)
 (pragma . [(identifier) (keyword)] @attribute)
-(comment) @comment
+[(comment) (shebang)] @comment
 
 [(operator) ":=" "::"] @operator
 ["`'" "``" "`," "`@"] @punctuation.special

@@ -235,10 +235,7 @@ impl Compiler {
         if &*call.name == "loadSourceNamed:" {
             self.load_relative(&name, call.span)?;
         } else {
-            // Like `printLine`, this has no one to tell if the output is closed.
-            let _unwritable = writeln!(self.host.standard_output(), "Loading package {name}");
-            self.load_relative(&format!("{name}/package.sysmel"), call.span)?;
-            self.analyze_pending()?;
+            self.load_package(&name, call.span)?;
         }
         Ok(Expr::void(call.span))
     }

@@ -74,6 +74,10 @@ pub(super) fn starting_words() -> impl Iterator<Item = &'static str> {
     KINDS.iter().map(|(word, ..)| *word).chain(flags).chain(["static"])
 }
 
+pub fn starts_declaration(word: &str) -> bool {
+    starting_words().any(|each| each == word)
+}
+
 fn flag_named(word: &str) -> Option<Flags> {
     let flag = Flags::WORDS.iter().find(|(each, _)| *each == word).map(|(_, flag)| *flag);
     flag.or(IDLE_FLAGS.contains(&word).then_some(Flags::NONE))

@@ -157,6 +157,15 @@ impl Compiler {
 
     /// The user's files as source, with macros expanded. A name that a template declares gets a number.
     pub fn expanded_source(&mut self) -> String {
+        self.expanded_text(&self.files.loaded.clone())
+    }
+
+    pub(in crate::analysis) fn expanded_calls(&self) -> impl Iterator<Item = NodeId> {
+        let is_renamed = |node: &NodeId| matches!(self.ast[*node].kind, NodeKind::Identifier(_) | NodeKind::Literal(_));
+        self.macros.expansions.keys().copied().filter(move |node| !is_renamed(node))
+    }
+
+    pub(in crate::analysis) fn expanded_text(&mut self, roots: &[NodeId]) -> String {
         for node in self.ast.nodes.ids() {
             let Node { kind, span, scopes } = self.ast[node];
             let (NodeKind::Identifier(name) | NodeKind::Literal(Literal::Symbol(name))) = kind else { continue };
@@ -184,6 +193,6 @@ impl Compiler {
             },
             _ => Substitute::Keep,
         };
-        self.files.loaded.iter().map(|&root| source_text(&self.ast, root, &substitute)).collect()
+        roots.iter().map(|&root| source_text(&self.ast, root, &substitute)).collect()
     }
 }

@@ -126,7 +126,7 @@ impl Kind {
             "symbol" => Kind::Symbol,
             "ston_string" => Kind::StonString,
             "ston_symbol" => Kind::StonSymbol,
-            "comment" => Kind::Comment,
+            "comment" | "shebang" => Kind::Comment,
             "unexpected" => Kind::Unexpected,
             _ => Kind::Mark,
         }

@@ -3,7 +3,7 @@
 //! Invariant: the grammar alone decides how a text is cut up and grouped. The code here decodes what it found, or
 //! explains what it left over.
 
-mod concrete;
+pub(super) mod concrete;
 mod convert;
 mod errors;
 mod literal;
@@ -48,6 +48,20 @@ pub fn parse(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Vec<Diag
         }
     }
     Err(tidied(found, text))
+}
+
+/// Whether more text could still make this one right.
+pub fn is_unfinished(text: &str) -> bool {
+    let Some(tree) = concrete::Tree::parse(Grammar::Sysmel, text, 0) else { return false };
+    let mut stray = None;
+    tree.walk(|step| match step {
+        concrete::Step::Leaf(piece) if piece.kind == concrete::Kind::Unexpected => _ = stray.get_or_insert(piece),
+        _ => {}
+    });
+    let is_open = |piece: concrete::Piece| ["\"", "#\"", "#*"].iter().any(|start| piece.text(text).starts_with(start));
+    stray.map_or(tree.is_cut_short(), |piece| {
+        piece.end as usize == text.len() && is_open(piece) && !piece.text(text)[1..].ends_with('"')
+    })
 }
 
 /// Parses a Tonel file into a `Sequence`, which [`super::TonelFile`] reads.

@@ -1,0 +1,39 @@
+//! `smelt dump`.
+
+use crate::cli::{Backend, Code, Dump, MessageFormat, Stage};
+use crate::failure::Result;
+use crate::host::Access;
+use crate::session::Session;
+use crate::user_passes::Extensions;
+use crate::{console, native, syntax};
+use smelt_native::pipeline::Listing;
+use smelt_tast::Program;
+
+pub fn run(Dump { stage, script, code }: &Dump) -> Result {
+    let load = || Session::load(script, Access::Aside, &[], MessageFormat::Human);
+    match stage {
+        Stage::Ast => syntax::parse_only(&script.inputs, MessageFormat::Human, true),
+        Stage::Expanded => console::print(&load()?.expanded_source()),
+        Stage::Tast => console::print(&load()?.typed_tree()?),
+        _ => {
+            let mut session = load()?;
+            let program = session.lower(code, backend_of(*stage))?;
+            console::print(&lowered(*stage, &program, code, &session.extensions())?)
+        }
+    }
+}
+
+pub fn backend_of(stage: Stage) -> Backend {
+    if stage == Stage::Cast { Backend::C } else { Backend::Native }
+}
+
+/// One of a back end's stages.
+pub fn lowered(stage: Stage, program: &Program, code: &Code, extensions: &Extensions) -> Result<String> {
+    let list = |listing| native::listing(extensions, program, code, listing);
+    match stage {
+        Stage::Hir => list(Listing::Hir),
+        Stage::Mir => list(Listing::Mir),
+        Stage::Asm => list(Listing::Assembly),
+        _ => extensions.apply(|hooks| Ok(smelt_cast::dump(program, hooks)?)),
+    }
+}

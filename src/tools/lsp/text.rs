@@ -1,0 +1,70 @@
+//! Files and places as the protocol spells them: URIs, and columns of UTF-16 units.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::{Value, json};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// A document that is no file keeps its URI as its path.
+pub fn path_of(uri: &str) -> PathBuf {
+    let Some(path) = uri.strip_prefix("file://") else { return uri.into() };
+    let path = percent_decode_str(path).decode_utf8_lossy();
+    PathBuf::from(if cfg!(windows) { path.trim_start_matches('/') } else { &path })
+}
+
+pub fn uri_of(path: &Path) -> String {
+    let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    if path.is_absolute() {
+        format!("file:///{}", utf8_percent_encode(text.trim_start_matches('/'), IN_URI))
+    } else {
+        text
+    }
+}
+
+#[derive(Clone)]
+pub struct Text {
+    pub text: Arc<str>,
+    line_starts: Arc<[usize]>,
+}
+
+impl Text {
+    pub fn new(text: impl Into<Arc<str>>) -> Text {
+        let text = text.into();
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Text { text, line_starts }
+    }
+
+    /// A position beyond the end of its line, or of the text, stands for that end.
+    pub fn offset(&self, position: &Value) -> usize {
+        let [line, column] = ["line", "character"].map(|key| position[key].as_u64().unwrap_or_default() as usize);
+        let Some(&start) = self.line_starts.get(line) else { return self.text.len() };
+        let (line, mut units) = (self.text[start..].lines().next().unwrap_or_default(), 0);
+        let beyond = line.char_indices().find(|(_, character)| {
+            units += character.len_utf16();
+            units > column
+        });
+        start + beyond.map_or(line.len(), |(at, _)| at)
+    }
+
+    fn position(&self, offset: u32) -> Value {
+        let offset = self.text.floor_char_boundary(offset as usize);
+        let line = self.line_starts.partition_point(|&start| start <= offset) - 1;
+        json!({"line": line, "character": self.text[self.line_starts[line]..offset].encode_utf16().count()})
+    }
+
+    pub fn range(&self, bytes: &Range<u32>) -> Value {
+        json!({"start": self.position(bytes.start), "end": self.position(bytes.end)})
+    }
+
+    /// The start of the word or operator that the cursor is in or just after.
+    pub fn word_start(&self, offset: usize) -> usize {
+        self.text[..offset].trim_end_matches(is_in_word).len()
+    }
+}
+
+pub fn is_in_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}

@@ -1,0 +1,41 @@
+use crate::project::Project;
+use crate::{assert_golden, common, fixture};
+use std::fs;
+
+#[test]
+fn one_style_keeps_the_tree_and_the_comments() {
+    let project = Project::with(&[("a.sysmel", &fs::read_to_string(fixture("untidy.sysmel")).unwrap())]);
+    let tree = project.smelt("dump ast a.sysmel").stdout;
+    let check = project.smelt("fmt --check a.sysmel");
+    assert!(check.status == Some(1) && check.stdout.contains("+    field y => Int32."), "{check:#?}");
+    project.smelt("fmt .").prints("");
+    assert_golden("tidy.txt", &String::from_utf8(project.read("a.sysmel")).unwrap());
+    project.smelt("dump ast a.sysmel").prints(&tree);
+    project.smelt("fmt --check a.sysmel").prints("");
+}
+
+#[test]
+fn a_second_run_changes_nothing_in_real_code() {
+    let project = Project::with(&[]);
+    project.shell(&format!("cp -r {0}/examples {0}/runtime/library .", env!("CARGO_MANIFEST_DIR"))).prints("");
+    project.smelt("fmt .").prints("");
+    project.smelt("fmt --check .").prints("");
+}
+
+#[test]
+fn a_broken_file_is_left_and_the_others_are_done() {
+    let project = Project::with(&[("a.sysmel", "f( 1."), ("b.sysmel", "f( 1 )"), ("c.sysmel", ""), ("D.class.st", "")]);
+    project.smelt("fmt .").fails(1, "a.sysmel:1:");
+    assert_eq!(["a", "b", "c"].map(|name| project.read(&format!("{name}.sysmel"))), [&b"f( 1."[..], b"f(1)\n", b""]);
+    project.smelt("fmt D.class.st").fails(1, "is Tonel");
+}
+
+#[test]
+fn a_file_keeps_its_mark_its_line_ends_and_its_permissions() {
+    let project = Project::with(&[("a.sysmel", "\u{feff}a  b.\r\n\"x\r\ny\" ## c\r\n")]);
+    project.shell("chmod 750 a.sysmel && ln -s a.sysmel link.sysmel").prints("");
+    project.smelt("fmt link.sysmel").prints("");
+    assert_eq!(project.read("a.sysmel"), "\u{feff}a b.\r\n\"x\r\ny\" ## c\r\n".as_bytes());
+    project.shell("test -x a.sysmel -a -L link.sysmel").prints("");
+    common::run(&mut project.command("fmt -"), b"a+b").prints("a + b\n");
+}

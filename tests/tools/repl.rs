@@ -1,0 +1,22 @@
+use crate::project::Project;
+use crate::{assert_golden, common, fixture};
+
+#[test]
+fn definitions_can_be_replaced_and_an_error_loses_nothing() {
+    let line = format!("{} repl < {} 2>&1", env!("CARGO_BIN_EXE_smelt"), fixture("repl.in").display());
+    let outcome = Project::with(&[]).shell(&line);
+    assert_eq!(outcome.status, Some(0));
+    assert_golden("repl.txt", &outcome.stdout);
+}
+
+#[test]
+fn it_sees_its_inputs_and_outlives_an_endless_loop() {
+    let project = Project::with(&[("a.sysmel", "function triple(n: Int32) => Int32 := n * 3.")]);
+    let typed = b"while: true do: {}\ntriple(2)\n:dump hir triple\nexit(4)\n5";
+    let outcome = common::run(&mut project.command("repl a.sysmel --max-steps 100000"), typed);
+    outcome.fails(4, "has not finished");
+    assert!(
+        outcome.stdout.starts_with("6 => Int32\nfunction triple") && !outcome.stdout.contains("5 =>"),
+        "{outcome:#?}"
+    );
+}
