@@ -40,7 +40,9 @@ pub enum Command {
     )]
     Check(Check),
     /// Print one stage of compilation (the format is unstable)
-    #[command(after_help = "Examples:\n  smelt dump expanded main.sysmel\n  smelt dump asm -O0 main.sysmel")]
+    #[command(
+        after_help = "Examples:\n  smelt dump expanded main.sysmel\n  smelt dump --html main.sysmel > stages.html\n  smelt dump hir --dot main.sysmel | dot -Tsvg > flow.svg"
+    )]
     Dump(Dump),
     /// Run the `TestCase` classes, and compare programs with their `.out` files
     #[command(
@@ -61,6 +63,9 @@ pub enum Command {
         after_help = "Examples:\n  smelt highlight main.sysmel\n  smelt highlight --html Plugin.class.st > plugin.html"
     )]
     Highlight(tools::highlight::Highlight),
+    /// Write a searchable reference of a program and the standard library, from their comments
+    #[command(after_help = "Example:\n  smelt doc my-project -o site")]
+    Doc(tools::pages::reference::Doc),
     /// Serve an editor by the language server protocol, on the standard streams
     Lsp(tools::lsp::Lsp),
     /// Print a script that completes `smelt` commands in a shell
@@ -87,10 +92,19 @@ impl Command {
             words.insert(2, "--".into());
             words.insert(1, "run".into());
         }
+        let is_stage = |word: &OsString| word.to_str().is_some_and(|word| Stage::from_str(word, false).is_ok());
+        // clap cannot leave out a first argument that a list follows.
+        if words.get(1).is_some_and(|it| it == "dump")
+            && words.contains(&"--html".into())
+            && !words.iter().any(is_stage)
+        {
+            words.insert(2, "tast".into());
+        }
         let mut command = Cli::parse_from(words).command;
         command.settle_inputs();
         let conflict = match &command {
             Command::Build(build) => build.conflict(),
+            Command::Dump(dump) if dump.dot && dump.stage != Stage::Hir => Some("`--dot` draws only `hir`"),
             Command::Run(run) | Command::Test(tools::test::Test { run, .. }) => run.conflict(),
             _ => None,
         };
@@ -112,6 +126,7 @@ impl Command {
             | Command::Dump(Dump { script, .. })
             | Command::Test(tools::test::Test { run: Run { script, .. }, .. }) => (&mut script.inputs, false),
             Command::Repl(tools::repl::Repl { script, .. }) => (&mut script.inputs, true),
+            Command::Doc(options) => (&mut options.inputs, inputs::project_file(Path::new(".")).is_none()),
             Command::Fmt(options) => (&mut options.inputs, false),
             Command::Highlight(options) => (&mut options.inputs, false),
             _ => return,
@@ -229,6 +244,12 @@ pub struct Check {
 #[derive(Args)]
 pub struct Dump {
     pub stage: Stage,
+    /// Write a web page with the source, TAST, C and assembly side by side; it needs no STAGE
+    #[arg(long)]
+    pub html: bool,
+    /// Write the control flow of `hir` for Graphviz
+    #[arg(long, conflicts_with = "html")]
+    pub dot: bool,
     #[command(flatten)]
     pub script: Script,
     #[command(flatten)]

@@ -28,6 +28,7 @@ pub fn execute(command: &Command) -> Result<Option<Start>> {
         Command::New(options) => tools::new::run(options),
         Command::Fmt(options) => tools::format::run(options),
         Command::Highlight(options) => tools::highlight::run(options),
+        Command::Doc(options) => tools::pages::reference::run(options),
         Command::Lsp(options) => tools::lsp::run(options),
         Command::Completions { shell } => {
             let mut script = Vec::new();

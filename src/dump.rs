@@ -4,17 +4,25 @@ use crate::cli::{Backend, Code, Dump, MessageFormat, Stage};
 use crate::failure::Result;
 use crate::host::Access;
 use crate::session::Session;
+use crate::tools::pages::explore;
 use crate::user_passes::Extensions;
 use crate::{console, native, syntax};
 use smelt_native::pipeline::Listing;
 use smelt_tast::Program;
 
-pub fn run(Dump { stage, script, code }: &Dump) -> Result {
+pub fn run(Dump { stage, html, dot, script, code }: &Dump) -> Result {
     let load = || Session::load(script, Access::Aside, &[], MessageFormat::Human);
     match stage {
+        _ if *html => console::print(&explore::page(&mut load()?, code)?),
+        _ if *dot => {
+            let mut session = load()?;
+            let program = session.lower(code, Backend::Native)?;
+            let graphs = native::listing(&session.extensions(), &program, code, Listing::Graph)?;
+            console::print(&format!("digraph {{\nnode [shape=box, fontname=monospace]\n{graphs}}}\n"))
+        }
         Stage::Ast => syntax::parse_only(&script.inputs, MessageFormat::Human, true),
         Stage::Expanded => console::print(&load()?.expanded_source()),
-        Stage::Tast => console::print(&load()?.typed_tree()?),
+        Stage::Tast => console::print(&load()?.typed_tree(false)?),
         _ => {
             let mut session = load()?;
             let program = session.lower(code, backend_of(*stage))?;
@@ -34,6 +42,6 @@ pub fn lowered(stage: Stage, program: &Program, code: &Code, extensions: &Extens
         Stage::Hir => list(Listing::Hir),
         Stage::Mir => list(Listing::Mir),
         Stage::Asm => list(Listing::Assembly),
-        _ => extensions.apply(|hooks| Ok(smelt_cast::dump(program, hooks)?)),
+        _ => extensions.apply(|hooks| Ok(smelt_cast::dump(program, false, hooks)?)),
     }
 }

@@ -136,12 +136,13 @@ impl Session {
     }
 
     /// The user's own functions, before any pass.
-    pub fn typed_tree(&self) -> Result<String> {
+    pub fn typed_tree(&self, with_lines: bool) -> Result<String> {
+        let print = if with_lines { smelt_tast::print::located_functions } else { smelt_tast::print::functions };
         Ok(match &*self.front_end {
-            FrontEnd::Sysmel(compiler) => smelt_tast::print::functions(compiler.program(), &compiler.user_functions()),
+            FrontEnd::Sysmel(compiler) => print(compiler.program(), &compiler.user_functions()),
             FrontEnd::Slang(slang) => {
                 let program = slang.translate(true, self.format)?;
-                smelt_tast::print::functions(&program, &program.functions.ids().collect::<Vec<_>>())
+                print(&program, &program.functions.ids().collect::<Vec<_>>())
             }
         })
     }

@@ -72,8 +72,7 @@ fn each_compiler_builds_each_kind_of_product() {
     ]);
     for cc in ["gcc", "clang", "tcc", "g++", "g++ -x c++"] {
         let program = cc.split(' ').next().unwrap();
-        if which::which(program).is_err() {
-            eprintln!("skipped {program}, which is not installed");
+        if !common::is_installed(program) {
             continue;
         }
         project.smelt(&format!("run main.sysmel --backend c --cc '{cc}'")).prints(MANAGED_OUTPUT);

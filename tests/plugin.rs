@@ -38,8 +38,8 @@ fn the_example_runs_built_in_and_as_a_shared_library() {
 #[test]
 fn cmake_builds_the_example() {
     let project = Project::with(&[]);
-    if project.shell("cmake --version").status != Some(0) {
-        return eprintln!("skipped: cmake is not installed");
+    if !common::is_installed("cmake") {
+        return;
     }
     let folder = Path::new(env!("CARGO_BIN_EXE_smelt")).parent().unwrap().to_str().unwrap();
     let configure = format!("cmake -S {} -B . -DCMAKE_PROGRAM_PATH={}", quoted("examples/plugin"), quoted(folder));

@@ -73,6 +73,6 @@ pub fn translate(program: &Program, options: &Options, hooks: Hooks) -> Result<T
 }
 
 /// The C of the user's own functions.
-pub fn dump(program: &Program, hooks: Hooks) -> Result<String, Stopped> {
-    Ok(print::print(&[translate::user_functions(program, hooks)?]))
+pub fn dump(program: &Program, line_directives: bool, hooks: Hooks) -> Result<String, Stopped> {
+    Ok(print::print(&[translate::user_functions(program, line_directives, hooks)?]))
 }

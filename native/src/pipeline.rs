@@ -1,5 +1,6 @@
 //! The whole back end, from a lowered program to machine code or to text.
 
+use crate::assembly::Mark;
 use crate::generate::Generator;
 use crate::lower::{Refusal, lower};
 use crate::machine::{Machine, Processor};
@@ -18,8 +19,12 @@ pub enum Error {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Listing {
     Hir,
+    /// The blocks of HIR, as a subgraph of Graphviz for each function.
+    Graph,
     Mir,
     Assembly,
+    /// With the source's lines marked, if the options ask for debugging information.
+    LocatedAssembly,
 }
 
 impl From<Refusal> for Error {
@@ -79,6 +84,20 @@ pub fn dump(program: &Program, options: &Options, hooks: Hooks, listing: Listing
     functions.retain(|it| !program.sources.is_library(it.span) && Some(module.symbols[it.symbol].origin) != entry);
     let texts = each(Generator { module: &module, options, hooks }, &functions, |generator, function| match listing {
         Listing::Hir => Ok(hir::print(&module, std::slice::from_ref(function))),
+        Listing::Graph => Ok(hir::graph(&module, function)),
+        Listing::LocatedAssembly => {
+            let mut mark_line = |mark, text: &mut String| {
+                if let Mark::Line(span) = mark {
+                    *text += &(program.sources.line_mark(span) + "\n");
+                }
+            };
+            let (body, _) = generator.assembly_text(function, &mut mark_line)?;
+            Ok(format!(
+                "{}:\n{}\n{body}",
+                module.symbols[function.symbol].name,
+                program.sources.line_mark(function.span)
+            ))
+        }
         Listing::Mir => generator.mir_text(function),
         Listing::Assembly => file::text::bare_function(generator, function),
     })?;

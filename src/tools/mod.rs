@@ -4,5 +4,7 @@ pub mod format;
 pub mod highlight;
 pub mod lsp;
 pub mod new;
+mod outline;
+pub mod pages;
 pub mod repl;
 pub mod test;

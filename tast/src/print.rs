@@ -9,9 +9,19 @@ use crate::{
 use rustc_hash::FxHashMap;
 
 pub fn functions(program: &Program, ids: &[FunctionId]) -> String {
+    print(program, ids, false)
+}
+
+/// With [`Sources::line_mark`](crate::Sources::line_mark) before each statement.
+pub fn located_functions(program: &Program, ids: &[FunctionId]) -> String {
+    print(program, ids, true)
+}
+
+fn print(program: &Program, ids: &[FunctionId], marks_lines: bool) -> String {
     let printed = ids.iter().filter_map(|&id| {
         let function = &program.functions[id];
-        Some(Printer::new(program, function).function(id, function.body.as_ref()?))
+        let mark = if marks_lines { program.sources.line_mark(function.span) + "\n" } else { String::new() };
+        Some(mark + &Printer { marks_lines, ..Printer::new(program, function) }.function(id, function.body.as_ref()?))
     });
     printed.collect::<Vec<_>>().join("\n")
 }
@@ -28,6 +38,7 @@ struct Printer<'a> {
     function: &'a Function,
     out: String,
     indent: usize,
+    marks_lines: bool,
     locals: FxHashMap<LocalId, String>,
     /// How many locals so far have each name.
     namesakes: FxHashMap<&'a str, usize>,
@@ -37,7 +48,7 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn new(program: &'a Program, function: &'a Function) -> Self {
         let (out, locals, namesakes, labels) = Default::default();
-        Printer { program, function, out, indent: 0, locals, namesakes, labels }
+        Printer { program, function, out, indent: 0, marks_lines: false, locals, namesakes, labels }
     }
 
     fn put(&mut self, text: impl AsRef<str>) {
@@ -47,6 +58,12 @@ impl<'a> Printer<'a> {
     fn new_line(&mut self) {
         self.out.push('\n');
         self.out.extend(std::iter::repeat_n("    ", self.indent));
+    }
+
+    fn mark_line(&mut self, span: crate::Span) {
+        if self.marks_lines {
+            self.put(format!("\n{}", self.program.sources.line_mark(span)));
+        }
     }
 
     fn type_name(&self, ty: TypeId) -> &'a str {
@@ -112,11 +129,13 @@ impl<'a> Printer<'a> {
         self.put("{");
         self.indent += 1;
         for part in parts {
+            self.mark_line(part.span);
             self.new_line();
             self.expr(part);
         }
         self.indent -= 1;
         if !parts.is_empty() {
+            self.mark_line(crate::Span::NONE);
             self.new_line();
         }
         self.put("}");

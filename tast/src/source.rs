@@ -76,6 +76,11 @@ impl Sources {
         self.files[span.file].is_library
     }
 
+    /// C's `#line` for a place, with the file's number for its name.
+    pub fn line_mark(&self, span: Span) -> String {
+        format!("#line {} \"{}\"", self.files[span.file].line_and_column(span.start).0, span.file.0)
+    }
+
     /// `name:line:column`, as a running program reports it. It has no folder, so builds agree from any directory.
     pub fn position(&self, span: Span) -> String {
         let file = &self.files[span.file];

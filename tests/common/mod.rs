@@ -29,14 +29,15 @@ pub fn smelt(folder: &Path) -> Command {
     command
 }
 
-/// If a tool is missing, it says what is skipped, past the harness that hides what a test prints.
-#[allow(dead_code, reason = "not every suite needs one")]
+/// Says that a check is left out, past the harness, which hides what a test prints.
+#[allow(dead_code, reason = "not every suite needs a tool")]
+pub fn skip(tool: &str, reason: &str) {
+    writeln!(std::io::stderr(), "skipped a check with {tool}, which {reason}").unwrap();
+}
+
+#[allow(dead_code, reason = "not every suite needs a tool")]
 pub fn is_installed(tool: &str) -> bool {
-    let is_found = which::which(tool).is_ok();
-    if !is_found {
-        writeln!(std::io::stderr(), "skipped a check with {tool}, which is not installed").unwrap();
-    }
-    is_found
+    which::which(tool).inspect_err(|_| skip(tool, "is not installed")).is_ok()
 }
 
 pub fn run(command: &mut Command, input: &[u8]) -> Outcome {

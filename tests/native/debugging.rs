@@ -21,7 +21,7 @@ fn debug(project: &Project, program: &[&str], session: &[(&str, &str)]) {
     }
     let outcome = common::run(gdb.arg("--args").args(program), b"");
     if outcome.stderr.contains("ptrace") {
-        return eprintln!("skipped a check with gdb, which may not trace a process here");
+        return common::skip("gdb", "may not trace a process here");
     }
     let answers: Vec<&str> = outcome.stdout.split("@@@").skip(1).collect();
     assert_eq!(answers.len(), session.len(), "{outcome:#?}");
@@ -101,7 +101,7 @@ fn perf_names_the_hot_function() {
     let project = Project::with(&[("a.sysmel", source)]);
     let record = "perf record -q -N -e cpu-clock:u";
     if !has(&["perf"]) || project.shell(&format!("{record} true")).status != Some(0) {
-        return eprintln!("skipped a check with perf, which cannot record here");
+        return common::skip("perf", "cannot record here");
     }
     project.smelt("build a.sysmel --backend native").prints("");
     for program in ["./a", concat!(env!("CARGO_BIN_EXE_smelt"), " run a.sysmel")] {

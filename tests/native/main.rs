@@ -14,6 +14,5 @@ const HELLO: &str = r#"public function main() => Int32 := { printLine("hello"). 
 
 /// Whether all the tools are installed. If not, it names the test as skipped.
 fn has(tools: &[&str]) -> bool {
-    let missing = tools.iter().find(|tool| which::which(tool).is_err());
-    missing.inspect(|tool| eprintln!("skipped a check with {tool}, which is not installed")).is_none()
+    tools.iter().all(|tool| common::is_installed(tool))
 }

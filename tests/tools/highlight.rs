@@ -6,7 +6,7 @@ const SOURCE: &str = "let a := \"</pre>&\n\". ## 1\n) 7";
 fn colour_adds_to_the_text_and_takes_nothing_away() {
     let project = Project::with(&[("a.sysmel", SOURCE)]);
     let coloured = project.smelt("NO_COLOR= highlight a.sysmel").stdout;
-    assert!(coloured.starts_with("\x1b[35mlet\x1b[0m a"), "{coloured:?}");
+    assert!(coloured.starts_with("\x1b[35mlet\x1b[0m "), "{coloured:?}");
     assert_eq!(regex::Regex::new("\x1b\\[[0-9;]*m").unwrap().replace_all(&coloured, ""), SOURCE);
     project.smelt("NO_COLOR=1 highlight a.sysmel").prints(SOURCE);
 }

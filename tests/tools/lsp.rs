@@ -168,7 +168,7 @@ fn it_helps_in_a_file_that_is_half_typed() {
         "{SHAPES}function f(box: Square, n: Int32) := {{\n    1 + ) .\n    printLine(box gr\n    let z := n \n    bo\n}}."
     );
     editor.show("unsaved.sysmel", &text);
-    assert!(editor.diagnostics()[0].starts_with("8:"));
+    assert!(editor.diagnostics()[0].contains("is never closed"));
     editor.hover_has(":= si", "side => Int32");
     let selectors = editor.completions("(box gr");
     assert!(

@@ -45,8 +45,8 @@ fn finished(program: &Program, id: FunctionId, mut function: c::Function, hooks:
     Ok(Item::Function(function))
 }
 
-pub fn user_functions(program: &Program, hooks: Hooks) -> Result<Vec<Item>, Stopped> {
-    let mut translator = Translator::new(program, Options { line_directives: false, stack_guard: false, main: false });
+pub fn user_functions(program: &Program, line_directives: bool, hooks: Hooks) -> Result<Vec<Item>, Stopped> {
+    let mut translator = Translator::new(program, Options { line_directives, stack_guard: false, main: false });
     let is_own =
         |&id: &FunctionId| !program.sources.is_library(program.functions[id].span) && Some(id) != program.entry;
     let own = program.functions.ids().filter(is_own);

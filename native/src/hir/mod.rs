@@ -9,7 +9,7 @@ mod print;
 mod verify;
 
 pub use op::*;
-pub use print::print;
+pub use print::{graph, print};
 pub use verify::verify;
 
 use crate::module::SymbolId;

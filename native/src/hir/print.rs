@@ -11,6 +11,28 @@ pub fn print(module: &Module, functions: &[Function]) -> String {
     functions.iter().map(|function| Printer::new(module, function).function()).collect::<Vec<_>>().join("\n")
 }
 
+/// A cluster for Graphviz. A branch's first edge is solid, and a cold block is grey.
+pub fn graph(module: &Module, function: &Function) -> String {
+    let (printer, own) = (Printer::new(module, function), function.symbol.0);
+    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\l"));
+    let mut text = format!("subgraph cluster_{own} {{\n    label={}\n", quoted(&module.symbols[function.symbol].name));
+    let node = |block| format!("f{own}_b{}", printer.graph.position(block));
+    for &id in &printer.graph.order {
+        let block = &function.blocks[id];
+        text += &format!(
+            "    {} [label={}{}]\n",
+            node(id),
+            quoted(&printer.block(id)),
+            if block.cold { ", color=grey" } else { "" }
+        );
+        for (index, edge) in block.end.edges().iter().enumerate() {
+            let style = if index == 1 && matches!(block.end, End::Branch(..)) { " [style=dashed]" } else { "" };
+            text += &format!("    {} -> {}{style}\n", node(id), node(edge.to));
+        }
+    }
+    text + "}\n"
+}
+
 struct Printer<'a> {
     module: &'a Module,
     function: &'a Function,
@@ -119,16 +141,22 @@ impl<'a> Printer<'a> {
             text += &format!("    s{number}: {} bytes, aligned to {}\n", slot.size, slot.alignment);
         }
         for &id in &self.graph.order {
-            let block = &function.blocks[id];
-            let cold = if block.cold { " cold" } else { "" };
-            text += &format!("{}:{cold}\n", self.label(id, self.definitions(&block.parameters)));
-            for value in &block.body {
-                let results = self.definitions(results(function, value));
-                let equals = if results.is_empty() { "" } else { " = " };
-                text += &format!("    {results}{equals}{}\n", self.instruction(*value));
-            }
-            text += &format!("    {}\n", self.end(&block.end));
+            text += &self.block(id);
         }
+        text
+    }
+
+    fn block(&self, id: BlockId) -> String {
+        let function = self.function;
+        let block = &function.blocks[id];
+        let cold = if block.cold { " cold" } else { "" };
+        let mut text = format!("{}:{cold}\n", self.label(id, self.definitions(&block.parameters)));
+        for value in &block.body {
+            let results = self.definitions(results(function, value));
+            let equals = if results.is_empty() { "" } else { " = " };
+            text += &format!("    {results}{equals}{}\n", self.instruction(*value));
+        }
+        text += &format!("    {}\n", self.end(&block.end));
         text
     }
 

@@ -4,6 +4,7 @@ use smelt_native::assembly::{self, Assembly, Instruction, Item, Label};
 use smelt_native::machine::Machine;
 use smelt_native::module::{Module, Origin, Scope, Symbol, SymbolId, SymbolKind};
 use smelt_tast::Span;
+use std::io::Write as _;
 use std::path::Path;
 use std::process::Command;
 
@@ -31,7 +32,8 @@ pub fn module(machine: Machine) -> Module {
 /// offsets and addends of relocations.
 pub fn check<I: Instruction>(machine: Machine, assembler: &[&str], items: Vec<Item<I>>) {
     if let Some(tool) = [assembler[0], "llvm-objcopy", "llvm-readobj"].iter().find(|tool| which::which(tool).is_err()) {
-        return eprintln!("skipped: there is no {tool}");
+        // The harness would hide what `eprintln!` prints.
+        return writeln!(std::io::stderr(), "skipped a check with {tool}, which is not installed").unwrap();
     }
     let module = module(machine);
     // A line mark before each item tells where its bytes are.

@@ -13,6 +13,7 @@ use smelt_native::machine::{Format, Machine, Processor};
 use smelt_native::module::{Data, Module, Origin, Scope, Symbol, SymbolId, SymbolKind};
 use smelt_native::{Compiled, Destination, Options, file};
 use smelt_tast::hooks::Hooks;
+use std::io::Write as _;
 use std::process::Command;
 
 const FUNCTIONS: usize = 12;
@@ -47,7 +48,8 @@ fn arm64() {
 
 fn check(machine: Machine, compiler: &str, runner: &[&str]) {
     if let Some(tool) = runner.iter().chain([&compiler]).find(|tool| which::which(tool).is_err()) {
-        return eprintln!("skipped: there is no {tool}");
+        // The harness would hide what `eprintln!` prints.
+        return writeln!(std::io::stderr(), "skipped a check with {tool}, which is not installed").unwrap();
     }
     let seeds = std::env::var("SMELT_TEST_SEEDS").map_or(1, |count| count.parse().unwrap());
     for seed in 0..seeds {

@@ -2,7 +2,6 @@
 //!
 //! Invariant: the server never waits for such a thread, and the user's code there can write nothing.
 
-use super::outline::range;
 use super::repair::{self, Parsed};
 use super::slang::SlangFacts;
 use super::text::{Text, is_in_word, uri_of};
@@ -11,6 +10,7 @@ use crate::cli::Script;
 use crate::host::{Access, SystemHost, identity};
 use crate::image_builder::Images;
 use crate::inputs;
+use crate::tools::outline::range;
 use serde_json::{Value, json};
 use smelt_frontend::{Compiler, Completion, Description, Diagnostic, Severity};
 use smelt_tast::{FileId, Sources, Span};

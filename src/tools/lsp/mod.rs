@@ -1,7 +1,6 @@
 //! `smelt lsp`: the language server's loop.
 
 mod analysis;
-mod outline;
 mod repair;
 mod slang;
 mod text;

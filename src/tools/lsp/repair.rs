@@ -1,5 +1,6 @@
 //! Makes a text that is being typed fit to parse, and moves no byte of it.
 
+use crate::tools::outline::Outline;
 use smelt_frontend::Diagnostic;
 use smelt_frontend::syntax::{self, Ast, NodeId};
 use smelt_tast::FileId;
@@ -10,6 +11,16 @@ pub struct Parsed {
     pub text: String,
     pub ast: Ast,
     pub root: NodeId,
+}
+
+impl Parsed {
+    pub fn outline(&self, is_tonel: bool) -> Outline {
+        if is_tonel {
+            Outline::of_tonel(&self.ast, self.root, &self.text)
+        } else {
+            Outline::of_sysmel(&self.ast, self.root)
+        }
+    }
 }
 
 pub fn parse(text: &str, is_tonel: bool) -> Result<Parsed, Vec<Diagnostic>> {
@@ -30,7 +41,10 @@ pub fn repaired(text: &str, is_tonel: bool, kept: Option<usize>) -> Option<Parse
             return Some(parsed);
         }
         for error in errors {
-            let at = text.floor_char_boundary(error.span.start as usize);
+            // A brace that is left open is seldom at fault, and the bracket that fails to match it often is.
+            let is_brace = text.as_bytes().get(error.span.start as usize) == Some(&b'{');
+            let culprit = error.notes.first().filter(|_| is_brace).map_or(error.span, |(span, _)| *span);
+            let at = text.floor_char_boundary(culprit.start as usize);
             let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
             let line = start..text[at..].find('\n').map_or(text.len(), |rest| at + rest);
             if kept.is_none_or(|kept| !line.contains(&kept)) {

@@ -1,10 +1,10 @@
 //! What translating a Tonel file's class finds.
 
 use super::analysis::Job;
-use super::outline::{Kind, Outline};
 use super::repair;
 use crate::host::identity;
 use crate::inputs::{self, TONEL};
+use crate::tools::outline::{Kind, Outline};
 use smelt_frontend::slang::{self, Purpose, Unit};
 use smelt_frontend::tonel::{self, Loaded, Request};
 use smelt_frontend::{Completion, Description, Diagnostic};
@@ -30,7 +30,7 @@ impl SlangFacts {
                 return (SlangFacts { sources, outline: Outline::default(), translated: None }, errors);
             }
         };
-        let (outline, host, script) = (Outline::of(&parsed, true), job.host(text), &job.script);
+        let (outline, host, script) = (parsed.outline(true), job.host(text), &job.script);
         let read = |path: PathBuf| {
             let text = host
                 .unsaved

@@ -1,9 +1,9 @@
 //! The files that the editor has open or can see, and the questions that their syntax alone answers.
 
-use super::outline::{Item, Kind, Mention, Outline};
 use super::repair;
 use super::text::{Text, uri_of};
 use crate::inputs::{self, SYSMEL, TONEL};
+use crate::tools::outline::{Item, Kind, Mention, Outline};
 use serde_json::{Value, json};
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -41,7 +41,7 @@ impl Workspace {
             self.open.get(path).map(|it| it.text.clone()).or_else(|| inputs::read_source(path).ok().map(Into::into))?;
         if self.indexed.get(path).is_none_or(|file| file.text.text != text) {
             let parsed = repair::repaired(&text, is_tonel(path), None);
-            let outline = parsed.map(|parsed| Outline::of(&parsed, is_tonel(path))).unwrap_or_default();
+            let outline = parsed.map(|parsed| parsed.outline(is_tonel(path))).unwrap_or_default();
             self.indexed.insert(path.to_owned(), Rc::new(File { uri: uri_of(path), text: Text::new(text), outline }));
         }
         self.indexed.get(path).cloned()

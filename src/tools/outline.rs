@@ -1,6 +1,5 @@
 //! What a file declares and mentions, as far as its syntax tells.
 
-use super::repair::Parsed;
 use smelt_frontend::syntax::{Ast, NodeId, NodeKind, TonelFile};
 use smelt_tast::{Name, Span};
 use std::ops::Range;
@@ -23,6 +22,8 @@ pub struct Item {
     pub kind: Kind,
     pub name_range: Range<u32>,
     pub range: Range<u32>,
+    /// Where its body or its value starts.
+    pub head_end: u32,
     /// The index of the item that it is in.
     pub parent: Option<usize>,
     /// It adds to a type that is declared elsewhere.
@@ -46,8 +47,20 @@ pub fn range(span: Span) -> Range<u32> {
 }
 
 impl Outline {
-    pub fn of(Parsed { ast, root, text }: &Parsed, is_tonel: bool) -> Outline {
-        let (mut outline, mut pending) = (Outline::default(), vec![*root]);
+    pub fn of_sysmel(ast: &Ast, root: NodeId) -> Outline {
+        let mut outline = Outline::of_mentions(ast, root);
+        outline.add_statements(ast, root, None);
+        outline
+    }
+
+    pub fn of_tonel(ast: &Ast, root: NodeId, text: &str) -> Outline {
+        let mut outline = Outline::of_mentions(ast, root);
+        TonelFile::read(ast, root, text).into_iter().for_each(|file| outline.add_class(ast, file));
+        outline
+    }
+
+    fn of_mentions(ast: &Ast, root: NodeId) -> Outline {
+        let (mut outline, mut pending) = (Outline::default(), vec![root]);
         while let Some(node) = pending.pop() {
             pending.extend(ast.children(node).into_iter().rev());
             let selectors = match &ast[node].kind {
@@ -62,10 +75,6 @@ impl Outline {
                 Some(Mention { name: word(ast, it)?.clone(), range: range(ast[it].span), is_selector: it != node })
             }));
         }
-        match is_tonel {
-            true => TonelFile::read(ast, *root, text).into_iter().for_each(|file| outline.add_class(ast, file)),
-            false => outline.add_statements(ast, *root, None),
-        }
         outline
     }
 
@@ -75,6 +84,7 @@ impl Outline {
             kind,
             name_range: range(name_span),
             range: range(span),
+            head_end: span.end,
             parent,
             is_extension: false,
         });
@@ -110,6 +120,9 @@ impl Outline {
             let Some(name) = text(index) else { continue };
             let item = self.add(name.clone(), kind, [ast[words[index]].span, ast[statement].span], parent);
             self.items[item].is_extension = declared.is_none();
+            let ends_head =
+                |node: &&NodeId| word(ast, **node).is_some_and(|it| [":=", "definition:", "extend:"].contains(&&**it));
+            words.iter().find(ends_head).into_iter().for_each(|&node| self.items[item].head_end = ast[node].span.start);
             bodies.into_iter().for_each(|body| self.add_statements(ast, body, Some(item)));
         }
     }
