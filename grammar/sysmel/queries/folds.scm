@@ -1,0 +1,1 @@
+[(block) (dictionary) (literal_array) (byte_array) (comment)] @fold

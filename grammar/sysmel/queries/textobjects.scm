@@ -1,0 +1,4 @@
+(assignment ":=" (block) @function.inside) @function.around
+(parameter) @parameter.inside
+(comment) @comment.inside
+(comment)+ @comment.around

@@ -1,0 +1,1 @@
+[(method) (block) (comment)] @fold

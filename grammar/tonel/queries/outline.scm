@@ -1,0 +1,1 @@
+(method class: (identifier) @context (pattern) @name) @item
