@@ -3,8 +3,10 @@
 use super::Translator;
 use super::pragmas::{Inline, VariableType};
 use super::routines::{Entity, Facts, RoutineId};
+use crate::Diagnostic;
 use crate::syntax::{NodeId, NodeKind};
 use rustc_hash::FxHashSet;
+use smelt_tast::Span;
 
 impl<'a> Translator<'a> {
     pub fn check_routine(&mut self, id: RoutineId, is_reached: bool) {
@@ -66,6 +68,21 @@ impl<'a> Translator<'a> {
                 let help = format!("`--strict-types` asks for `<var: #{name} type: #sqInt>`, or whatever type it has");
                 self.error_with_help(self.ast[variable].span, message, help);
             }
+        }
+    }
+
+    /// Says which methods a diagnostic lies in, since an image's browser shows no files or lines.
+    pub fn name_methods(&self, diagnostic: &mut Diagnostic) {
+        let around = |span: Span| {
+            let mut methods = self.routines.rows().iter().map(|routine| routine.facts.method);
+            methods.find(|method| Span { end: self.ast[method.body].span.end, ..method.span }.contains(span))
+        };
+        let spans = [diagnostic.span].into_iter().chain(diagnostic.notes.iter().map(|(span, _)| *span));
+        let mut names: Vec<String> =
+            spans.filter_map(around).map(|method| format!("`{} >> {}`", method.class, method.selector)).collect();
+        names.dedup();
+        if !names.is_empty() {
+            diagnostic.notes.push((Span::NONE, format!("in {}", names.join(" and "))));
         }
     }
 

@@ -9,7 +9,7 @@ use super::routines::RoutineId;
 use super::{Translator, Value};
 use crate::syntax::{Form, Literal};
 use num_traits::ToPrimitive;
-use smelt_tast::passes::rename::{slang, used_types};
+use smelt_tast::passes::rename::{is_predefined_macro, slang, used_types};
 use smelt_tast::{Constant, ExprKind, Linkage, Name, TypeKind, c_identifiers};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -288,14 +288,20 @@ impl Translator<'_> {
         words
     }
 
-    /// A linked name cannot give way to libc's, so the standard headers declare another in its place.
+    /// A linked name cannot give way to libc's, so the standard headers declare another in its place. Nor can it to a
+    /// macro of the C compiler's.
     fn hiding_linked_names(&self, includes: String, declares_libc: bool) -> String {
         let functions = self.program.functions.rows().iter().map(|each| (&each.name, each.linkage));
         let names = functions.chain(self.program.globals.rows().iter().map(|each| (&each.name, each.linkage)));
-        let clashes = names.filter(|&(name, linkage)| linkage == Linkage::Export && slang::is_in_libc(name));
-        clashes
-            .filter(|_| declares_libc && !self.unit.has_vm_headers)
-            .fold(includes, |text, (name, _)| format!("#define {name} libc_{name}\n{text}\n#undef {name}"))
+        names.filter(|(_, linkage)| *linkage == Linkage::Export).fold(includes, |text, (name, _)| {
+            if declares_libc && !self.unit.has_vm_headers && slang::is_in_libc(name) {
+                format!("#define {name} libc_{name}\n{text}\n#undef {name}")
+            } else if is_predefined_macro(name) {
+                format!("{text}\n#undef {name}")
+            } else {
+                text
+            }
+        })
     }
 
     /// The `#define`s of the constants among some words, which it takes out.

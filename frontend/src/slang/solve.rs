@@ -131,6 +131,7 @@ impl Translator<'_> {
         let mut seen = FxHashSet::default();
         diagnostics.retain(|each| seen.insert(each.clone()));
         diagnostics.sort_by_key(|each| (each.span.file, each.span.start));
+        diagnostics.iter_mut().for_each(|each| self.name_methods(each));
         self.program.c_file = Some(self.file.clone());
         let mut undeclared_used = Default::default();
         if diagnostics.iter().all(|each| each.severity == Severity::Warning) {

@@ -76,6 +76,10 @@ Case >> exit [
 	^ 8
 ]
 
+Case >> unix [
+	<api>
+]
+
 Case >> y1 [
 	^ 9
 ]
