@@ -10,11 +10,13 @@ const args = process.argv.slice(2);
 /** @type {Record<string, string>} */
 const preopens = { ".": ".", [tmpdir()]: tmpdir() };
 const wasi = new WASI({ version: "preview1", args, env: process.env, preopens, returnOnExit: true });
-const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), wasi.getImportObject());
+const imports = /** @type {WebAssembly.Imports} */ (wasi.getImportObject());
+const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), imports);
 try {
     process.exitCode = wasi.start(instance);
 } catch (error) {
-    if (!(error instanceof RangeError || error instanceof WebAssembly.RuntimeError)) throw error;
-    console.error(`error: ${error instanceof RangeError ? "stack overflow" : error.message}`);
+    if (error instanceof WebAssembly.RuntimeError) console.error(`error: ${error.message}`);
+    else if (error instanceof RangeError) console.error("error: stack overflow");
+    else throw error;
     process.exitCode = 1;
 }

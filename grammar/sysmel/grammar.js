@@ -51,7 +51,7 @@ export default grammar({
 
   rules: {
     source_file: $ => seq(optional($.shebang), repeat($.pragma), dotted($._expression)),
-    shebang: _ => /#![ \t]*\/[^\r\n]*/,
+    shebang: () => /#![ \t]*\/[^\r\n]*/,
 
     pragma: $ => seq('<', choice($.identifier, repeat1(seq($.keyword, $._unary))), '>'),
 
@@ -120,20 +120,20 @@ export default grammar({
     nested_array: $ => seq('(', repeat($._element), ')'),
     nested_bytes: $ => seq('#[', repeat(choice($.integer, '.')), ']'),
 
-    identifier: _ => token(IDENTIFIER),
-    keyword: _ => token(KEYWORD),
-    keywords: _ => token(KEYWORDS),
-    operator: _ => token(OPERATOR),
-    ellipsis: _ => '...',
-    integer: _ => INTEGER,
-    float: _ => FLOAT,
-    character: _ => token(CHARACTER),
-    string: _ => token(STRING),
-    symbol: _ => token(SYMBOL),
-    comment: _ => token(choice(/##[^\r\n]*/, seq(OPEN_COMMENT, /\*+#/))),
+    identifier: () => token(IDENTIFIER),
+    keyword: () => token(KEYWORD),
+    keywords: () => token(KEYWORDS),
+    operator: () => token(OPERATOR),
+    ellipsis: () => '...',
+    integer: () => INTEGER,
+    float: () => FLOAT,
+    character: () => token(CHARACTER),
+    string: () => token(STRING),
+    symbol: () => token(SYMBOL),
+    comment: () => token(choice(/##[^\r\n]*/, seq(OPEN_COMMENT, /\*+#/))),
 
     // It comes last, so it loses to any expected token of the same length.
-    unexpected: _ => token(choice(
+    unexpected: () => token(choice(
       IDENTIFIER, KEYWORD, KEYWORDS, OPERATOR, INTEGER, FLOAT, CHARACTER, STRING, SYMBOL,
       '#(', '#[', '#{', '...', '::', ':=', "`'", '``', '`,', '`@',
       seq(optional('#'), OPEN_STRING), OPEN_CHARACTER, seq(OPEN_COMMENT, /\**/),

@@ -45,6 +45,16 @@ fn assert_generated(folder: &str) {
 }
 
 #[test]
+fn every_query_fits_its_grammar() {
+    for (folder, language) in [("sysmel", SYSMEL), ("tonel", TONEL)] {
+        for path in fs::read_dir(format!("{folder}/queries")).unwrap().map(|entry| entry.unwrap().path()) {
+            let query = Query::new(&language.into(), &fs::read_to_string(&path).unwrap());
+            assert!(query.as_ref().is_ok_and(|query| query.pattern_count() > 0), "{path:?}: {query:?}");
+        }
+    }
+}
+
+#[test]
 fn sysmel_highlights() {
     assert_highlights(&SYSMEL.into(), SYSMEL_HIGHLIGHTS, include_str!("highlights.sysmel"), "highlights.out");
 }

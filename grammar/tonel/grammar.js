@@ -9,7 +9,7 @@
 /// <reference types="tree-sitter-cli/dsl" />
 // @ts-check
 
-const WORD = /[\p{L}_][\p{L}0-9_]*/;
+const WORD = /[\p{L}_][\p{L}0-9_]*/u;
 const OPERATOR = /[-+/\\*~<>=@%|&?!,·÷±×]+/;
 const UNSIGNED = seq(
   /[0-9][0-9_]*/,
@@ -100,20 +100,20 @@ export default grammar({
     ),
     byte_array: $ => seq('#[', repeat($.number), ']'),
 
-    identifier: _ => token(WORD),
-    keyword: _ => token(seq(WORD, ':')),
-    keywords: _ => token(repeat1(seq(WORD, ':'))),
-    operator: _ => OPERATOR,
-    number: _ => token(seq(optional('-'), UNSIGNED)),
-    character: _ => CHARACTER,
-    string: _ => token(STRING),
-    symbol: _ => token(seq(/#+/, choice(/[\p{L}_][\p{L}0-9_:]*/, OPERATOR, STRING))),
-    ston_string: _ => STON_STRING,
-    ston_symbol: _ => token(seq('#', choice(/[-\p{L}0-9_./]+/, STON_STRING))),
-    comment: _ => /("[^"]*")+/,
+    identifier: () => token(WORD),
+    keyword: () => token(seq(WORD, ':')),
+    keywords: () => token(repeat1(seq(WORD, ':'))),
+    operator: () => OPERATOR,
+    number: () => token(seq(optional('-'), UNSIGNED)),
+    character: () => CHARACTER,
+    string: () => token(STRING),
+    symbol: () => token(seq(/#+/, choice(/[\p{L}_][\p{L}0-9_:]*/u, OPERATOR, STRING))),
+    ston_string: () => STON_STRING,
+    ston_symbol: () => token(seq('#', choice(/[-\p{L}0-9_./]+/u, STON_STRING))),
+    comment: () => /("[^"]*")+/,
 
     // It comes last, so it loses to any expected token of the same length.
-    unexpected: _ => token(choice(
+    unexpected: () => token(choice(
       seq(optional('#'), choice(WORD, STRING, OPEN_STRING)), UNSIGNED, CHARACTER, '#(', '#[', ':=', /"[^"]*/,
       /[^\x00-\x20]/,
     )),

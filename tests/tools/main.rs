@@ -5,6 +5,7 @@ mod common;
 mod format;
 mod highlight;
 mod lsp;
+mod manual;
 mod pages;
 #[path = "../common/project.rs"]
 mod project;
