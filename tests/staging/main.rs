@@ -143,6 +143,23 @@ fn a_long_chain_of_splices_needs_no_stack_to_compile() {
     Project::with(&[("a.sysmel", source)]).smelt("run a.sysmel").prints("12502501\n");
 }
 
+#[test]
+fn compiled_code_agrees_with_the_evaluator_under_a_debug_build() {
+    let project = Project::with(&[("a.sysmel", include_str!("values.sysmel"))]);
+    let [evaluated, compiled] =
+        ["run --backend eval", "SMELT_GC_STRESS=1 run -g -O0"].map(|run| project.smelt(&format!("{run} a.sysmel")));
+    assert_eq!((compiled.stdout.lines().count(), &compiled.stdout), (13, &evaluated.stdout));
+    compiled.fails(1, "a.sysmel:46:39: error: index out of bounds");
+}
+
+#[test]
+fn a_built_program_checks_a_rewritten_tree_as_the_front_end_does() {
+    let project = Project::with(&[("a.sysmel", include_str!("rewriting.sysmel"))]);
+    for backend in ["eval", "native"] {
+        project.smelt(&format!("run -O0 --backend {backend} a.sysmel")).prints(include_str!("rewriting.txt"));
+    }
+}
+
 const SPIN: &str = "
     externC function abort() => Never.
     function spinner(step: UInt64) => Code((UInt64) => UInt64) := {:n |

@@ -4,7 +4,7 @@
 
 mod control;
 mod data;
-mod edit;
+pub(crate) mod edit;
 mod fit;
 mod flow;
 mod interpreter;

@@ -5,9 +5,11 @@
 
 use super::wire::Snapshot;
 use super::{Stencils, is_environment};
+use crate::fold::fold;
+use crate::passes::edit::has_label;
 use crate::{
     Constant, Expr, ExprKind, Function, FunctionId, Id, Inlining, Linkage, Local, LocalId, Program, Scalar, Stage,
-    Table, TypeId, TypeKind,
+    Table, TypeId, TypeKind, Types,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -137,8 +139,8 @@ struct Filler<'f, 'a> {
     job: &'f mut Job<'a>,
     closure: u64,
     locals: &'f Table<LocalId, Local>,
-    /// The immutable locals that hold one of the objects.
-    known: FxHashMap<LocalId, u64>,
+    /// The immutable locals that hold one of the objects, or a constant scalar.
+    known: FxHashMap<LocalId, Constant>,
     callees: &'f mut Vec<usize>,
 }
 
@@ -147,13 +149,48 @@ impl Filler<'_, '_> {
         match &mut expr.kind {
             ExprKind::Constant(value) if is_environment(value) => *value = pointer(self.closure),
             ExprKind::Local(local) => {
-                if let Some(&address) = self.known.get(local) {
-                    expr.kind = ExprKind::Constant(pointer(address));
+                if let Some(value) = self.known.get(local) {
+                    expr.kind = ExprKind::Constant(value.clone());
                 }
             }
             ExprKind::Let { local, value } => {
                 self.value(value);
-                self.known.extend(self.object(value).filter(|_| !self.locals[*local].mutable).map(|it| (*local, it)));
+                let scalar = value.as_constant().filter(|_| self.types().scalar(value.ty).is_some()).cloned();
+                let value = self.object(value).map(pointer).or(scalar).filter(|_| !self.locals[*local].mutable);
+                self.known.extend(value.map(|value| (*local, value)));
+            }
+            // An arm that cannot run is neither spliced nor compiled.
+            ExprKind::If { condition, then, otherwise } => {
+                self.value(condition);
+                match condition.as_constant().filter(|_| !has_label(then) && !has_label(otherwise)) {
+                    Some(truth) => {
+                        *expr = if *truth == Constant::boolean(true) { then.take() } else { otherwise.take() };
+                        self.value(expr);
+                    }
+                    None => [then, otherwise].into_iter().for_each(|arm| self.value(arm)),
+                }
+            }
+            ExprKind::Switch { value, cases, otherwise } => {
+                self.value(value);
+                let is_plain = || !has_label(otherwise) && cases.iter().all(|case| !has_label(&case.body));
+                match value.as_constant().filter(|_| is_plain()) {
+                    Some(Constant::Integer(key)) => {
+                        let case = cases.iter_mut().find(|case| case.keys.contains(key));
+                        *expr = case.map_or(&mut **otherwise, |case| &mut case.body).take();
+                        self.value(expr);
+                    }
+                    _ => {
+                        cases.iter_mut().map(|it| &mut it.body).chain([&mut **otherwise]).for_each(|it| self.value(it))
+                    }
+                }
+            }
+            ExprKind::Primitive { primitive, arguments } => {
+                arguments.iter_mut().for_each(|argument| self.value(argument));
+                let known: Option<Vec<_>> =
+                    arguments.iter().map(|it| it.as_constant().map(|value| (it.ty, value))).collect();
+                if let Some(value) = known.and_then(|known| fold(self.types(), *primitive, &known, expr.ty)) {
+                    expr.kind = ExprKind::Constant(value);
+                }
             }
             ExprKind::Assign { place, value } => {
                 self.place(place);
@@ -180,6 +217,10 @@ impl Filler<'_, '_> {
         }
     }
 
+    fn types(&self) -> &Types {
+        &self.job.specializer.program.types
+    }
+
     /// A place stays a place.
     fn place(&mut self, place: &mut Expr) {
         match &mut place.kind {
@@ -200,7 +241,7 @@ impl Filler<'_, '_> {
             &ExprKind::Constant(Constant::Integer(address)) => address as u64,
             _ => return None,
         };
-        let is_pointer = matches!(self.job.specializer.program.types[expr.ty].kind, TypeKind::Pointer { .. });
+        let is_pointer = matches!(self.types()[expr.ty].kind, TypeKind::Pointer { .. });
         (is_pointer && self.job.objects.contains_key(&address)).then_some(address)
     }
 
@@ -217,7 +258,7 @@ impl Filler<'_, '_> {
     }
 
     fn constant(&self, ty: TypeId, bytes: &[u8]) -> Constant {
-        let types = &self.job.specializer.program.types;
+        let types = self.types();
         if types.is_aggregate(ty) {
             return Constant::Bytes(bytes.into());
         }

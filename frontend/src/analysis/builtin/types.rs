@@ -1,6 +1,7 @@
 //! The messages of types and namespaces that are known at compile time.
 
 use crate::analysis::classes::MAX_VALUE_SIZE;
+use crate::analysis::constants::word;
 use crate::analysis::prelude::*;
 
 impl Compiler {
@@ -53,6 +54,12 @@ impl Compiler {
             }
             ("__parameterCount", ..) => {
                 self.size(self.program.types.signature(base).map_or(0, |it| it.parameters.len()), span)
+            }
+            ("__parameterType:", ..) => {
+                let position = self.evaluate(send.arguments[0], send.env, Some(TypeId::UINT8))?;
+                let position = position.as_constant().and_then(word).unwrap_or_default() as usize;
+                let parameter = self.program.types.signature(base).and_then(|it| it.parameters.get(position));
+                self.type_value(parameter.copied().unwrap_or(TypeId::VOID), span)
             }
             ("bitCount", _, Some(Scalar::Integer { bits, .. } | Scalar::Float { bits })) => {
                 self.size(bits.into(), span)

@@ -66,6 +66,8 @@ impl Lowering<'_> {
         let types = &self.program.types;
         let mut stencil = self.program.functions[function].clone();
         let Some(mut body) = stencil.body.take() else { return };
+        // No debugger is told of its variables.
+        stencil.locals.rows_mut().iter_mut().for_each(|local| local.watch = None);
         let mut addressed = FxHashSet::default();
         body.walk(&mut |expr| {
             if let ExprKind::RefOf(place) | ExprKind::AddressOf(place) = &expr.kind
