@@ -74,6 +74,20 @@ fn assembly_and_objects_define_the_same_symbols_on_every_target() {
 }
 
 #[test]
+fn assembly_may_name_things_as_registers_are_named() {
+    let source = "global sp mutable := 1i32. threadLocal d0 mutable := 2i32.
+        neverInline function lsl() => Int32 := sp + d0.
+        neverInline function sxtw() => Int32 := lsl().
+        public externC function x1() => Int32.
+        public externC function rax() => Int32 := sxtw() + x1().";
+    let project = Project::with(&[("a.sysmel", source)]);
+    for target in ["x86_64-linux-gnu", "aarch64-linux-gnu"].iter().filter(|_| has(&["llvm-mc"])) {
+        project.smelt(&format!("build a.sysmel -O0 --emit asm --target {target}")).prints("");
+        project.shell(&format!("llvm-mc -triple {target} -filetype obj a.s -o a.o")).prints("");
+    }
+}
+
+#[test]
 fn an_object_needs_no_c_compiler() {
     let plain = "public externC function twice(n: Int32) => Int32 := n + n.";
     let caller = "int twice(int); int main(void) { return twice(21) != 42; }\n";

@@ -3,7 +3,7 @@
 use super::{Assembly, Instruction, Item, Label};
 use crate::code::FrameStep;
 use crate::hir::analysis::filled;
-use crate::machine::Format;
+use crate::machine::{Format, Processor};
 use crate::module::{Module, SymbolId};
 use smelt_tast::{Span, Table};
 use std::fmt::{self, Display, Write};
@@ -83,24 +83,34 @@ impl<'a> Printer<'a> {
 pub struct Spelling<'a> {
     pub prefix: &'static str,
     pub name: &'a str,
+    processor: Processor,
 }
 
 impl<'a> Spelling<'a> {
     pub fn of(module: &'a Module, symbol: SymbolId) -> Spelling<'a> {
         let prefix = if module.machine.format == Format::MachO { "_" } else { "" };
-        Spelling { prefix, name: &module.symbols[symbol].name }
+        Spelling { prefix, name: &module.symbols[symbol].name, processor: module.machine.processor }
     }
 
     /// The pointer to an import, which a COFF file defines for itself.
     pub fn pointer(self) -> Spelling<'a> {
         Spelling { prefix: ".refptr.", ..self }
     }
+
+    /// Whether llvm-mc may take it for one of AArch64's registers, shifts or extensions, which have no sigil.
+    fn may_be_reserved(self) -> bool {
+        let stem = self.name.split('.').next().unwrap_or_default().to_ascii_lowercase();
+        let is_short =
+            stem.len() <= 3 || (stem.len() == 4 && ["uxt", "sxt", "za", "nzcv"].iter().any(|it| stem.starts_with(it)));
+        self.processor == Processor::Arm64 && self.prefix.is_empty() && is_short
+    }
 }
 
 impl Display for Spelling<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Spelling { prefix, name } = self;
-        let plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        let Spelling { prefix, name, .. } = self;
+        let plain = !self.may_be_reserved()
+            && name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'.');
         if plain { write!(formatter, "{prefix}{name}") } else { write!(formatter, "\"{prefix}{name}\"") }
     }
