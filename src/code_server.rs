@@ -10,7 +10,7 @@ use crate::toolchain::Toolchain;
 use crate::user_passes::Extensions;
 use crate::{native, session};
 use smelt_tast::staging::wire::{IMPLIED, Reply, Request, Snapshot};
-use smelt_tast::staging::{ENTRY_NAME, Specializer};
+use smelt_tast::staging::{ENTRY_NAME, Specializer, hide_addresses};
 use smelt_tast::{Linkage, Program, passes};
 use std::io::{self, ErrorKind, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
@@ -101,6 +101,7 @@ fn shared_object(mut program: Program) -> Result<(TempDir, PathBuf)> {
     for function in program.functions.rows_mut().iter_mut().filter(|function| function.linkage == Linkage::Export) {
         function.name = ENTRY_NAME.into();
     }
+    hide_addresses(&mut program);
     passes::rename::run(&mut program);
     let mut files = link::c_folder(&Extensions::NONE, &program, &OPTIMIZED, Emit::Sharedlib)?;
     // It calls the program's own runtime.

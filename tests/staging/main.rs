@@ -113,6 +113,16 @@ fn the_c_compiler_makes_the_same_code_and_leaves_no_file() {
 }
 
 #[test]
+fn code_from_the_c_compiler_shows_the_collector_its_frames() {
+    let source = r#"public function main() => Void := {
+            let text := "still " -- "here".
+            printLine((Code lift: {:: Int32 | collectGarbage(). 2}) compileThroughC()).
+            printLine((Code lift: {:: String | collectGarbage(). text -- "!"}) compileThroughC())
+        }."#;
+    Project::with(&[("a.sysmel", source)]).smelt("run a.sysmel").prints("2\nstill here!\n");
+}
+
+#[test]
 fn code_is_freed_when_nothing_refers_to_it() {
     let source = r#"
         function times(n: Int64) => Code((Int64) => Int64) := {:x | x * n}.
@@ -174,17 +184,18 @@ const SPIN: &str = "
 fn gdb_and_perf_name_compiled_code() {
     let project = built(SPIN);
     let programs = ["./a".to_owned(), format!("{} run a.sysmel --", quoted(SMELT))];
+    let programs = &programs[..if is_thorough() { 2 } else { 1 }];
     let (settings, name) = (format!("SMELT_COMPILER={}", quoted(SMELT)), "code in spinner at a.sysmel:3:");
     let gdb = "env -u DEBUGINFOD_URLS gdb -nx -batch -ex run";
     if has("gdb", &format!("{gdb} /bin/true 2>&1 | grep -q 'exited normally'")) {
-        for program in &programs {
+        for program in programs {
             let trace = project.shell(&format!("{settings} {gdb} -ex backtrace --args {program} 0")).stdout;
             assert!(trace.contains(name), "{program}: {trace}");
         }
     }
     let record = "perf record -q -N -e cpu-clock:u";
     if has("perf", &format!("{record} true")) {
-        for program in &programs {
+        for program in programs {
             let run = format!("{settings} {record} sh -c \"echo \\$\\$ > pid; exec {program} 100000000\"");
             let outcome =
                 project.shell(&format!("{run} && perf report --stdio --sort symbol; rm -f /tmp/perf-$(cat pid).map"));

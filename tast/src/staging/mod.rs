@@ -10,7 +10,7 @@
 mod specialize;
 pub mod wire;
 
-pub use specialize::Specializer;
+pub use specialize::{Specializer, hide_addresses};
 
 use crate::{Constant, Function, FunctionId, Table, Target, Type, TypeId};
 use serde::{Deserialize, Serialize};

@@ -8,8 +8,8 @@ use super::{Stencils, is_environment};
 use crate::fold::fold;
 use crate::passes::edit::has_label;
 use crate::{
-    Constant, Expr, ExprKind, Function, FunctionId, Id, Inlining, Linkage, Local, LocalId, Program, Scalar, Stage,
-    Table, TypeId, TypeKind, Types,
+    Constant, Expr, ExprKind, Function, FunctionId, Global, Id, Inlining, Linkage, Local, LocalId, Program, Qualifiers,
+    Scalar, Span, Stage, Table, TypeId, TypeKind, Types,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -85,6 +85,33 @@ fn fill_addresses(value: &mut Constant, addresses: &[u64]) {
 
 fn pointer(address: u64) -> Constant {
     if address == 0 { Constant::Zero } else { Constant::Integer(address as i64) }
+}
+
+/// Moves the addresses of data into exported variables, whose values a C compiler cannot assume.
+///
+/// gcc does not count a store through a literal address as an escape, and would drop the frames that the collector reads.
+pub fn hide_addresses(program: &mut Program) {
+    let Program { functions, globals, types, .. } = program;
+    let mut holders = FxHashMap::default();
+    let mut hide = |expr: &mut Expr| {
+        let ExprKind::Constant(Constant::Integer(address)) = expr.kind else { return };
+        if types.pointee(expr.ty).is_none() {
+            return;
+        }
+        let number = holders.len();
+        expr.kind = ExprKind::Global(*holders.entry((address, expr.ty)).or_insert_with(|| {
+            globals.push(Global {
+                name: format!("generated_address_{number}").into(),
+                span: Span::NONE,
+                ty: expr.ty,
+                qualifiers: Qualifiers::default(),
+                linkage: Linkage::Export,
+                thread_local: false,
+                value: Some(Constant::Integer(address)),
+            })
+        }));
+    };
+    functions.rows_mut().iter_mut().flat_map(|function| &mut function.body).for_each(|body| body.rewrite(&mut hide));
 }
 
 /// One request. Its functions are numbered from the keeper, which is 0.

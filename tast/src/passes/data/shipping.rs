@@ -7,7 +7,7 @@ use crate::heap::CType;
 use crate::staging::{Lifted, Stencils, is_environment};
 use crate::{
     Constant, Expr, ExprKind, Field, Function, FunctionId, GlobalId, Id, Inlining, Linkage, Name, Program, Qualifiers,
-    Span, Table, Type, TypeId, TypeKind, Types,
+    Signature, Span, Table, Type, TypeId, TypeKind, Types,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -72,17 +72,16 @@ fn define_table(
     let bytes = lowering.program.types.intern(TypeKind::Array { element: TypeId::UINT8, length: encoded.len() as u64 });
     let stencils = lowering.add_global("stencils", bytes, true, Constant::Bytes(encoded.into()));
     members.push((Field::new("stencils", address), Constant::Address(stencils, 0)));
+    // C's own prototype of a function may differ in its spelling, as with `size_t`.
+    let any_signature = Signature { parameters: Vec::new(), result: TypeId::VOID, variadic: false };
+    let any_function = lowering.program.types.intern(TypeKind::FunctionPointer(any_signature));
     for (row, value) in addresses.into_iter().enumerate() {
-        let ty = if let Constant::Function(id) = value { function_pointer(lowering.program, id) } else { address };
+        let ty = if matches!(value, Constant::Function(_)) { any_function } else { address };
         members.push((Field::new(format!("address_{row}"), ty), value));
     }
     let (fields, values): (_, Vec<Constant>) = members.into_iter().unzip();
     lowering.program.globals[table].ty = lowering.declare_struct("Staged".into(), fields);
     lowering.program.globals[table].value = Some(Constant::Aggregate(values.into()));
-}
-
-fn function_pointer(program: &mut Program, function: FunctionId) -> TypeId {
-    program.types.intern(TypeKind::FunctionPointer(program.functions[function].signature()))
 }
 
 /// Positions are text by now. The back ends only tell what was written from what was generated.
@@ -172,7 +171,8 @@ impl Shipper<'_> {
                     *function = copy;
                     return size;
                 }
-                let ty = function_pointer(self.program, *function);
+                let ty =
+                    self.program.types.intern(TypeKind::FunctionPointer(self.program.functions[*function].signature()));
                 let callee = Box::new(Expr::constant(self.hole(Constant::Function(*function)), ty, expr.span));
                 expr.kind = ExprKind::Apply { callee, arguments: std::mem::take(arguments), checked: false };
             }
