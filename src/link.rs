@@ -8,7 +8,7 @@ use crate::failure::{Failure, Result};
 use crate::toolchain::{self, Platform, Toolchain};
 use crate::user_passes::Extensions;
 use smelt_cast::File;
-use smelt_tast::Program;
+use smelt_tast::{Function, Linkage, Program};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
@@ -76,10 +76,28 @@ impl<'a> Workshop<'a> {
 
     /// Compiles and links a [`c_folder`], and answers the product's path.
     pub fn make(&self, program: &Program, files: &[File]) -> Result<PathBuf> {
+        if self.lacks_entry(program) {
+            let help =
+                "export a `_start`, name a linker script or an entry in `$CFLAGS`, or ask for `--emit c` or `obj`";
+            return Err(Failure::with_help("nothing would start this freestanding executable", help));
+        }
         let (own, runtime): (Vec<File>, _) = files.iter().cloned().partition(|file| !file.name.starts_with("smelt"));
         own.iter().try_for_each(|file| self.write(&file.name, file.text.as_bytes()).map(drop))?;
         let sources = own.iter().filter(|file| file.name.ends_with(".c"));
         self.link_with(&runtime, || sources.map(|source| self.program_object(program, source)).collect())
+    }
+
+    /// The linker would only warn, and then drop all the code. Any flag of the user's may bring an entry.
+    fn lacks_entry(&self, program: &Program) -> bool {
+        let Toolchain { target, user_flags, .. } = self.toolchain;
+        let has_flags = !user_flags.is_empty() || !self.flags.libraries.is_empty() || self.toolchain.has_own_flags();
+        let is_start = |function: &Function| function.linkage == Linkage::Export && &*function.name == "_start";
+        let has_start = target.processor() == "avr" || program.functions.rows().iter().any(is_start);
+        self.code.freestanding
+            && self.emit == Emit::Exe
+            && Platform::of(target) == Platform::Elf
+            && !has_flags
+            && !has_start
     }
 
     /// Links the native back end's object file with the runtime, and answers the product's path.

@@ -85,6 +85,10 @@ impl Toolchain {
         self.is_named("tcc")
     }
 
+    pub fn has_own_flags(&self) -> bool {
+        self.words.iter().any(|word| word.starts_with('-'))
+    }
+
     pub fn is_gcc(&self) -> bool {
         self.is_named("gcc")
     }

@@ -116,6 +116,7 @@ fn hooks_in_c() {
         void smelt_write(const char *bytes, size_t count) { fwrite(bytes, 1, count, stdout); }\n\
         void smelt_fail(const char *position, const char *message) { printf(\"[%s] %s\\n\", position, message); exit(0); }\n";
     let project = Project::with(&[("app.sysmel", program), ("hooks.c", hooks)]);
+    project.smelt("build app.sysmel --freestanding").fails(1, "nothing would start");
     project.smelt("build app.sysmel --freestanding --emit c").prints("");
     let strict = "-Wall -Wextra -pedantic -Werror";
     project.shell(&format!("g++ -x c++ {strict} -fsyntax-only app-c/smelt_bare*.c")).prints("");

@@ -189,6 +189,10 @@ fn too_narrow() {
         ("managed.sysmel", "public externC function f(n: Int16) => Size :=\n    n printString size."),
         ("double.sysmel", "public externC function f(n: Int16) => Int16 :=\n    (n asFloat64 / 3.0) asInt16."),
     ]);
+    project.write("busy.sysmel", "0i32 until: 4000 do: {:n | assert(n printString size < 5)}.");
+    project.smelt("check busy.sysmel --target avr").prints("");
+    project.write("vast.sysmel", "global bytes mutable => UInt8[60000].\nbytes address.");
+    project.smelt("check vast.sysmel --target avr").fails(1, "no more addresses");
     for (name, message) in [("managed", "too narrow for the collector"), ("double", "`double` has only 32 bits")] {
         let outcome = project.smelt(&format!("build {name}.sysmel --target avr --emit obj"));
         outcome.fails(1, message);

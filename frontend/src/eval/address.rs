@@ -55,12 +55,17 @@ impl AddressSpace {
         self.pages.get(self.page(address)).copied().unwrap_or(0)
     }
 
+    fn page_count(&self) -> usize {
+        self.page(self.end)
+    }
+
     fn assign(&mut self, block: BlockId, size: u64, alignment: u64) -> Option<u64> {
         let gap = 1 << (self.page_bits - 2);
         let alignment = alignment.max(gap);
         let count = (alignment + size + gap).div_ceil(1 << self.page_bits).next_power_of_two() as usize;
+        let quarantine = QUARANTINE.min(self.page_count() / 64);
         let waiting = self.returned.get_mut(count.ilog2() as usize)?;
-        let first = if waiting.len() > (QUARANTINE / count).max(1) { waiting.pop_front()? } else { self.pages.len() };
+        let first = if waiting.len() > (quarantine / count).max(1) { waiting.pop_front()? } else { self.pages.len() };
         let page_address = |page: usize| self.start + ((page as u64) << self.page_bits);
         if page_address(first + count) > self.end {
             return None;
@@ -91,8 +96,15 @@ impl Heap {
         if block.address == 0 {
             let shapes = if block.role == Role::Instance { &self.shapes.instances } else { &self.shapes.variables };
             let alignment = shapes.known(block.ty).map_or(0, |shape| shape.alignment).max(alignment);
+            let before = self.addresses.pages.len();
             let assigned = self.addresses.assign(id, block.bytes.len() as u64, alignment.into());
-            block.address = assigned.ok_or(Fault::OutOfMemory)?;
+            block.address =
+                assigned.ok_or_else(|| Fault::invalid("out of memory: the target has no more addresses"))?;
+            // A narrow target runs out of addresses long before the heap is due for a collection.
+            let sixteenth = self.addresses.page_count() / 16;
+            if self.addresses.pages.len() / sixteenth > before / sixteenth {
+                self.threshold = 0;
+            }
         }
         Ok(block.address + offset_of(reference) as u64)
     }
