@@ -1,4 +1,4 @@
-//! Compares Smelt's programs with their twins in C, and times the compiler. docs/performance.md has the method.
+//! Compares Smelt's programs with their twins in C and JavaScript, and times the compiler. docs/performance.md has the method.
 //!
 //! `cargo bench -- WORD` runs only the rows with that word in their names.
 
@@ -118,16 +118,16 @@ impl Bench {
         Command::new(executable)
     }
 
-    fn wanted_kernels(&self, table: &str) -> Vec<PathBuf> {
-        let files = fs::read_dir(source("kernels")).unwrap().map(|entry| entry.unwrap().path());
-        let mut kernels: Vec<PathBuf> = files.filter(|path| path.extension() == Some("sysmel".as_ref())).collect();
-        kernels.retain(|path| self.wants(&format!("{table}/{}", path.file_stem().unwrap().display())));
-        kernels.sort();
-        kernels
+    fn programs_in(&self, folder: &str, table: &str) -> Vec<PathBuf> {
+        let files = fs::read_dir(source(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let mut programs: Vec<PathBuf> = files.filter(|path| path.extension() == Some("sysmel".as_ref())).collect();
+        programs.retain(|path| self.wants(&format!("{table}/{}", path.file_stem().unwrap().display())));
+        programs.sort();
+        programs
     }
 
     fn kernels(&self) {
-        let kernels = self.wanted_kernels("kernels");
+        let kernels = self.programs_in("kernels", "kernels");
         if kernels.is_empty() {
             return;
         }
@@ -162,6 +162,28 @@ impl Bench {
             emitted.iter().filter(|line| line.contains("goto ")).count(),
         );
         (plain / in_c, handled / in_c)
+    }
+
+    fn untyped(&self) {
+        let programs = self.programs_in("untyped", "untyped");
+        if programs.is_empty() {
+            return;
+        }
+        println!("| Untyped program | Node, seconds | Through C | Native |\n|---|---|---|---|");
+        let (in_c, native): (Vec<f64>, Vec<f64>) = programs.iter().map(|program| self.against_node(program)).unzip();
+        println!("| **Geometric mean** | | {:.2} | {:.2} |\n", geometric_mean(&in_c), geometric_mean(&native));
+    }
+
+    /// Prints a row, and answers the ratios of CPU time through C and natively.
+    fn against_node(&self, program: &Path) -> (f64, f64) {
+        let (mut twin, executable) = (Command::new("node"), self.scratch.path().join("native"));
+        twin.arg(program.with_extension("js"));
+        self.measure(smelt().args(["build", "--backend", "native", "-o"]).arg(&executable).arg(program));
+        let commands = [twin, self.build("untyped", &[program]), Command::new(executable)];
+        let [node, in_c, native] = self.race(commands).map(|run| run.seconds);
+        let name = program.file_stem().unwrap().display();
+        println!("| {name} | {node:.2} | {:.2} | {:.2} |", in_c / node, native / node);
+        (in_c / node, native / node)
     }
 
     fn binary_trees(&self) -> String {
@@ -212,6 +234,7 @@ fn main() {
     let bench = Bench { scratch: TempDir::new().unwrap(), words };
     bench.kernels();
     bench.native_kernels();
+    bench.untyped();
     bench.compile_speed();
     bench.jit();
     let rows: [(&str, &dyn Fn() -> String); 8] = [

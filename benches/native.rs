@@ -9,7 +9,7 @@ const LINES: usize = 5_000;
 
 impl Bench {
     pub fn native_kernels(&self) {
-        let kernels = self.wanted_kernels("native");
+        let kernels = self.programs_in("kernels", "native");
         if kernels.is_empty() {
             return;
         }
