@@ -165,6 +165,8 @@ pub struct Function {
     pub result: TypeId,
     /// See `Signature::variadic`.
     pub variadic: bool,
+    /// From type flow on: its author gave no type to its parameters or its result, whatever they have now.
+    pub untyped: bool,
     /// From `Stage::Ordered`: it had a `Try`, so it may go on after a call that unwound.
     pub lands: bool,
     /// From `Stage::Ordered`: its result was `Never`, and it now returns only to unwind.
@@ -198,6 +200,7 @@ impl Function {
             captures: Vec::new(),
             result,
             variadic: false,
+            untyped: false,
             lands: false,
             only_unwinds: false,
             lifted: false,

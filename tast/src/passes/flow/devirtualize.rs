@@ -101,13 +101,19 @@ fn dispatch(editor: &mut Editor, send: &mut Expr, sets: &[Set], guesses: bool) -
     let (guards, last) = match pair.min_by_key(|&(kind, ..)| kind != TypeId::NIL) {
         Some((kind, one, other)) => (vec![(kind, all[one].function)], Some(all[other].function)),
         None if !guesses => return None,
-        None => match small_integer_target(program, *message, &all, sets, arguments) {
-            Some(function) => {
-                tests_argument = true;
-                (vec![(TypeId::SMALL_INTEGER, function)], None)
+        None => {
+            let guard = |kind| Some((kind, operator_target(program, *message, &all, sets, arguments, kind)?));
+            tests_argument = guard(TypeId::SMALL_INTEGER).is_some();
+            if tests_argument {
+                ([TypeId::SMALL_INTEGER, TypeId::FLOAT64].into_iter().filter_map(guard).collect(), None)
+            } else {
+                let guards = likely_targets(program, &all)?;
+                let mut others = all.iter().map(|target| target.function);
+                let last = others.find(|&function| guards.iter().all(|guard| guard.1 != function));
+                let last = last.filter(|_| guards.len() + 1 == all.len());
+                (guards, last)
             }
-            None => (likely_targets(program, &all)?, None),
-        },
+        }
     };
     let mut before = Vec::new();
     for argument in arguments.iter_mut() {
@@ -128,20 +134,21 @@ fn dispatch(editor: &mut Editor, send: &mut Expr, sets: &[Set], guesses: bool) -
     Some(after(before, choice))
 }
 
-/// What an operator calls for two small integers, if it may be given those.
-fn small_integer_target(
+/// What an operator calls for two numbers of one kind, if it may be given those.
+fn operator_target(
     program: &Program,
     message: MessageId,
     all: &[Target],
     sets: &[Set],
     arguments: &[Expr],
+    kind: TypeId,
 ) -> Option<FunctionId> {
     let is_operator = !program.messages[message].selector.contains(|c: char| c.is_alphabetic() || c == '(');
     let [_, other] = arguments else { return None };
-    let target = all.iter().find(|target| target.receivers.contains(&TypeId::SMALL_INTEGER))?;
+    let target = all.iter().find(|target| target.receivers.contains(&kind))?;
     (is_operator
         && program.functions[target.function].inlining == Inlining::Always
-        && sets[1].admits(&program.types, other.ty, TypeId::SMALL_INTEGER))
+        && sets[1].admits(&program.types, other.ty, kind))
     .then_some(target.function)
 }
 

@@ -6,7 +6,7 @@
 
 use super::sets::Set;
 use crate::passes::edit::coerce;
-use crate::{Constant, Expr, ExprKind, FunctionId, Primitive, Program, Scalar, TypeId};
+use crate::{Constant, Expr, ExprKind, FunctionId, Primitive, Program, Scalar, TypeId, Types};
 
 /// Any small integer at all.
 pub const UNBOUNDED: u8 = 62;
@@ -95,12 +95,20 @@ pub fn bits_of_constant(number: i64) -> u8 {
     measured(number.unsigned_abs().next_power_of_two().ilog2() as u8)
 }
 
+/// Whether this is the field in which a collection of the library counts the elements that it holds in memory.
+pub fn is_element_count(types: &Types, value: &Expr) -> bool {
+    let ExprKind::Field { base, index, .. } = &value.kind else { return false };
+    types.fields(base.ty).get(*index as usize).is_some_and(|field| &*field.name == "__count")
+        && types.ancestry(base.ty).any(|class| &*types[class].name == "Collection")
+}
+
 /// A bound for the operand of a `Primitive::SmallInteger`.
 pub fn bits_of(program: &Program, value: &Expr) -> u8 {
     match (&value.kind, program.types.scalar(value.ty)) {
         (&ExprKind::Constant(Constant::Integer(number)), _) => bits_of_constant(number),
         (_, Some(Scalar::Integer { bits: bits @ ..64, .. })) => bits,
         (ExprKind::Primitive { primitive: Primitive::Length, .. }, _) => LENGTH_BITS,
+        _ if is_element_count(&program.types, value) => LENGTH_BITS,
         (ExprKind::Primitive { primitive: Primitive::Convert, arguments }, _) => bits_of(program, &arguments[0]),
         _ => UNBOUNDED,
     }

@@ -1,4 +1,6 @@
 //! Inlines what is no function in its author's eyes: closures, what they are handed to, adapters and accessors.
+//! Untyped code also gives up its small methods, whose boxes and tests cancel in their callers, and those that fill a
+//! new object, whose fields are then never seen to be nil.
 //!
 //! Invariant: an inlined body has locals and labels of its own, and library code in it has the position of the user's
 //! call. Other functions stay as they were written, for the reader's sake; a C compiler inlines those well.
@@ -11,11 +13,15 @@ use crate::{
     Constant, Expr, ExprKind, Function, FunctionId, Inlining, LabelId, Linkage, Local, LocalId, ObjectBody, ObjectId,
     Program, Span, Table, TypeId,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 // Limits, in nodes.
 const ACCESSOR: usize = 60;
 const SMALL_IN_LIBRARY: usize = 48;
+const SMALL_UNTYPED: usize = 120;
+/// A larger function takes in no more untyped ones.
+const CROWDED: usize = 2000;
+const CONSTRUCTOR: usize = 240;
 const TAKES_CLOSURE: usize = 600;
 /// For all the copies of a closure that is applied in several places.
 const CLOSURE_COPIES: usize = 400;
@@ -28,7 +34,9 @@ pub(super) fn run(optimizer: &mut Optimizer, editor: &mut Editor, body: &mut Exp
             *constants.entry(object).or_default() += 1;
         }
     });
-    let mut inliner = Inliner { optimizer, editor, usage, constants, closures: FxHashMap::default(), changed: false };
+    let (closures, fresh) = Default::default();
+    let has_room = is_within(body, CROWDED);
+    let mut inliner = Inliner { optimizer, editor, usage, constants, closures, fresh, has_room, changed: false };
     body.rewrite(&mut |expr| inliner.visit(expr));
     inliner.changed
 }
@@ -39,8 +47,11 @@ struct Inliner<'a, 'b> {
     usage: Usage,
     /// The immutable locals that hold a closure literal.
     closures: FxHashMap<LocalId, (FunctionId, Vec<LocalId>)>,
+    /// Those that hold a new object.
+    fresh: FxHashSet<LocalId>,
     /// How often the body names each object.
     constants: FxHashMap<ObjectId, i32>,
+    has_room: bool,
     changed: bool,
 }
 
@@ -57,9 +68,17 @@ impl Inliner<'_, '_> {
         }
     }
 
+    fn is_fresh(&self, value: &Expr) -> bool {
+        match &uncast(value).kind {
+            ExprKind::Local(local) => self.fresh.contains(local),
+            kind => matches!(kind, ExprKind::New { length: None, .. }),
+        }
+    }
+
     fn visit(&mut self, expr: &mut Expr) {
         let (function, captures, arguments) = match &mut expr.kind {
             ExprKind::Let { local, value } if !self.editor.local(*local).mutable => {
+                self.fresh.extend(self.is_fresh(value).then_some(*local));
                 let closure = self.closure(value).map(|(function, captures)| (function, captures.to_vec()));
                 return self.closures.extend(closure.map(|closure| (*local, closure)));
             }
@@ -116,7 +135,13 @@ impl Inliner<'_, '_> {
         let function = &program.functions[id];
         let Some(body) = &function.body else { return false };
         let takes_closure = arguments.iter().any(|argument| self.closure(argument).is_some());
+        let constructs = arguments.first().is_some_and(|receiver| self.is_fresh(receiver))
+            && is_within(body, CONSTRUCTOR)
+            && fills_untyped_field(program, function, body);
+        let mut is_loop = |part: &Expr| matches!(part.kind, ExprKind::Loop(_) | ExprKind::Try { .. });
         let worth_it = function.inlining == Inlining::Always
+            || constructs
+            || self.has_room && function.untyped && is_within(body, SMALL_UNTYPED) && !body.any(&mut is_loop)
             || function.result != TypeId::NEVER
                 && (takes_closure && is_within(body, TAKES_CLOSURE) || is_slight(program, function, body));
         worth_it && !body.any(&mut |part| matches!(part.kind, ExprKind::Verbatim { .. }))
@@ -127,6 +152,18 @@ impl Inliner<'_, '_> {
 pub fn is_adapter(function: &Function, body: &Expr) -> bool {
     let applies = || body.any(&mut |part| matches!(part.kind, ExprKind::Apply { .. }));
     function.span == Span::NONE && (function.owner.is_some() || applies())
+}
+
+/// Whether the user's method is sure to store in a field of its receiver that has no type.
+fn fills_untyped_field(program: &Program, function: &Function, body: &Expr) -> bool {
+    let is_store = |part: &Expr| match &part.kind {
+        ExprKind::Assign { place, .. } if place.ty == TypeId::ANY => {
+            matches!(&place.kind, ExprKind::Field { base, .. } if edit::as_local(uncast(base)) == Some(function.parameters[0]))
+        }
+        _ => false,
+    };
+    let statements = if let ExprKind::Block(parts) = &body.kind { &parts[..] } else { std::slice::from_ref(body) };
+    !program.sources.is_library(function.span) && statements.iter().any(is_store)
 }
 
 /// Whether it is an accessor or a small piece of the library.

@@ -3,7 +3,7 @@
 use super::Decider;
 use super::facts::{Key, Range, Value};
 use crate::passes::flow::integers::LENGTH_BITS;
-use crate::{Constant, Effect, Primitive, TypeId};
+use crate::{Constant, Effect, Primitive, Target, TypeId};
 
 impl Decider<'_, '_> {
     /// The value of a primitive on operands of type `of`. An addition that cannot wrap is marked so.
@@ -49,7 +49,7 @@ impl Decider<'_, '_> {
         let Some(whole) = whole else { return value };
         let target = &self.editor.program.target;
         let range = match (*primitive, second) {
-            (Length, _) => Some(Range::new(0, (1 << LENGTH_BITS.min(target.pointer_bits() - 1)) - 1)),
+            (Length, _) => Some(lengths(target)),
             (SmallValue, _) => {
                 Some(Range::new((*target.small_integers().start()).into(), (*target.small_integers().end()).into()))
             }
@@ -71,6 +71,10 @@ impl Decider<'_, '_> {
         }
         value
     }
+}
+
+pub fn lengths(target: &Target) -> Range {
+    Range::new(0, (1 << LENGTH_BITS.min(target.pointer_bits() - 1)) - 1)
 }
 
 /// Where the result lies if it does not wrap.

@@ -12,6 +12,7 @@ use super::simplify::instead_of;
 use super::usage::Usage;
 use crate::effects::{Analysis, Effects};
 use crate::passes::edit::{self, Editor, as_boolean, as_local, coerce, has_label};
+use crate::passes::flow::integers::is_element_count;
 use crate::{Constant, Expr, ExprKind, Id, LocalId, Primitive, TypeId};
 use facts::{Facts, Key, Range, Value};
 
@@ -104,6 +105,7 @@ impl Decider<'_, '_> {
         let effects = self.analysis.own(program, self.editor.id, expr);
         self.clobber(effects);
         let made = types.is_managed(ty).then(|| made_type(program, expr)).flatten();
+        let counts = is_element_count(types, expr);
         let value = match &mut expr.kind {
             ExprKind::Constant(Constant::Integer(number)) => match Range::of(types, ty) {
                 Some(Range { low: 0, .. }) => self.facts.value(Key::Integer((*number as u64).into())),
@@ -148,6 +150,9 @@ impl Decider<'_, '_> {
             }
             _ => self.facts.fresh(),
         };
+        if counts {
+            self.facts.narrow(value, arithmetic::lengths(&program.target));
+        }
         if let Some(made) = made {
             let is_made = self.facts.value(Key::KindOf(value, made));
             self.facts.assume(types, is_made, true);
