@@ -163,7 +163,7 @@ static void remember(SmeltHeap *heap, char *slot) {
     smelt_heap_remember(heap, slot);
 }
 
-SMELT_WEAK SmeltValue *smelt_heap_allocate(SmeltHeap *heap, uint32_t shape_index, size_t length) {
+static SMELT_NOINLINE SmeltValue *allocate_any(SmeltHeap *heap, uint32_t shape_index, size_t length) {
     SmeltCollector *gc = heap->collector != NULL ? heap->collector : smelt_gc_start(heap);
     const SmeltShape *shape = &heap->shapes[shape_index];
     /* The first test spares common lengths the division. */
@@ -189,5 +189,23 @@ SMELT_WEAK SmeltValue *smelt_heap_allocate(SmeltHeap *heap, uint32_t shape_index
     }
     smelt_gc_header(object)->shape = shape_index;
     if (shape->flags & SMELT_SHAPE_ELEMENTS) memcpy(object + shape->length_offset, &length, sizeof length);
+    return (SmeltValue *)object;
+}
+
+/* Most strings and arrays are short. One store of a fixed size clears them, and the free room after them. */
+#define SHORT_OBJECT ((size_t)96)
+
+SMELT_WEAK SmeltValue *smelt_heap_allocate(SmeltHeap *heap, uint32_t shape_index, size_t length) {
+    const SmeltShape *shape = &heap->shapes[shape_index];
+    size_t size = smelt_gc_size(shape, length);
+    if (shape->flags != SMELT_SHAPE_ELEMENTS || shape->alignment > SMELT_OBJECT_ALIGNMENT ||
+        (length | shape->element_size | shape->size) > UINT8_MAX || size > SHORT_OBJECT ||
+        heap->limit - heap->next < SHORT_OBJECT) {
+        return allocate_any(heap, shape_index, length);
+    }
+    char *object = (char *)memset((char *)heap->next, 0, SHORT_OBJECT);
+    heap->next += size;
+    smelt_gc_header(object)->shape = shape_index;
+    memcpy(object + shape->length_offset, &length, sizeof length);
     return (SmeltValue *)object;
 }
