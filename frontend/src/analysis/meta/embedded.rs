@@ -169,8 +169,12 @@ impl Compiler {
         for node in self.ast.nodes.ids() {
             let Node { kind, span, scopes } = self.ast[node];
             let (NodeKind::Identifier(name) | NodeKind::Literal(Literal::Symbol(name))) = kind else { continue };
-            if let Some(number) = self.environments.declared_by_macros.get(&(name, self.environments.marks(scopes))) {
-                let name = self.intern(&format!("{}_{number}", self.name(name)));
+            // A parameter with a type is written as a keyword.
+            let text = self.name(name);
+            let (bare, colon) = text.strip_suffix(':').map_or((&*text, ""), |bare| (bare, ":"));
+            let key = (self.intern(bare), self.environments.marks(scopes));
+            if let Some(number) = self.environments.declared_by_macros.get(&key) {
+                let name = self.intern(&format!("{bare}_{number}{colon}"));
                 let is_identifier = matches!(kind, NodeKind::Identifier(_));
                 let kind =
                     if is_identifier { NodeKind::Identifier(name) } else { NodeKind::Literal(Literal::Symbol(name)) };
