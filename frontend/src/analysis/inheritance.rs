@@ -4,7 +4,7 @@ use super::methods::{Method, MethodId, Slot, Source};
 use super::prelude::*;
 
 /// Whoever defines one of these means to override it, and in the reference `virtual` says so too.
-const HOOKS: [&str; 6] = ["initialize", "printOn:", "=", "hash", "doesNotUnderstand:", "postCopy"];
+pub(super) const HOOKS: [&str; 6] = ["initialize", "printOn:", "=", "hash", "doesNotUnderstand:", "postCopy"];
 
 impl Compiler {
     /// Checks a user's method against the one that it inherits, and answers that one if it overrides it.

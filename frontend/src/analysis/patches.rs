@@ -6,6 +6,7 @@
 use super::coercion::when;
 use super::frame::{FrameKind, after};
 use super::functions::{FunctionInfo, State};
+use super::inheritance::HOOKS;
 use super::methods::{Method, MethodId, arity};
 use super::prelude::*;
 use smelt_tast::Id;
@@ -17,6 +18,8 @@ pub(super) struct Patches {
     /// What the user's functions may add: these selectors, or with `any_selector` one that is computed.
     selectors: FxHashSet<Symbol>,
     any_selector: bool,
+    /// The selectors that the user's code sends.
+    pub sent: FxHashSet<Symbol>,
     is_open: bool,
     /// `main` is running on the evaluator.
     pub is_running: bool,
@@ -46,9 +49,14 @@ impl Patches {
 
 impl Compiler {
     pub(super) fn is_open_selector(&self, selector: Symbol) -> bool {
-        let Patches { is_open, any_selector, selectors, .. } = &self.patches;
+        let Patches { is_open, any_selector, selectors, sent, .. } = &self.patches;
+        // To open all the library's own would double a program that performs them.
+        let is_mentioned = || {
+            [sent, &self.methods.user_selectors, &self.constants.users_symbols].iter().any(|it| it.contains(&selector))
+                || HOOKS.contains(&&*self.name(selector))
+        };
         let is_internal = || self.name(selector).starts_with("__") || &*self.name(selector) == "()";
-        *is_open && (selectors.contains(&selector) || (*any_selector && !is_internal()))
+        *is_open && (selectors.contains(&selector) || (*any_selector && is_mentioned() && !is_internal()))
     }
 
     /// Whether any source so far adds a method by this name. Sends are analysed before it is known whether that runs.

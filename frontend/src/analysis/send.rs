@@ -204,6 +204,7 @@ impl Compiler {
             Ok(result) => return Ok(result),
             Err(receiver) => receiver,
         };
+        self.patches.sent.extend((!from_library).then_some(send.selector));
         if !from_library && !self.is_eager() && &*send.name == super::patches::ADD_METHOD {
             self.patches.note(self.ast.symbol(send.arguments[0]));
         }

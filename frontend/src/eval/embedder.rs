@@ -67,6 +67,11 @@ pub trait Embedder {
 
     /// Fills a mirrored field, before it is read or written, or a ref to it is taken.
     fn reveal(&mut self, object: ObjectId, field: u32) -> Result<(), Stop>;
+
+    /// Fills it with as much as a built program keeps.
+    fn reveal_for_image(&mut self, object: ObjectId, field: u32) -> Result<(), Stop> {
+        self.reveal(object, field)
+    }
     fn type_object(&mut self, ty: TypeId) -> Result<ObjectId, Stop>;
     /// A class of the library, such as `StringSymbol` or `Array`.
     fn standard_class(&mut self, name: &str) -> Result<TypeId, Stop>;

@@ -138,7 +138,7 @@ impl Tracer<'_> {
     }
 
     pub(super) fn copy_mirrored_field(&mut self, open: ObjectId, index: u32) -> Result<(), Stop> {
-        self.embedder.reveal(open, index)?;
+        self.embedder.reveal_for_image(open, index)?;
         let (machine, program, _) = self.embedder.parts();
         let ty = program.types.fields(machine.type_of(&Constant::Object(open)))[index as usize].ty;
         let value = machine.field(program, open, index);

@@ -48,12 +48,19 @@ impl Embedder for Compiler {
 
     fn reveal(&mut self, object: ObjectId, field: u32) -> Outcome<()> {
         match self.as_type(&Constant::Object(object)) {
-            Some(ty) => self.reveal_type(ty, object, field),
+            Some(ty) => self.reveal_type(ty, object, field, false),
             None if self.is_library_subtype(self.class_of(object), "SourceCode") => self.reveal_source_code(object),
             None if self.is_library_subtype(self.class_of(object), "ASTNode") => self.reveal_node(object, field),
             None if self.is_library_subtype(self.class_of(object), "TypeSlot") => self.reveal_slot(object, field),
             None if self.is_library_subtype(self.class_of(object), "__CodeSite") => self.reveal_site(object),
             None => Ok(()),
+        }
+    }
+
+    fn reveal_for_image(&mut self, object: ObjectId, field: u32) -> Outcome<()> {
+        match self.as_type(&Constant::Object(object)) {
+            Some(ty) => self.reveal_type(ty, object, field, true),
+            None => self.reveal(object, field),
         }
     }
 

@@ -35,8 +35,8 @@ pub(super) struct Macros {
     expansions: FxHashMap<NodeId, NodeId>,
     /// Definitions in functions, which wait for those to run.
     postponed: Vec<services::Postponed>,
-    /// When each facet of a type was last filled.
-    revealed: FxHashMap<(TypeId, u32), [usize; 3]>,
+    /// When each facet of a type was last filled, and whether for an image.
+    revealed: FxHashMap<(TypeId, u32), ([usize; 3], bool)>,
     passes: passes::Passes,
     source_codes: FxHashMap<smelt_tast::FileId, ObjectId>,
     /// The files that a user's language has read.

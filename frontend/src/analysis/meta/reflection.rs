@@ -22,9 +22,9 @@ pub(in crate::analysis) const TYPE_FACETS: [&str; 11] = [
 ];
 
 impl Compiler {
-    pub(super) fn reveal_type(&mut self, ty: TypeId, object: ObjectId, field: u32) -> Outcome<()> {
+    pub(super) fn reveal_type(&mut self, ty: TypeId, object: ObjectId, field: u32, for_image: bool) -> Outcome<()> {
         let state = |this: &Self| {
-            [this.methods.table.len(), this.program.types.table.len(), this.classes.info(ty).members.len()]
+            ([this.methods.table.len(), this.program.types.table.len(), this.classes.info(ty).members.len()], for_image)
         };
         if self.macros.revealed.get(&(ty, field)) == Some(&state(self)) {
             return Ok(());
@@ -45,9 +45,11 @@ impl Compiler {
             "__selectors" => {
                 self.own_selectors(ty).and_then(|selectors| self.array_of(selectors, Self::symbol_value))?
             }
-            "__methods" => self
-                .own_selectors(ty)
-                .and_then(|selectors| self.array_of(selectors, |this, it| this.method_object(ty, it)))?,
+            "__methods" => {
+                let method = if for_image { Self::kept_method_object } else { Self::method_object };
+                self.own_selectors(ty)
+                    .and_then(|selectors| self.array_of(selectors, |this, it| method(this, ty, it)))?
+            }
             "__subtypes" => {
                 let mut below = self.classes.info(ty).subtypes.clone();
                 below.retain(|&each| self.classes.info(each).instance.is_none());
@@ -164,6 +166,16 @@ impl Compiler {
             _ => self.instance(method, ty).map(|function| self.original_of(function))?,
         };
         Ok(self.function_value(function, Span::NONE).as_constant().expect("a function is a constant").clone())
+    }
+
+    /// The library's methods reach each other, so an image has only those whose selector the user's code spells.
+    fn kept_method_object(&mut self, ty: TypeId, selector: Symbol) -> Outcome<Constant> {
+        let is_users = self.find_method(ty, selector, false)?.is_some_and(|it| !self.methods.table[it].is_library);
+        if is_users || self.constants.users_symbols.contains(&selector) {
+            return self.method_object(ty, selector);
+        }
+        let refusal = self.standard_function("__methodNotKept")?;
+        Ok(self.function_value(refusal, Span::NONE).as_constant().expect("a function is a constant").clone())
     }
 
     /// A function that sends `selector` to its first argument.
