@@ -99,7 +99,7 @@ fn runtime_for(compiled: &Compiled) -> Vec<&'static str> {
     for import in compiled.imports() {
         match &*compiled.module.symbols[import].name {
             "smelt_guard_stack" => files.extend(["smelt_stack.c"]),
-            "smelt_fail" | "smelt_abort" => files.extend(["smelt_fail.c"]),
+            "smelt_fail" | "smelt_abort" | "smelt_list_calls" => files.extend(["smelt_fail.c"]),
             name if name.starts_with("smelt_os_") => files.extend(["smelt_os.c"]),
             name if name.starts_with("smelt_heap_") => {
                 files.extend((name == heap::Service::CompileCode.name()).then_some(heap::CODE_FILE));

@@ -178,6 +178,9 @@ pub fn lower_program(mut program: Program, code: &Code, backend: Backend, extens
         }
     };
     program.freestanding = code.freestanding;
+    if code.debug {
+        passes::backtrace::run(&mut program);
+    }
     extensions.apply(|hooks| match passes::lower(&mut program, &options, hooks, &mut observe) {
         Err(Fault::Misfit(Misfit { span, message, help })) => {
             Err(native::shown(&program, &[Diagnostic::error(span, message).help(help)]))

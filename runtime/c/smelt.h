@@ -127,6 +127,7 @@ typedef void (*SmeltFunction)(void);
 /* smelt_fail.c. `position` is `file:line:column`, or NULL. */
 SMELT_API SMELT_NORETURN SMELT_COLD void smelt_fail(const char *position, const char *message);
 SMELT_API SMELT_NORETURN SMELT_COLD void smelt_abort(const char *position, const char *message, size_t length);
+SMELT_API void smelt_list_calls(void *texts, void *depth, size_t capacity);
 
 /* smelt_stack.c */
 SMELT_API void smelt_guard_stack(void);

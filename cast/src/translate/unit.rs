@@ -118,7 +118,7 @@ fn attributes(program: &Program, symbol: Symbol) -> impl Iterator<Item = String>
 
 fn support_file(function: &str) -> Option<&'static str> {
     match function {
-        "smelt_fail" | "smelt_abort" => Some("smelt_fail.c"),
+        "smelt_fail" | "smelt_abort" | "smelt_list_calls" => Some("smelt_fail.c"),
         _ if function == heap::Service::CompileCode.name() => Some(heap::CODE_FILE),
         _ => function.starts_with("smelt_os_").then_some("smelt_os.c"),
     }

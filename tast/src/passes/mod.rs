@@ -2,6 +2,7 @@
 //!
 //! Invariant: between any two passes the program is one that the verifier accepts for its stage.
 
+pub mod backtrace;
 mod control;
 mod data;
 pub(crate) mod edit;
