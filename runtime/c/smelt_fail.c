@@ -17,11 +17,14 @@ SMELT_WEAK void smelt_list_calls(void *texts, void *depth, size_t capacity) {
     call_capacity = capacity;
 }
 
-static void print_calls(void) {
+static void print_calls(const char *position) {
     size_t depth = calls ? *call_depth : 0;
     if (depth > call_capacity) {
         fprintf(stderr, "  (%lu calls are not shown)\n", (unsigned long)(depth - call_capacity));
         depth = call_capacity;
+    } else if (depth > 0 && position && strcmp(strrchr(calls[depth - 1], ' ') + 1, position) == 0) {
+        /* That is the call which raised the error. */
+        depth--;
     }
     while (depth > 0) {
         const char *call = calls[--depth];
@@ -39,7 +42,7 @@ SMELT_WEAK void smelt_abort(const char *position, const char *message, size_t le
     fputs("error: ", stderr);
     if (length > 0) fwrite(message, 1, length, stderr);
     fputc('\n', stderr);
-    print_calls();
+print_calls(position);
     exit(1);
 }
 

@@ -26,8 +26,8 @@ pub fn page(session: &mut Session, code: &Code) -> Result<String> {
     let c = session.extensions().apply(|hooks| Ok(smelt_cast::dump(&program, true, hooks)?))?;
     let mut panes = [source(session.sources()), stage("TAST", &tast, 0), stage("C", &c, 1)].concat();
     // What only C can do is refused with a message, and then has no assembly.
-    let code = &Code { debug: true, ..*code };
     let lowered = session.lower(code, Backend::Native);
+    let code = &Code { debug: true, ..*code };
     if let Ok(text) = lowered.and_then(|it| native::listing(&session.extensions(), &it, code, Listing::LocatedAssembly))
     {
         panes += &stage("Assembly", &text, 0);

@@ -26,6 +26,8 @@ pub struct Doc {
 
 /// It tells a page that may be replaced from one that the user wrote.
 const SIGNATURE: &str = "<!-- Made by smelt doc. -->\n";
+const LIBRARY_NOTICE: &str =
+    "<p>Of the standard library, only what Smelt's manual documents is promised to last.</p>\n";
 const LOOSE: &str = "Functions and variables";
 
 struct Entry {
@@ -121,6 +123,7 @@ fn page(sections: &Sections) -> String {
     let (mut index, mut body, mut part) = (String::new(), String::new(), None);
     for ((is_library, _, title), section) in sections {
         if part.replace(is_library) != Some(is_library) {
+            body += if *is_library { LIBRARY_NOTICE } else { "" };
             _ = write!(index, "<h2>{}</h2>", if *is_library { "The standard library" } else { "This program" });
         }
         let (title, prefix) = (escape(&**title), if *is_library { "library-" } else { "" });

@@ -99,7 +99,7 @@ impl List {
         let places = [self.slot(program, Expr::integer(0, size, span)), read_global(program, self.depth, span)];
         let addresses = places.map(|place| {
             let exact = program.types.pointer(place.ty);
-            place.wrap(ExprKind::AddressOf, exact).wrap(ExprKind::Cast, pointer)
+            Expr::primitive(Primitive::BitCast, vec![place.wrap(ExprKind::AddressOf, exact)], pointer, span)
         });
         let mut function =
             Function { linkage: Linkage::Runtime, ..Function::new("smelt_list_calls", TypeId::VOID, span) };
