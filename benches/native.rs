@@ -36,7 +36,8 @@ impl Bench {
             return;
         }
         let (hello, large) = (source("hello.sysmel"), self.scratch.path().join("compiled.sysmel"));
-        fs::write(&large, generated_program(LINES)).unwrap();
+        // Only what is reached is compiled, and `main` reaches few of the copies.
+        fs::write(&large, generated_program(LINES).replace("function work_", "public externC function work_")).unwrap();
         println!("| Compile speed | Native, ms | Through gcc, ms | Ratio |\n|---|---|---|---|");
         for level in ["-O0", "-O2"] {
             self.compare_back_ends(&format!("`run {level}` of hello world"), |smelt| {
