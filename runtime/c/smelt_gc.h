@@ -187,6 +187,16 @@ SMELT_INLINE size_t smelt_gc_length(const SmeltShape *shape, const SmeltValue *o
     return length;
 }
 
+/* How far ahead of its work a pass through the nursery asks for memory. */
+#define SMELT_GC_PREFETCH_BYTES 1024u
+
+/* Two lines of the cache, from an address that need not be valid. */
+SMELT_INLINE void smelt_gc_prefetch_lines(uintptr_t address) {
+    (void)address;
+    SMELT_GC_PREFETCH((void *)address);
+    SMELT_GC_PREFETCH((void *)(address + 64));
+}
+
 SMELT_INLINE size_t smelt_gc_size(const SmeltShape *shape, size_t length) {
     size_t size = (shape->size + length * shape->element_size + SMELT_TAG_MASK) & ~(size_t)SMELT_TAG_MASK;
     return size < SMELT_SMALLEST_OBJECT ? SMELT_SMALLEST_OBJECT : size;

@@ -203,6 +203,7 @@ SMELT_WEAK SmeltValue *smelt_heap_allocate(SmeltHeap *heap, uint32_t shape_index
         heap->limit - heap->next < SHORT_OBJECT) {
         return allocate_any(heap, shape_index, length);
     }
+    smelt_gc_prefetch_lines(heap->next + SMELT_GC_PREFETCH_BYTES);
     char *object = (char *)memset((char *)heap->next, 0, SHORT_OBJECT);
     heap->next += size;
     smelt_gc_header(object)->shape = shape_index;

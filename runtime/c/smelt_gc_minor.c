@@ -83,6 +83,8 @@ static SmeltValue *promote(SmeltHeap *heap, SmeltValue *object) {
     SmeltCollector *gc = heap->collector;
     SmeltHeader *header = smelt_gc_header(object);
     if (SMELT_UNLIKELY(gc->stress_period)) smelt_gc_verify(heap, object);
+    /* The gray stack gives the latest objects first, so survivors tend to be met in falling order. */
+    smelt_gc_prefetch_lines((uintptr_t)object - SMELT_GC_PREFETCH_BYTES);
     if (header->shape == 0) return smelt_gc_load(smelt_gc_link(object));
 
     const SmeltShape *shape = smelt_gc_shape(heap, object);
