@@ -2,6 +2,7 @@
 //!
 //! `cargo bench -- WORD` runs only the rows with that word in their names.
 
+mod editor;
 mod native;
 mod staging;
 
@@ -237,7 +238,7 @@ fn main() {
     bench.untyped();
     bench.compile_speed();
     bench.jit();
-    let rows: [(&str, &dyn Fn() -> String); 8] = [
+    let rows: [(&str, &dyn Fn() -> String); 9] = [
         ("JSON by a parsing expression grammar", &|| bench.json()),
         ("binary-trees at depth 18", &|| bench.binary_trees()),
         ("churn of 10 GB through 100 MB", &|| bench.churn()),
@@ -246,6 +247,7 @@ fn main() {
         ("hello world, stripped", &|| bench.hello_size()),
         ("check of hello world", &|| bench.check(&source("hello.sysmel"))),
         ("check of 50,000 lines", &|| bench.check_large()),
+        ("language server: an edit in 10,000 lines", &|| bench.edit_latency()),
     ];
     println!("| Measure | Result |\n|---|---|");
     for (name, measure) in rows.into_iter().filter(|(name, _)| bench.wants(name)) {

@@ -54,7 +54,7 @@ impl Slang {
     /// The headers that the class side writes.
     pub fn header_files(&self) -> Vec<File> {
         let files = self.module.header_files.iter();
-        files.map(|(name, text)| File { name: name.to_string().into(), text: text.to_string().into() }).collect()
+        files.map(|(name, text)| File { name: name.to_string(), text: text.to_string() }).collect()
     }
 
     /// `is_for_c` is false for the evaluator and the native back end.

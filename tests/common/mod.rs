@@ -32,7 +32,7 @@ pub fn smelt(folder: &Path) -> Command {
 /// Says that a check is left out, past the harness, which hides what a test prints.
 #[allow(dead_code, reason = "not every suite needs a tool")]
 pub fn skip(tool: &str, reason: &str) {
-    writeln!(std::io::stderr(), "skipped a check with {tool}, which {reason}").unwrap();
+    writeln!(std::io::stderr(), "skipped a check with {tool}, which {reason}").expect("stderr is open");
 }
 
 #[allow(dead_code, reason = "not every suite needs a tool")]

@@ -33,7 +33,8 @@ pub fn module(machine: Machine) -> Module {
 pub fn check<I: Instruction>(machine: Machine, assembler: &[&str], items: Vec<Item<I>>) {
     if let Some(tool) = [assembler[0], "llvm-objcopy", "llvm-readobj"].iter().find(|tool| which::which(tool).is_err()) {
         // The harness would hide what `eprintln!` prints.
-        return writeln!(std::io::stderr(), "skipped a check with {tool}, which is not installed").unwrap();
+        return writeln!(std::io::stderr(), "skipped a check with {tool}, which is not installed")
+            .expect("stderr is open");
     }
     let module = module(machine);
     // A line mark before each item tells where its bytes are.

@@ -49,7 +49,8 @@ fn arm64() {
 fn check(machine: Machine, compiler: &str, runner: &[&str]) {
     if let Some(tool) = runner.iter().chain([&compiler]).find(|tool| which::which(tool).is_err()) {
         // The harness would hide what `eprintln!` prints.
-        return writeln!(std::io::stderr(), "skipped a check with {tool}, which is not installed").unwrap();
+        return writeln!(std::io::stderr(), "skipped a check with {tool}, which is not installed")
+            .expect("stderr is open");
     }
     let seeds = std::env::var("SMELT_TEST_SEEDS").map_or(1, |count| count.parse().unwrap());
     for seed in 0..seeds {

@@ -147,7 +147,7 @@ impl Builder<'_> {
         let ty = if bytes == 8 { I64 } else { I32 };
         let access = Access { address, offset, bytes, signed: false, order: Order::Atomic, region: Region::ANY };
         let (old, new) = (self.emit(Op::Load(access), ty), self.value(ty, 1));
-        let expected = self.random.flip().then_some(old).unwrap_or_else(|| self.with_constant(Binary::Xor, old, 1));
+        let expected = if self.random.flip() { old } else { self.with_constant(Binary::Xor, old, 1) };
         match self.random.below(4) {
             0 => _ = self.emit(Op::Store(access, new), Void),
             1 => _ = self.emit(Op::Fence, Void),

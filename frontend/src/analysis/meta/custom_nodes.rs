@@ -67,15 +67,14 @@ impl Compiler {
                 analyzed = this.perform(subject.clone(), ANALYZE, &environment, span)?;
             }
             match subject {
-                Constant::Object(same) if analyzed == subject && is_final => {
-                    if this.field(same, "analyzedType") == Constant::Zero {
-                        return this.fail(span, format!("this `{name}` has answered itself, with no `analyzedType`"));
-                    }
-                }
-                _ if analyzed == subject => {
+                _ if analyzed != subject => {}
+                _ if !is_final => {
                     let message =
                         format!("this `{name}` has answered itself, so it must override `{}`", FOR_BACK_ENDS[0]);
                     return this.fail(span, message);
+                }
+                Constant::Object(same) if this.field(same, "analyzedType") == Constant::Zero => {
+                    return this.fail(span, format!("this `{name}` has answered itself, with no `analyzedType`"));
                 }
                 _ => {}
             }

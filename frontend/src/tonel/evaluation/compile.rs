@@ -174,7 +174,8 @@ impl<'a> Compiler<'a> {
                 Ok(self.closure(&parameters, span, |this| this.body(body))?.wrap(ExprKind::Cast, ANY))
             }
             Form::Array(elements) => {
-                let elements = self.expressions(&elements.to_vec())?;
+                let nodes = elements.to_vec();
+                let elements = self.expressions(&nodes)?;
                 let frame = self.frames.last_mut().expect("code is inside a function");
                 new_array(self.system, &mut frame.function, elements, span)
             }
