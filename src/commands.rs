@@ -68,7 +68,7 @@ pub fn run_main(session: &mut Session, options: &Run) -> Result<Option<Start>> {
             let message = format!("the native back end cannot run code for {} here", options.script.target.triple);
             return Err(Failure::with_help(
                 message,
-                "name an emulator with `--runner`, or use `--backend eval` or `smelt build`",
+                "name an emulator with `--runner`, and add `--backend c` unless the processor is x86-64 or AArch64",
             ));
         }
     };

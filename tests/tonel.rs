@@ -137,7 +137,7 @@ fn classes_that_do_not_fit_together_are_refused() {
         ("--class Odd Odd.class.st", 1, "expected a collection, but this gives an instance of `SmallInteger`"),
         ("--class Path Path.class.st", 1, "`../up` cannot name a file"),
         ("--class Stray Stray.class.st", 1, "this method says `Other`, but its file is for `Stray`"),
-        ("--class A empty", 1, "holds no Tonel file"),
+        ("--class A empty", 1, "holds no `.sysmel` or `.st` file"),
         ("--class A absent", 1, "cannot read `absent`"),
         ("twice", 1, "name the one to translate with `--class`"),
         ("--class A twice --option X", 2, "expected NAME=VALUE"),

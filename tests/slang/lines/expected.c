@@ -20,20 +20,20 @@ EXPORT(sqInt) sumOfSquaresTo(sqInt last);
 
 /* Answers 1 + 4 + 9 and so on.
  * It cannot * / end early. */
-#line 6 "./Case.class.st"
+#line 6 "Case.class.st"
 EXPORT(sqInt) sumOfSquaresTo(sqInt last) {
 #line 11
     sqInt sum = 0;
-#line 5 "./Base.class.st"
+#line 5 "Base.class.st"
     sqInt next = 1;
     while (next <= last) {
         sqInt each = next;
         /* Each is at least 1. */
-#line 13 "./Case.class.st"
+#line 13 "Case.class.st"
         sum += each * each;
-#line 8 "./Base.class.st"
+#line 8 "Base.class.st"
         next++;
     }
-#line 14 "./Case.class.st"
+#line 14 "Case.class.st"
     return sum;
 }
