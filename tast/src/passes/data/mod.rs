@@ -16,6 +16,7 @@ mod collecting;
 mod dispatch;
 mod flow;
 mod image;
+mod nesting;
 mod objects;
 mod ref_lives;
 mod refs;
@@ -46,6 +47,8 @@ const STEPS: &[fn(&mut Lowering)] = &[
     image::finish,
     shapes::finish,
     shipping::finish,
+    // After the roots, which need each call that may collect to be a statement.
+    nesting::restore,
     // Last, so that it sees every global.
     restart::define,
 ];
