@@ -41,12 +41,16 @@ pub fn is_installed(tool: &str) -> bool {
 }
 
 pub fn run(command: &mut Command, input: &[u8]) -> Outcome {
+    run_within(TIME_LIMIT, command, input)
+}
+
+pub fn run_within(limit: Duration, command: &mut Command, input: &[u8]) -> Outcome {
     let [mut stdin, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
     stdin.write_all(input).unwrap();
     stdin.rewind().unwrap();
     command.stdin(stdin).stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
     let mut child = command.spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
-    let status = child.wait_timeout(TIME_LIMIT).unwrap().unwrap_or_else(|| {
+    let status = child.wait_timeout(limit).unwrap().unwrap_or_else(|| {
         child.kill().unwrap();
         child.wait().unwrap()
     });
