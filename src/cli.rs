@@ -196,6 +196,9 @@ pub struct Build {
     /// What makes the machine code [default: c, or native for `--emit asm`]
     #[arg(long, value_enum)]
     backend: Option<Backend>,
+    /// Print how long each stage took (the format is unstable)
+    #[arg(long)]
+    pub timings: bool,
     /// Give a library NAME_start, NAME_stop, NAME_error, NAME_retain and NAME_release
     #[arg(long, value_name = "NAME", value_parser = api_name, conflicts_with = "class", help_heading = C_PROJECT)]
     pub api: Option<String>,

@@ -8,7 +8,7 @@ use crate::memory::{self, Start};
 use crate::session::{self, Session};
 use crate::toolchain::{self, Toolchain};
 use crate::user_passes::Extensions;
-use crate::{code_server, companions, console, inputs, native, output, syntax, tools};
+use crate::{code_server, companions, console, inputs, native, output, stages, syntax, tools};
 use clap::CommandFactory;
 use smelt_tast::{Linkage, Program, heap};
 use std::mem::ManuallyDrop;
@@ -20,7 +20,7 @@ use std::{env, fs};
 pub fn execute(command: &Command) -> Result<Option<Start>> {
     match command {
         Command::Run(options) => return run(options),
-        Command::Build(options) => build(options),
+        Command::Build(options) => stages::watch(options.timings, || build(options)),
         Command::Check(options) => check(options),
         Command::Dump(options) => crate::dump::run(options),
         Command::Test(options) => return tools::test::run(options),

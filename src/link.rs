@@ -2,11 +2,11 @@
 //!
 //! Invariant: the work is done in a temporary folder whose path never reaches the product.
 
-use crate::cache;
 use crate::cli::{CFlags, Code, Emit};
 use crate::failure::{Failure, Result};
 use crate::toolchain::{self, Platform, Toolchain};
 use crate::user_passes::Extensions;
+use crate::{cache, stages};
 use smelt_cast::File;
 use smelt_tast::{Function, Linkage, Program};
 use std::collections::BTreeSet;
@@ -22,6 +22,7 @@ const MISSING_HOOK: &str = "a freestanding program defines the hooks that it nee
 
 /// All the C of a program: its own file first, then headers and the runtime.
 pub fn c_folder(extensions: &Extensions, program: &Program, code: &Code, emit: Emit) -> Result<Vec<File>> {
+    stages::begin("writing C");
     let options = smelt_cast::Options {
         line_directives: code.debug,
         stack_guard: !code.no_stack_guard,
@@ -112,6 +113,7 @@ impl<'a> Workshop<'a> {
     }
 
     fn link_with(&self, files: &[File], program: impl FnOnce() -> Result<Vec<PathBuf>>) -> Result<PathBuf> {
+        stages::begin("compiling C");
         files.iter().try_for_each(|file| self.write(&file.name, file.text.as_bytes()).map(drop))?;
         let (sources, headers): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| file.name.ends_with(".c"));
         let headers = &headers;
@@ -123,6 +125,7 @@ impl<'a> Workshop<'a> {
             let runtime: Result<Vec<PathBuf>> = runtime.collect();
             Result::Ok([program?, runtime?].concat())
         })?;
+        stages::begin("linking");
         self.link(&objects)
     }
 

@@ -25,6 +25,7 @@ mod native;
 mod output;
 mod report;
 mod session;
+mod stages;
 mod syntax;
 mod target;
 mod tonel;

@@ -5,7 +5,7 @@ use crate::failure::{Failure, Result};
 use crate::link::{self, Workshop};
 use crate::toolchain::Toolchain;
 use crate::user_passes::Extensions;
-use crate::{console, output, report, session};
+use crate::{console, output, report, session, stages};
 use smelt_cast::File;
 use smelt_frontend::Diagnostic;
 use smelt_native::pipeline::{self, Error, Listing};
@@ -41,6 +41,7 @@ pub fn compile(
     destination: Destination,
     main: bool,
 ) -> Result<Compiled> {
+    stages::begin("making machine code");
     let options = options(code, destination, main);
     extensions.apply(|hooks| pipeline::compile(program, &options, hooks).map_err(|error| failure(program, error)))
 }

@@ -8,7 +8,7 @@ use crate::host::{Access, SystemHost};
 use crate::image_builder::Images;
 use crate::tonel::Slang;
 use crate::user_passes::{Extensions, Schedule};
-use crate::{console, inputs, native, report};
+use crate::{console, inputs, native, report, stages};
 use smelt_frontend::{Compiler, Diagnostic, Halt};
 use smelt_tast::hooks::{Fault, Level};
 use smelt_tast::{Misfit, Program, Sources, passes};
@@ -41,6 +41,7 @@ impl Session {
     }
 
     pub fn load_with(script: &Script, host: SystemHost, format: MessageFormat) -> Result<Session> {
+        stages::begin("parsing, analysing and evaluating");
         let opened = host.opened.clone();
         let front_end = if let Some(class) = &script.class {
             FrontEnd::Slang(Box::new(Slang::load(script, class, host, format)?))
@@ -149,6 +150,7 @@ impl Session {
 
     /// What `main` and the exports reach, ready for a back end.
     pub fn lower(&mut self, code: &Code, backend: Backend) -> Result<Program> {
+        stages::begin("tracing");
         let program = match &mut *self.front_end {
             FrontEnd::Sysmel(compiler) => step(compiler, self.format, |it| it.trace(backend == Backend::C))?,
             FrontEnd::Slang(slang) => slang.translate(backend == Backend::C, self.format)?,
@@ -166,12 +168,14 @@ impl Session {
 
 /// Runs the passes on a traced program.
 pub fn lower_program(mut program: Program, code: &Code, backend: Backend, extensions: &Extensions) -> Result<Program> {
+    stages::begin("running the passes");
     if code.debug && code.level == 0 && backend == Backend::Native {
         passes::watch::run(&mut program);
     }
     let options = passes::Options { optimize: code.level > 0, verify: verifies(), names_for_c: backend == Backend::C };
     let watched = env::var("SMELT_DUMP_AFTER").ok();
-    let mut observe = |pass: &str, program: &Program| {
+    let mut observe = |pass: &'static str, program: &Program| {
+        stages::step_ended(pass);
         if watched.as_deref() == Some(pass) {
             let functions: Vec<_> = program.functions.ids().collect();
             console::print_error(&smelt_tast::print::functions(program, &functions));

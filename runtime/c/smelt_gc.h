@@ -77,6 +77,8 @@ typedef struct {
     SmeltValue *note;
 } SmeltWatch;
 
+typedef enum { SMELT_GC_BEGINS, SMELT_GC_MINOR_ENDS, SMELT_GC_MAJOR_ENDS } SmeltEvent;
+
 struct SmeltCollector {
     char *nursery;
     uint32_t mark;
@@ -111,6 +113,9 @@ struct SmeltCollector {
     void *code_maker;
     void (*free_code)(SmeltCollector *gc, bool all);
 
+    /* Of smelt_gc_statistics.c, if they are wanted. */
+    void (*note)(const SmeltCollector *gc, SmeltEvent event);
+
     /* Under stress `next` and `limit` stay 0, and the young objects lie from `stress_start` to `stress_next`. */
     unsigned long stress_period;
     unsigned long stress_count;
@@ -142,6 +147,9 @@ SMELT_API char *smelt_gc_new_block(SmeltCollector *gc, SmeltCells *cells);
 SMELT_API char *smelt_gc_try_large(SmeltCollector *gc, size_t size, size_t alignment);
 SMELT_API void smelt_gc_sweep(SmeltCollector *gc);
 SMELT_API void smelt_gc_free_old(SmeltCollector *gc);
+
+/* smelt_gc_statistics.c */
+SMELT_API void smelt_gc_start_statistics(SmeltHeap *heap);
 
 /* smelt_gc_holds.c */
 SMELT_API void smelt_gc_visit_young_holds(SmeltHeap *heap, SmeltVisit *visit);

@@ -82,6 +82,7 @@ SMELT_WEAK SmeltCollector *smelt_gc_start(SmeltHeap *heap) {
         heap->next = heap->young;
         heap->limit = heap->young + size;
     }
+    smelt_gc_start_statistics(heap);
     return gc;
 }
 

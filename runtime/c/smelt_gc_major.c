@@ -68,4 +68,5 @@ SMELT_WEAK void smelt_gc_major(SmeltHeap *heap) {
     smelt_gc_queue_dead(gc);
     if (gc->free_code != NULL) gc->free_code(gc, false);
     smelt_gc_sweep(gc);
+    if (gc->note != NULL) gc->note(gc, SMELT_GC_MAJOR_ENDS);
 }

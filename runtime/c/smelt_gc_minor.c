@@ -113,6 +113,7 @@ SMELT_INLINE void forward(SmeltHeap *heap, char *slot) {
 
 SMELT_WEAK void smelt_gc_minor(SmeltHeap *heap) {
     SmeltCollector *gc = heap->collector;
+    if (gc->note != NULL) gc->note(gc, SMELT_GC_BEGINS);
     smelt_gc_visit_variables(heap, forward);
     smelt_gc_visit_young_holds(heap, forward);
     for (size_t index = 0; index < gc->remembered.count; index++) {
@@ -135,4 +136,5 @@ SMELT_WEAK void smelt_gc_minor(SmeltHeap *heap) {
     } else {
         heap->next = heap->young;
     }
+    if (gc->note != NULL) gc->note(gc, SMELT_GC_MINOR_ENDS);
 }

@@ -20,6 +20,7 @@ pub const RUNTIME_FILES: &[&str] = &[
     "smelt_gc_minor.c",
     "smelt_gc_objects.c",
     "smelt_gc_old.c",
+    "smelt_gc_statistics.c",
 ];
 
 /// The runtime's file that defines `Service::CompileCode`.
