@@ -31,7 +31,7 @@ impl Width {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SmallOperation {
     Add,
     Subtract,
@@ -62,7 +62,7 @@ impl SmallOperation {
 }
 
 /// What a method of `Integer` does with two `SmallInteger`s.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Shortcut {
     Arithmetic(SmallOperation),
     Comparison(Orders),
@@ -84,7 +84,7 @@ impl Shortcut {
 }
 
 /// Which of less, equal and greater satisfy a comparison.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Orders(u8);
 
 impl Orders {
@@ -174,6 +174,9 @@ pub enum Op {
     Store { from: Register, base: Register, offset: u32, format: Format },
     LoadElement { to: Register, object: Register, index: Register, start: u32, format: Format, checked: bool },
     StoreElement { from: Register, object: Register, index: Register, start: u32, format: Format, checked: bool },
+    ElementRef { to: Register, object: Register, index: Register, start: u32, stride: u32, checked: bool },
+    /// The arguments of `call` are those of the primitive.
+    CopyElements { call: Call },
     /// Moves a ref by so many elements.
     Index { to: Register, base: Register, index: Register, stride: u32 },
     Copy { destination: Register, source: Register, size: u32 },
@@ -191,7 +194,6 @@ pub enum Op {
 
     CheckNil { value: Register },
     CheckIndex { index: Register, length: u64 },
-    CheckElement { object: Register, index: Register },
     /// For an unmanaged `ty`, which takes neither subtypes nor nil.
     CheckBox { value: Register, ty: TypeId },
     CheckKindOf { value: Register, ty: TypeId },
@@ -212,7 +214,7 @@ pub enum Op {
     Call { call: Call, function: FunctionId },
     ApplyClosure { call: Call },
     ApplyPointer { call: Call },
-    Send { call: Call, message: MessageId },
+    Send { call: Call, message: MessageId, is_dropped: bool },
     Return { from: Register },
     /// Counts calls, until the function is worth compiling again.
     Warm { function: FunctionId },
@@ -302,6 +304,15 @@ impl SwitchTable {
     }
 }
 
+/// An instruction on `SmallInteger`s that stands before a send. It is in the code only while the send is known to reach
+/// the library's method, which a program may replace.
+pub struct Guess {
+    pub pc: Pc,
+    pub op: Op,
+    pub message: MessageId,
+    pub shortcut: Shortcut,
+}
+
 pub struct Code {
     pub ops: Vec<Op>,
     pub sites: Vec<Site>,
@@ -310,6 +321,7 @@ pub struct Code {
     pub landings: Vec<Landing>,
     pub switches: Vec<SwitchTable>,
     pub faults: Vec<Fault>,
+    pub guesses: Vec<Guess>,
     /// Where each function starts, or 0.
     pub entries: Vec<Pc>,
 }
@@ -330,6 +342,7 @@ impl Code {
             landings: vec![Landing { target: 0, roots: 0 }],
             switches: Vec::new(),
             faults: Vec::new(),
+            guesses: Vec::new(),
             entries: Vec::new(),
         }
     }
@@ -363,5 +376,6 @@ impl Code {
         self.landings.truncate(landings);
         self.switches.truncate(switches);
         self.faults.truncate(faults);
+        self.guesses.truncate(self.guesses.partition_point(|guess| (guess.pc as usize) < ops));
     }
 }

@@ -219,6 +219,12 @@ impl Heap {
         self.copy(copy, value, size).map_or(word::NIL, |()| copy)
     }
 
+    /// The error is the object that lacks some.
+    pub fn copy_elements(&mut self, [to, to_start, from, from_start, count]: [Word; 5]) -> Result<(), Word> {
+        let (first, size) = self.elements(to, to_start, count).ok_or(to)?;
+        self.copy(first, self.elements(from, from_start, count).ok_or(from)?.0, size)
+    }
+
     /// A ref to the first of a run of an object's elements, and the run's size, if the object has them all.
     pub fn elements(&self, object: Word, start: u64, count: u64) -> Option<(Word, usize)> {
         let block = self.block(object);

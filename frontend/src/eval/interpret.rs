@@ -8,6 +8,7 @@ use super::address::Gone;
 use super::bytecode::{Call, Op, Pc, Shortcut};
 use super::collect::Holds;
 use super::heap::{Heap, Role};
+use super::lookups::Route;
 use super::stack::{Fault, Frame, Stack, WINDOW};
 use super::word::{self, Format, NIL, Word, block_of, offset_of, reference};
 use smelt_tast::{Check, FunctionId, MessageId, Primitive, Program, TypeId, Types, fold};
@@ -138,6 +139,14 @@ impl Machine {
                     own = window(registers, base);
                 }};
             }
+            macro_rules! apply {
+                ($call:expr) => {{
+                    let (call, closure) = ($call, heap.block(r!($call.window)));
+                    trap_unless!(closure.role == Role::Closure, failed(Check::Nil, Check::NIL_MESSAGE));
+                    let function = FunctionId(closure.detail);
+                    enter!(call, function)
+                }};
+            }
 
             let op = &ops[pc];
             pc += 1;
@@ -247,6 +256,18 @@ impl Machine {
                     let offset = start as usize + index as usize * format.size();
                     through!(object, heap.store(r!(object), offset, format, r!(from)))
                 }
+                Op::ElementRef { to, object, index, start, stride, checked } => {
+                    trap_unless!(
+                        r!(index) < heap.block(r!(object)).detail.into(),
+                        bad_element(heap, r!(object), checked)
+                    );
+                    r!(to) = r!(object).wrapping_add(Word::from(start) + r!(index) * Word::from(stride))
+                }
+                Op::CopyElements { call } => {
+                    if let Err(short) = heap.copy_elements([1, 2, 3, 4, 5].map(|index| r!(call.window + index))) {
+                        break Trap::Fault(heap.bad_reference(short));
+                    }
+                }
                 Op::Index { to, base, index, stride } => {
                     let offset = offset_of(r!(base)) as i128 + i128::from(r!(index) as i64) * i128::from(stride);
                     r!(to) = reference(block_of(r!(base)), through!(base, u32::try_from(offset).ok()))
@@ -295,9 +316,6 @@ impl Machine {
                 Op::CheckIndex { index, length } => {
                     trap_unless!(r!(index) < length, failed(Check::Bounds, Check::BOUNDS_MESSAGE))
                 }
-                Op::CheckElement { object, index } => {
-                    trap_unless!(r!(index) < heap.block(r!(object)).detail.into(), bad_element(heap, r!(object), true))
-                }
                 Op::CheckBox { value, ty } => {
                     let actual = heap.type_of(r!(value));
                     let actual = if matches!(actual, TypeId::TRUE | TypeId::FALSE) { TypeId::BOOLEAN } else { actual };
@@ -340,22 +358,24 @@ impl Machine {
                 Op::SmallInteger { to, from } => r!(to) = word::small_integer(r!(from) as i64),
 
                 Op::Call { call, function } => enter!(call, function),
-                Op::ApplyClosure { call } => {
-                    let closure = heap.block(r!(call.window));
-                    trap_unless!(closure.role == Role::Closure, failed(Check::Nil, Check::NIL_MESSAGE));
-                    let function = FunctionId(closure.detail);
-                    enter!(call, function)
-                }
+                Op::ApplyClosure { call } => apply!(call),
                 Op::ApplyPointer { call } => {
                     let function = or_trap!(heap.function_at(r!(call.window)), no_function(r!(call.window)));
                     enter!(call, function)
                 }
-                Op::Send { call, message } => {
+                Op::Send { call, message, is_dropped } => {
                     let receiver = heap.type_of(r!(call.window + 1));
                     let method = or_trap!(lookups.find((message, receiver)), Trap::Lookup(call, message, receiver));
-                    match method.shortcut.and_then(|it| it.apply(r!(call.window + 1), r!(call.window + 2), unused)) {
-                        Some(result) => r!(call.to) = result,
-                        None => enter!(call, method.function),
+                    match method.route {
+                        Route::Integers { shortcut, is_managed: true }
+                            if let Some(result) = shortcut.apply(r!(call.window + 1), r!(call.window + 2), unused) =>
+                        {
+                            r!(call.to) = result
+                        }
+                        Route::Closure { boxes } if is_dropped || !boxes => {
+                            apply!(Call { to: call.to, window: call.window + 1, count: call.count - 1 })
+                        }
+                        _ => enter!(call, method.function),
                     }
                 }
                 Op::Return { from } => {

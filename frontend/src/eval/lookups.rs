@@ -1,6 +1,6 @@
 //! What the embedder has answered about sends, until a method is added or replaced.
 
-use super::bytecode::Shortcut;
+use super::bytecode::{Code, Op, Shortcut};
 use rustc_hash::FxHashMap;
 use smelt_tast::{FunctionId, MessageId, TypeId};
 
@@ -11,7 +11,22 @@ type Key = (MessageId, TypeId);
 #[derive(Clone, Copy)]
 pub struct Method {
     pub function: FunctionId,
-    pub shortcut: Option<Shortcut>,
+    pub route: Route,
+}
+
+/// What a send can do in place of calling its method.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    Call,
+    /// For `SmallInteger`s, if the result is a managed value.
+    Integers {
+        shortcut: Shortcut,
+        is_managed: bool,
+    },
+    /// The method passes its arguments to its receiver, and may box the answer.
+    Closure {
+        boxes: bool,
+    },
 }
 
 pub struct Lookups {
@@ -45,13 +60,27 @@ impl Lookups {
         Some(method)
     }
 
-    pub fn remember(&mut self, key: Key, method: Method) {
+    pub fn remember(&mut self, key: Key, method: Method, code: &mut Code) {
         self.all.insert(key, method);
+        if let Route::Integers { .. } = method.route {
+            self.settle_guesses(code, 0);
+        }
     }
 
-    pub fn forget(&mut self) {
-        for key in std::mem::take(&mut self.all).into_keys() {
-            self.recent[row(key)] = None;
+    pub fn forget(&mut self, code: &mut Code) {
+        let all = std::mem::take(&mut self.all);
+        all.keys().for_each(|&key| self.recent[row(key)] = None);
+        if all.values().any(|method| matches!(method.route, Route::Integers { .. })) {
+            self.settle_guesses(code, 0);
+        }
+    }
+
+    /// Puts each guess from the `first` on in the code, or takes it out.
+    pub fn settle_guesses(&self, code: &mut Code, first: usize) {
+        for guess in &code.guesses[first..] {
+            let route = self.all.get(&(guess.message, TypeId::SMALL_INTEGER)).map(|method| method.route);
+            let holds = matches!(route, Some(Route::Integers { shortcut, .. }) if shortcut == guess.shortcut);
+            code.ops[guess.pc as usize] = if holds { guess.op } else { Op::Move { to: 0, from: 0 } };
         }
     }
 }

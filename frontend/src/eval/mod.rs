@@ -187,7 +187,7 @@ impl Machine {
 
     /// Drops what it remembers of `Embedder::resolve`, since a method has been added or replaced. It is cheap.
     pub fn forget_lookups(&mut self) {
-        self.lookups.forget();
+        self.lookups.forget(&mut self.code);
         self.performed = FxHashMap::default();
     }
 }

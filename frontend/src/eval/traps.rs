@@ -167,8 +167,8 @@ impl Driver<'_> {
         let function = self.0.resolve(message, receiver)?;
         self.entry(function)?;
         let (machine, program, _) = self.0.parts();
-        let shortcut = compile::forwarded_shortcut(program, function);
-        machine.lookups.remember((message, receiver), Method { function, shortcut });
+        let method = Method { function, route: compile::route(program, function) };
+        machine.lookups.remember((message, receiver), method, &mut machine.code);
         Ok(function)
     }
 
@@ -202,14 +202,14 @@ impl Driver<'_> {
     fn primitive(&mut self, call: Call, primitive: Primitive) -> Result<(), Fault> {
         let (machine, program, _) = self.0.parts();
         let registers = call.window as usize + 1..call.window as usize + 1 + call.count as usize;
-        let mut arguments = [0; 5];
+        let mut arguments = [0; 3];
         arguments.iter_mut().zip(&machine.stack.window()[registers.clone()]).for_each(|(to, from)| *to = *from);
         let result = match primitive {
             Primitive::Unwind => return machine.unwind(),
             Primitive::Perform => return self.perform(call),
             Primitive::Position => machine.position(program),
             Primitive::Abort => {
-                let [text, length, position, ..] = arguments;
+                let [text, length, position] = arguments;
                 let message = String::from_utf8_lossy(machine.heap.read(text, length)?).into_owned();
                 let trace = machine.traces.remove(&position).unwrap_or_else(|| machine.trace(program));
                 return Err(Stop::Failed(Box::new(Failure { message, help: None, trace })).into());
@@ -241,7 +241,7 @@ impl Driver<'_> {
 }
 
 impl Machine {
-    fn heap_primitive(&mut self, primitive: Primitive, arguments: [Word; 5]) -> Result<Word, Fault> {
+    fn heap_primitive(&mut self, primitive: Primitive, arguments: [Word; 3]) -> Result<Word, Fault> {
         let [first, second, ..] = arguments;
         let (heap, block) = (&mut self.heap, block_of(first));
         match primitive {
@@ -254,12 +254,6 @@ impl Machine {
                 let size = word::object(first).map_or(0, |_| heap.block(first).bytes.len());
                 self.make_room(size as u64)?;
                 return Ok(self.heap.shallow_copy(first));
-            }
-            Primitive::CopyElements => {
-                let [to, to_start, from, from_start, count] = arguments;
-                let run = |object, start| heap.elements(object, start, count).ok_or_else(|| heap.bad_reference(object));
-                let ((to, size), (from, _)) = (run(to, to_start)?, run(from, from_start)?);
-                heap.copy(to, from, size).map_err(|short| heap.bad_reference(short))?;
             }
             Primitive::Collect => self.collect(),
             Primitive::Pin | Primitive::Unpin if word::object(first).is_none() => {}

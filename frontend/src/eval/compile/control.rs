@@ -1,8 +1,8 @@
 //! Blocks, branches, loops and jumps. Each hands its goal on to the parts that give it its value.
 
-use super::integers::shortcut;
+use super::integers::IntegerOperation;
 use super::{Compiler, Goal, Mark};
-use crate::eval::bytecode::{Landing, Op, Pc, Register, Shortcut, SwitchTable};
+use crate::eval::bytecode::{Landing, Op, Pc, Register, SwitchTable};
 use crate::eval::stack::Fault;
 use smelt_tast::{Case, Expr, ExprKind, LabelId, Loop, Primitive, TypeId};
 
@@ -76,7 +76,13 @@ impl Compiler<'_> {
             Goal::Drop if matches!(expr.kind, ExprKind::Constant(_) | ExprKind::Local(_)) => {}
             Goal::Drop => {
                 let to = self.temporary();
-                self.value(expr, to);
+                match &self.unchanged(expr).kind {
+                    ExprKind::Send { message, arguments } if expr.ty != TypeId::NEVER => {
+                        let call = self.arguments(None, arguments, to);
+                        self.emit(Op::Send { call, message: *message, is_dropped: true });
+                    }
+                    _ => self.value(expr, to),
+                }
             }
             Goal::Branch { sense, target } => self.test(expr, sense, target),
             Goal::Return => {
@@ -125,10 +131,8 @@ impl Compiler<'_> {
             ExprKind::Primitive { primitive, arguments } if self.is_jump(*primitive, arguments) => {
                 self.compare(*primitive, arguments, sense, target)
             }
-            ExprKind::Call { function, arguments }
-                if let Some(comparison @ Shortcut::Comparison(_)) = shortcut(self.program, *function) =>
-            {
-                self.integer_call(comparison, *function, arguments, Goal::Branch { sense, target })
+            _ if let Some(comparison) = IntegerOperation::of(self.program, expr) => {
+                self.integer_operation(comparison, Goal::Branch { sense, target })
             }
             ExprKind::IsKindOf { value, ty } => {
                 let value = self.operand(value, []);

@@ -1,22 +1,26 @@
 //! The commonest operations of `Integer`, each as one instruction.
 //!
 //! Invariant: such an instruction only does what the library's method would for small operands and a small result.
-//! In any other case it goes on to a call of that method, which it otherwise skips.
+//! In any other case it goes on to a call of that method or to a send, which it otherwise skips.
 
 use super::locals::Binding;
 use super::{Compiler, Goal};
-use crate::eval::bytecode::{Call, Op, Orders, Register, Shortcut, SmallOperation};
+use crate::eval::bytecode::{Call, Guess, Op, Orders, Pc, Register, Shortcut, SmallOperation};
 use crate::eval::collect::Holds;
-use crate::eval::word;
-use smelt_tast::{Expr, ExprKind, FunctionId, Program, TypeId};
+use crate::eval::word::{self, Format};
+use smelt_tast::{Expr, ExprKind, FunctionId, MessageId, Program, TypeId};
 
 pub fn shortcut(program: &Program, function: FunctionId) -> Option<Shortcut> {
     let function = &program.functions[function];
     if function.owner != Some(TypeId::INTEGER) || !program.sources.is_library(function.span) {
         return None;
     }
+    by_selector(&function.name)
+}
+
+fn by_selector(selector: &str) -> Option<Shortcut> {
     let comparison = |less, equal, greater| Shortcut::Comparison(Orders::new(less, equal, greater));
-    Some(match &*function.name {
+    Some(match selector {
         "+" => Shortcut::Arithmetic(SmallOperation::Add),
         "-" => Shortcut::Arithmetic(SmallOperation::Subtract),
         "*" => Shortcut::Arithmetic(SmallOperation::Multiply),
@@ -35,34 +39,47 @@ pub fn shortcut(program: &Program, function: FunctionId) -> Option<Shortcut> {
     })
 }
 
-/// That of a function which serves a dynamic send by passing both its arguments to such a method.
-pub fn forwarded_shortcut(program: &Program, function: FunctionId) -> Option<Shortcut> {
-    /// A `SmallInteger` passes through each of these unchanged.
-    fn bare<'e>(program: &Program, expr: &'e Expr) -> &'e ExprKind {
-        match &expr.kind {
-            ExprKind::Cast(inner) => bare(program, inner),
+/// Arithmetic that answers a managed value, or a comparison that answers a `Boolean`.
+pub struct IntegerOperation<'e> {
+    pub shortcut: Shortcut,
+    arguments: &'e [Expr],
+    otherwise: Otherwise,
+}
 
-            ExprKind::Call { function, arguments } if *program.functions[*function].name == *"__integerArgument" => {
-                bare(program, &arguments[0])
+#[derive(Clone, Copy)]
+enum Otherwise {
+    Call(FunctionId),
+    /// It `narrows` if it answers a managed value, which must be a `Boolean`.
+    Send {
+        message: MessageId,
+        narrows: bool,
+    },
+}
+
+impl<'e> IntegerOperation<'e> {
+    pub fn of(program: &Program, expr: &'e Expr) -> Option<IntegerOperation<'e>> {
+        let (operation, narrows) = match &expr.kind {
+            ExprKind::Call { function, arguments } => {
+                let otherwise = Otherwise::Call(*function);
+                return Some(IntegerOperation { shortcut: shortcut(program, *function)?, arguments, otherwise });
             }
-            other => other,
-        }
+            ExprKind::Narrow(answer) if expr.ty == TypeId::BOOLEAN => (&**answer, true),
+            _ => (expr, false),
+        };
+        let ExprKind::Send { message, arguments } = &operation.kind else { return None };
+        let is_dynamic = arguments.len() == 2 && arguments.iter().all(|each| each.ty == TypeId::ANY);
+        let shortcut = by_selector(&program.messages[*message].selector).filter(|shortcut| match shortcut {
+            Shortcut::Arithmetic(_) => is_dynamic && expr.ty == TypeId::ANY,
+            Shortcut::Comparison(_) => is_dynamic && expr.ty == TypeId::BOOLEAN,
+        })?;
+        Some(IntegerOperation { shortcut, arguments, otherwise: Otherwise::Send { message: *message, narrows } })
     }
-    let function = &program.functions[function];
-    let (answer, is_boxed) = match bare(program, function.body.as_ref()?) {
-        ExprKind::Box(truth) => (bare(program, truth), true),
-        answer => (answer, false),
-    };
-    let ExprKind::Call { function: method, arguments } = answer else { return None };
-    let passed =
-        arguments.iter().map(|each| if let ExprKind::Local(local) = bare(program, each) { Some(local) } else { None });
-    let forwards = passed.eq(function.parameters.iter().map(Some));
-    shortcut(program, *method).filter(|found| forwards && is_boxed == matches!(found, Shortcut::Comparison(_)))
 }
 
 impl Compiler<'_> {
     /// `goal` is `Into` for arithmetic, and `Branch` for a comparison.
-    pub(super) fn integer_call(&mut self, shortcut: Shortcut, function: FunctionId, arguments: &[Expr], goal: Goal) {
+    pub(super) fn integer_operation(&mut self, operation: IntegerOperation, goal: Goal) {
+        let IntegerOperation { shortcut, arguments, otherwise } = operation;
         let left = self.operand(&arguments[0], &arguments[1..]);
         let mut right = self.borrow(&arguments[1], []);
         let short = match right {
@@ -99,7 +116,10 @@ impl Compiler<'_> {
         }
         let first = self.code.ops.len();
         self.emit(op);
-        self.slow_call(function, [Binding::Register(left), right], goal);
+        if let Otherwise::Send { message, .. } = otherwise {
+            self.code.guesses.push(Guess { pc: first as Pc, op, message, shortcut });
+        }
+        self.slow_call(otherwise, [Binding::Register(left), right], goal);
         let length = self.code.ops.len() - first - 1;
         if let Op::AddSmallConstant { skip, .. }
         | Op::SmallArithmetic { skip, .. }
@@ -110,7 +130,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn slow_call(&mut self, function: FunctionId, arguments: [Binding; 2], goal: Goal) {
+    fn slow_call(&mut self, otherwise: Otherwise, arguments: [Binding; 2], goal: Goal) {
         let window = self.temporary();
         for argument in arguments {
             self.compute(Holds::Managed, |to| match argument {
@@ -119,7 +139,15 @@ impl Compiler<'_> {
             });
         }
         let to: Register = if let Goal::Into(to) = goal { to } else { window };
-        self.emit(Op::Call { call: Call { to, window, count: 2 }, function });
+        let call = Call { to, window, count: 2 };
+        self.emit(match otherwise {
+            Otherwise::Call(function) => Op::Call { call, function },
+            Otherwise::Send { message, .. } => Op::Send { call, message, is_dropped: false },
+        });
+        if let Otherwise::Send { narrows: true, .. } = otherwise {
+            self.emit(Op::CheckBox { value: to, ty: TypeId::BOOLEAN });
+            self.emit(Op::Unbox { to, from: to, format: Format::of(self.program, TypeId::BOOLEAN) });
+        }
         if let Goal::Branch { sense, target } = goal {
             self.jump_on(to, sense, target);
         }

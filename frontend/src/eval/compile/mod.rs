@@ -9,10 +9,11 @@ mod integers;
 mod locals;
 mod places;
 mod primitives;
+mod routes;
 mod values;
 
 pub use calls::{wanted, wanted_in_loops};
-pub use integers::forwarded_shortcut;
+pub use routes::route;
 
 use super::Machine;
 use super::bytecode::{Code, Context, Op, Pc, Register, Root, Site};
@@ -78,7 +79,8 @@ struct Compiler<'a> {
 
 /// Answers where the code starts.
 pub fn compile(machine: &mut Machine, program: &Program, function: &Function, tier: Tier) -> Pc {
-    let Machine { heap, code, limits, .. } = machine;
+    let Machine { heap, code, limits, lookups, .. } = machine;
+    let first_guess = code.guesses.len();
     let (start, first_switch, first_landing) = (code.ops.len(), code.switches.len(), code.landings.len());
     let body = Body::new(program, function, add_context(code, program, function, 0, Span::NONE));
     let mut compiler = Compiler {
@@ -110,6 +112,8 @@ pub fn compile(machine: &mut Machine, program: &Program, function: &Function, ti
     for target in code.ops[start..].iter_mut().filter_map(Op::target_mut).chain(cases).chain(landings) {
         *target = labels[*target as usize].0;
     }
+    code.guesses[first_guess..].iter_mut().for_each(|guess| guess.op = code.ops[guess.pc as usize]);
+    lookups.settle_guesses(code, first_guess);
     // `receive_arguments` has left room for one instruction.
     code.ops[start] = match tier {
         _ if out_of_registers => {

@@ -215,9 +215,7 @@ impl Compiler<'_> {
             }
             Location::Raw { base, offset } => self.compute(Holds::Reference, |to| Op::Locate { to, base, offset }),
             Location::Element { object, index, start, stride, checked } => {
-                self.emit(if checked { Op::CheckElement { object, index } } else { Op::CheckNil { value: object } });
-                let base = self.compute(Holds::Reference, |to| Op::Index { to, base: object, index, stride });
-                self.reference(Location::Block { base, offset: start, may_be_nil: false }, ty)
+                self.compute(Holds::Reference, |to| Op::ElementRef { to, object, index, start, stride, checked })
             }
             Location::Constant(_) | Location::Register(_) => {
                 let (size, from) = (self.size(ty), self.temporary());

@@ -161,7 +161,10 @@ impl Compiler<'_> {
             },
             _ => {
                 let call = self.arguments(None, arguments, to);
-                self.emit(Op::Primitive { call, primitive });
+                self.emit(match primitive {
+                    Primitive::CopyElements => Op::CopyElements { call },
+                    _ => Op::Primitive { call, primitive },
+                });
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Operands, and the expressions that are neither control nor places.
 
-use super::integers::shortcut;
+use super::integers::IntegerOperation;
 use super::locals::{Binding, may_assign};
 use super::places::Location;
 use super::{Compiler, Goal};
@@ -135,21 +135,25 @@ impl Compiler<'_> {
             }
             ExprKind::Let { local, value } => self.declare(*local, value),
             ExprKind::Assign { place, value } => self.assign(place, value),
-            ExprKind::RefOf(place) => {
-                let location = self.locate(place);
-                let from = self.reference(location, place.ty);
-                self.copy(to, from);
-            }
-            ExprKind::AddressOf(place) => self.address(place, to),
-
-            ExprKind::Call { function, arguments } => match shortcut(program, *function) {
-                Some(Shortcut::Comparison(_)) => self.truth(expr, to),
-                Some(arithmetic) => self.integer_call(arithmetic, *function, arguments, Goal::Into(to)),
-                None => {
-                    let call = self.arguments(None, arguments, to);
-                    self.emit(Op::Call { call, function: *function });
+            ExprKind::RefOf(place) => match self.locate(place) {
+                Location::Element { object, index, start, stride, checked } => {
+                    self.emit(Op::ElementRef { to, object, index, start, stride, checked })
+                }
+                location => {
+                    let from = self.reference(location, place.ty);
+                    self.copy(to, from);
                 }
             },
+            ExprKind::AddressOf(place) => self.address(place, to),
+
+            _ if let Some(operation) = IntegerOperation::of(program, expr) => match operation.shortcut {
+                Shortcut::Comparison(_) => self.truth(expr, to),
+                Shortcut::Arithmetic(_) => self.integer_operation(operation, Goal::Into(to)),
+            },
+            ExprKind::Call { function, arguments } => {
+                let call = self.arguments(None, arguments, to);
+                self.emit(Op::Call { call, function: *function });
+            }
             ExprKind::Apply { callee, arguments, .. } => {
                 let call = self.arguments(Some(callee), arguments, to);
                 let is_closure = program.types.is_managed(callee.ty);
@@ -157,7 +161,7 @@ impl Compiler<'_> {
             }
             ExprKind::Send { message, arguments } => {
                 let call = self.arguments(None, arguments, to);
-                self.emit(Op::Send { call, message: *message });
+                self.emit(Op::Send { call, message: *message, is_dropped: false });
             }
             ExprKind::Primitive { primitive, arguments } if !self.is_jump(*primitive, arguments) => {
                 self.primitive(*primitive, arguments, ty, to)

@@ -1,0 +1,50 @@
+//! Finds the methods that a send need not enter, since they only pass their arguments on.
+
+use super::integers::shortcut;
+use crate::eval::bytecode::Shortcut;
+use crate::eval::lookups::Route;
+use smelt_tast::{Expr, ExprKind, FunctionId, Program, TypeId};
+
+pub fn route(program: &Program, function: FunctionId) -> Route {
+    match shortcut(program, function) {
+        Some(shortcut) => {
+            Route::Integers { shortcut, is_managed: program.functions[function].result != TypeId::BOOLEAN }
+        }
+        None => forwarding(program, function).unwrap_or(Route::Call),
+    }
+}
+
+/// Leaves out the conversions that change no word.
+fn bare<'e>(program: &Program, expr: &'e Expr, is_small: bool) -> &'e ExprKind {
+    match &expr.kind {
+        ExprKind::Cast(inner) => bare(program, inner, is_small),
+        ExprKind::Call { function, arguments }
+            if is_small && *program.functions[*function].name == *"__integerArgument" =>
+        {
+            bare(program, &arguments[0], is_small)
+        }
+        other => other,
+    }
+}
+
+fn forwarding(program: &Program, function: FunctionId) -> Option<Route> {
+    let function = &program.functions[function];
+    let passes_all = |arguments: Vec<&Expr>, is_small| {
+        let local = |each| if let ExprKind::Local(local) = bare(program, each, is_small) { Some(local) } else { None };
+        arguments.into_iter().map(local).eq(function.parameters.iter().map(Some))
+    };
+    let (answer, boxes) = match bare(program, function.body.as_ref()?, false) {
+        ExprKind::Box(value) => (bare(program, value, false), true),
+        answer => (answer, false),
+    };
+    match answer {
+        ExprKind::Call { function: method, arguments } if passes_all(arguments.iter().collect(), true) => {
+            let shortcut = shortcut(program, *method)?;
+            Some(Route::Integers { shortcut, is_managed: boxes || matches!(shortcut, Shortcut::Arithmetic(_)) })
+        }
+        ExprKind::Apply { callee, arguments, .. } if program.types.is_managed(callee.ty) => {
+            passes_all(std::iter::once(&**callee).chain(arguments).collect(), false).then_some(Route::Closure { boxes })
+        }
+        _ => None,
+    }
+}
