@@ -1,12 +1,12 @@
-//! Compares Smelt's programs with their twins in C and JavaScript, and times the compiler. docs/performance.md has the method.
+//! Compares Smelt's programs with their twins in other languages, and times the compiler. docs/performance.md has the method.
 //!
 //! `cargo bench -- WORD` runs only the rows with that word in their names.
 
 mod editor;
+mod evaluator;
 mod native;
 mod staging;
 
-use std::fmt::Write;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -64,16 +64,19 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
+/// At least so many lines of numbered copies of a file, and how many copies that is.
+fn copies(file: &str, lines: usize) -> (String, usize) {
+    let unit = fs::read_to_string(source(file)).unwrap();
+    let copy =
+        |index: usize| unit.replace("_THIS", &format!("_{index}")).replace("_EARLIER", &format!("_{}", index / 2));
+    let count = lines.div_ceil(unit.lines().count());
+    ((1..=count).map(copy).collect(), count)
+}
+
 /// A program of at least so many lines, with classes, structs, loops, closures and calls in it.
 fn generated_program(lines: usize) -> String {
-    let unit = fs::read_to_string(source("unit.sysmel")).unwrap();
-    let mut text = String::from("function work_0(n: Int32) => Int32 := n.\n");
-    let count = lines.div_ceil(unit.lines().count());
-    for index in 1..=count {
-        text += &unit.replace("_THIS", &format!("_{index}")).replace("_EARLIER", &format!("_{}", index / 2));
-    }
-    writeln!(text, "public function main() => Int32 := work_{count}(3).").unwrap();
-    text
+    let (text, count) = copies("unit.sysmel", lines);
+    format!("function work_0(n: Int32) => Int32 := n.\n{text}public function main() => Int32 := work_{count}(3).\n")
 }
 
 impl Bench {
@@ -236,6 +239,7 @@ fn main() {
     bench.kernels();
     bench.native_kernels();
     bench.untyped();
+    bench.evaluator();
     bench.compile_speed();
     bench.jit();
     let rows: [(&str, &dyn Fn() -> String); 9] = [

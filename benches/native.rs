@@ -1,11 +1,11 @@
-//! The native back end: the kernels against gcc's code, and how fast it compiles against the way through C.
+//! The native back end: the kernels against gcc's code, and how fast it compiles against gcc.
 
-use crate::{Bench, generated_program, geometric_mean, kernel_size, smelt, source};
+use crate::{Bench, copies, geometric_mean, kernel_size, smelt, source};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const LINES: usize = 5_000;
+const LINES: usize = 24_000;
 
 impl Bench {
     pub fn native_kernels(&self) {
@@ -35,30 +35,35 @@ impl Bench {
         if !self.wants("compile speed") {
             return;
         }
-        let (hello, large) = (source("hello.sysmel"), self.scratch.path().join("compiled.sysmel"));
-        // Only what is reached is compiled, and `main` reaches few of the copies.
-        fs::write(&large, generated_program(LINES).replace("function work_", "public externC function work_")).unwrap();
-        println!("| Compile speed | Native, ms | Through gcc, ms | Ratio |\n|---|---|---|---|");
-        for level in ["-O0", "-O2"] {
-            self.compare_back_ends(&format!("`run {level}` of hello world"), |smelt| {
-                smelt.args(["run", level]).arg(&hello)
-            });
-        }
-        for level in ["-O0", "-O2"] {
-            self.compare_back_ends(&format!("`build {level}` of {LINES} lines"), |smelt| {
-                smelt.args(["build", level, "-o"]).arg(self.scratch.path().join("compiled")).arg(&large)
-            });
-        }
-        println!();
-    }
+        println!("| Compile speed | Peer | Its time, ms | Native |\n|---|---|---|---|");
+        let executable = self.scratch.path().join("compiled");
+        let (mut run, mut twin) = (smelt(), Command::new("sh"));
+        run.arg("run").arg(source("hello.sysmel"));
+        twin.args(["-c", r#"gcc -O2 "$0" -o "$1" && "$1""#]).arg(source("hello.c")).arg(&executable);
+        let [in_c, native] = self.race([twin, run]).map(|run| run.seconds);
+        println!("| `run` of hello world | gcc -O2, then running it | {:.0} | {:.2} |", in_c * 1000.0, native / in_c);
 
-    fn compare_back_ends(&self, name: &str, add_arguments: impl Fn(&mut Command) -> &mut Command) {
-        let commands = ["native", "c"].map(|backend| {
+        let [large, twin] = [
+            ("sysmel", "function work_0(n: Int32) => Int32 := n.", "public function main() => Void := work_1(30)."),
+            ("c", "int work_0(int n) { return n; }", "int main(void) { work_1(30); }"),
+        ]
+        .map(|(extension, first, last)| {
+            let file = self.scratch.path().join("compiled").with_extension(extension);
+            fs::write(&file, format!("{first}\n{}{last}\n", copies(&format!("build/unit.{extension}"), LINES).0))
+                .unwrap();
+            file
+        });
+        let mut gcc = Command::new("gcc");
+        gcc.arg("-O0").arg(twin).arg("-o").arg(&executable);
+        let [plain, optimized] = ["-O0", "-O2"].map(|level| {
             let mut command = smelt();
-            add_arguments(&mut command).args(["--cc", "gcc", "--backend", backend]);
+            command.args(["build", "--backend", "native", "--cc", "gcc", level, "-o"]).arg(&executable).arg(&large);
             command
         });
-        let [native, through_c] = self.race(commands).map(|run| run.seconds * 1000.0);
-        println!("| {name} | {native:.0} | {through_c:.0} | {:.2} |", native / through_c);
+        let [in_c, plain, optimized] = self.race([gcc, plain, optimized]).map(|run| run.seconds);
+        for (level, seconds) in [("-O0", plain), ("-O2", optimized)] {
+            println!("| `build {level}` of {LINES} lines | gcc -O0 | {:.0} | {:.2} |", in_c * 1000.0, seconds / in_c);
+        }
+        println!();
     }
 }

@@ -341,3 +341,18 @@ fn only_run_and_build_let_top_level_code_change_files() {
     project.smelt("run write.sysmel").prints("");
     assert_eq!(project.read("data"), b"new");
 }
+
+#[test]
+fn a_build_gives_its_timings_and_a_program_its_collections() {
+    let program =
+        "public function main() => Void := { let kept := Array new: 100. collectGarbage(). printLine(kept size) }.";
+    let project = Project::with(&[("a.sysmel", program)]);
+    for (backend, stage) in [("c", "writing C"), ("native", "making machine code")] {
+        let built = project.smelt(&format!("build a.sysmel --timings --backend {backend}"));
+        for row in ["ms  tracing\n", "ms    lower-data\n", stage, "ms  linking\n", "ms  in all\n"] {
+            assert!(built.stderr.contains(row), "{built:#?}");
+        }
+        let ran = project.shell("SMELT_GC_STATS=1 ./a");
+        assert!(ran.stderr.starts_with("collections: 1 minor, 1 major\n"), "{ran:#?}");
+    }
+}
