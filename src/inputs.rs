@@ -13,7 +13,7 @@ pub const SYSMEL: &str = "sysmel";
 pub const TONEL: &str = "st";
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    extensions.iter().any(|wanted| path.extension() == Some(wanted.as_ref()))
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 
 /// The file that stands for a folder.

@@ -29,7 +29,7 @@ impl Slang {
         let mut files = Vec::new();
         let mut seen = HashSet::new();
         for input in &script.inputs {
-            if input.extension().is_some_and(|extension| extension == "sysmel") {
+            if inputs::has_extension(input, &[inputs::SYSMEL]) {
                 let message = format!("`{}` is Sysmel, and `--class` takes Tonel files and folders", input.display());
                 return Err(Failure::new(message));
             }

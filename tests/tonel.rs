@@ -115,8 +115,8 @@ fn classes_that_do_not_fit_together_are_refused() {
     let project = Project::with(&[
         ("clash/A.class.st", &class("A", shared, &[uses_b, ">> f [ ]"])),
         ("clash/B.class.st", &class("B", shared, &[">> f [ ]"])),
-        ("twice/A.class.st", &class("A", "", &[])),
-        ("Orphan.class.st", &class("Orphan", "", &[]).replace("SlangClass", "InterpreterPlugin")),
+        ("twice/A.class.ST", &class("A", "", &[])),
+        ("ORPHAN.ST", &class("Orphan", "", &[]).replace("SlangClass", "InterpreterPlugin")),
         ("Loop.class.st", &class("Loop", "", &[]).replace("SlangClass", "Loop")),
         ("Pooled.class.st", &class("Pooled", ", #pools : [ 'Absent' ]", &[])),
         ("Odd.class.st", &class("Odd", "", &["class >> ancilliaryClasses [ ^ 3 ]"])),
@@ -130,8 +130,8 @@ fn classes_that_do_not_fit_together_are_refused() {
     }
     for (arguments, status, message) in [
         ("--class A clash twice", 1, "`A` is defined twice"),
-        ("--class Orphan Orphan.class.st", 1, "no input defines `InterpreterPlugin`, the superclass of `Orphan`"),
-        ("--class Orphn Orphan.class.st", 1, "did you mean `Orphan`?"),
+        ("--class Orphan ORPHAN.ST", 1, "no input defines `InterpreterPlugin`, the superclass of `Orphan`"),
+        ("--class Orphn ORPHAN.ST", 1, "did you mean `Orphan`?"),
         ("--class Loop Loop.class.st", 1, "`Loop` is its own superclass"),
         ("--class Pooled Pooled.class.st", 1, "no input defines `Absent`, a pool of `Pooled`"),
         ("--class Odd Odd.class.st", 1, "expected a collection, but this gives an instance of `SmallInteger`"),
