@@ -44,9 +44,7 @@ pub fn default_path(script: &Script, emit: Emit) -> PathBuf {
 pub fn refuse_to_overwrite_source(path: &Path, sources: &Sources) -> Result {
     let Ok(output) = fs::canonicalize(path) else { return Ok(()) };
     let mut inputs = sources.files.rows().iter().filter_map(|file| fs::canonicalize(&*file.path).ok());
-    if path.extension().is_some_and(|extension| extension == "sysmel" || extension == "st")
-        || inputs.any(|input| input == output)
-    {
+    if inputs::has_extension(path, &[inputs::SYSMEL, inputs::TONEL]) || inputs.any(|input| input == output) {
         let message = format!("the output would replace the source file `{}`", path.display());
         return Err(Failure::with_help(message, "name another with `-o`"));
     }
