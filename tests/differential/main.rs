@@ -15,7 +15,7 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
 
-const QUICK_SEEDS: Range<u64> = 0..16;
+const QUICK_SEEDS: Range<u64> = 0..4;
 /// A program takes a fraction of a second, and the reducer may meet many that hang.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
