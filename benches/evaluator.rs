@@ -13,6 +13,7 @@ impl Bench {
         println!("| Evaluated program | Python, seconds | Evaluator |\n|---|---|---|");
         let python = self.measure(Command::new("python3").args(["-c", "import sys; print(sys.executable)"])).output;
         let ratios: Vec<f64> = programs.iter().map(|program| self.against_python(program, python.trim())).collect();
+        self.headline("The evaluator", "CPython", geometric_mean(&ratios), 0.7);
         println!("| **Geometric mean** | | {:.2} |\n", geometric_mean(&ratios));
     }
 

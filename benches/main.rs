@@ -4,9 +4,15 @@
 
 mod editor;
 mod evaluator;
+mod growth;
+mod heap;
+mod kernels;
 mod native;
 mod staging;
+mod summary;
+mod untyped;
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -23,11 +29,13 @@ struct Run {
     seconds: f64,
     peak_bytes: u64,
     output: String,
+    errors: String,
 }
 
 struct Bench {
     scratch: TempDir,
     words: Vec<String>,
+    headlines: RefCell<Vec<summary::Headline>>,
 }
 
 fn source(name: &str) -> PathBuf {
@@ -38,21 +46,6 @@ fn smelt() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_smelt"));
     command.env_remove("CFLAGS");
     command
-}
-
-/// The lines of the functions in a file of C, less blank ones.
-fn function_lines(text: &str) -> Vec<&str> {
-    let mut is_inside = false;
-    let in_functions = text.lines().filter(|line| {
-        let counts = is_inside || (line.ends_with(") {") && !line.starts_with(' '));
-        is_inside = counts && *line != "}";
-        counts && !line.is_empty()
-    });
-    in_functions.collect()
-}
-
-fn count_starts(lines: &[&str], starts: &[&str]) -> usize {
-    lines.iter().filter(|line| starts.iter().any(|start| line.trim_start().starts_with(start))).count()
 }
 
 fn kernel_size(kernel: &Path) -> String {
@@ -85,12 +78,13 @@ impl Bench {
     }
 
     fn measure(&self, command: &mut Command) -> Run {
-        let output = self.scratch.path().join("output");
-        let child = command.stdout(File::create(&output).unwrap()).spawn();
+        let files = ["output", "errors"].map(|name| self.scratch.path().join(name));
+        let child = command.stdout(File::create(&files[0]).unwrap()).stderr(File::create(&files[1]).unwrap()).spawn();
         let used = child.and_then(Wait4::wait4).unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-        assert!(used.status.success(), "{command:?} failed");
+        let [output, errors] = files.map(|file| fs::read_to_string(file).unwrap());
+        assert!(used.status.success(), "{command:?} failed: {errors}");
         let seconds = (used.rusage.utime + used.rusage.stime).as_secs_f64();
-        Run { seconds, peak_bytes: used.rusage.maxrss, output: fs::read_to_string(output).unwrap() }
+        Run { seconds, peak_bytes: used.rusage.maxrss, output, errors }
     }
 
     /// The fastest run of each command. They take turns, so that a slow spell falls on all alike.
@@ -130,74 +124,6 @@ impl Bench {
         programs
     }
 
-    fn kernels(&self) {
-        let kernels = self.programs_in("kernels", "kernels");
-        if kernels.is_empty() {
-            return;
-        }
-        println!(
-            "| Kernel | C, seconds | Plain | In `on:do:` | Lines | Loops | `goto` |\n|---|---|---|---|---|---|---|"
-        );
-        let (plain, handled): (Vec<f64>, Vec<f64>) = kernels.iter().map(|kernel| self.kernel(kernel)).unzip();
-        println!("| **Geometric mean** | | {:.2} | {:.2} | | | |\n", geometric_mean(&plain), geometric_mean(&handled));
-    }
-
-    /// Prints a row, and answers the ratios of CPU time without and with a handler.
-    fn kernel(&self, kernel: &Path) -> (f64, f64) {
-        let (twin, twin_main, plain_main) = (kernel.with_extension("c"), source("twin.c"), source("plain.sysmel"));
-        let mut commands = [
-            self.build_twin(&twin_main, &[format!("-DKERNEL={twin:?}")]),
-            self.build("plain", &[kernel, &plain_main]),
-            self.build("handled", &[kernel, &source("handled.sysmel")]),
-        ];
-        commands.iter_mut().for_each(|command| _ = command.arg(kernel_size(kernel)));
-        let [in_c, plain, handled] = self.race(commands).map(|run| run.seconds);
-
-        let emitted = self.measure(smelt().args(["dump", "cast"]).args([kernel, &plain_main])).output;
-        let written = [twin, twin_main].map(|file| fs::read_to_string(file).unwrap()).concat();
-        let [emitted, written] = [&emitted, &written].map(|text| function_lines(text));
-        let [loops, twin_loops] = [&emitted, &written].map(|lines| count_starts(lines, &["for (", "while (", "do {"]));
-        println!(
-            "| {} | {in_c:.2} | {:.2} | {:.2} | {:.2} | {loops} of {twin_loops} | {} |",
-            kernel.file_stem().unwrap().display(),
-            plain / in_c,
-            handled / in_c,
-            emitted.len() as f64 / written.len() as f64,
-            emitted.iter().filter(|line| line.contains("goto ")).count(),
-        );
-        (plain / in_c, handled / in_c)
-    }
-
-    fn untyped(&self) {
-        let programs = self.programs_in("untyped", "untyped");
-        if programs.is_empty() {
-            return;
-        }
-        println!("| Untyped program | Node, seconds | Through C | Native |\n|---|---|---|---|");
-        let (in_c, native): (Vec<f64>, Vec<f64>) = programs.iter().map(|program| self.against_node(program)).unzip();
-        println!("| **Geometric mean** | | {:.2} | {:.2} |\n", geometric_mean(&in_c), geometric_mean(&native));
-    }
-
-    /// Prints a row, and answers the ratios of CPU time through C and natively.
-    fn against_node(&self, program: &Path) -> (f64, f64) {
-        let (mut twin, executable) = (Command::new("node"), self.scratch.path().join("native"));
-        twin.arg(program.with_extension("js"));
-        self.measure(smelt().args(["build", "--backend", "native", "-o"]).arg(&executable).arg(program));
-        let commands = [twin, self.build("untyped", &[program]), Command::new(executable)];
-        let [node, in_c, native] = self.race(commands).map(|run| run.seconds);
-        let name = program.file_stem().unwrap().display();
-        println!("| {name} | {node:.2} | {:.2} | {:.2} |", in_c / node, native / node);
-        (in_c / node, native / node)
-    }
-
-    fn binary_trees(&self) -> String {
-        let file = source("heap/binary_trees.sysmel");
-        let mut commands = [self.build_twin(&file.with_extension("c"), &[]), self.build("trees", &[&file])];
-        commands.iter_mut().for_each(|command| _ = command.arg("18"));
-        let [in_c, managed] = self.race(commands).map(|run| run.seconds);
-        format!("{:.2} of the {in_c:.2} s that malloc and free take", managed / in_c)
-    }
-
     fn json(&self) -> String {
         let (file, document) = (source("json/parse.sysmel"), self.scratch.path().join("document.json"));
         fs::write(&document, self.measure(&mut self.build("document", &[&source("json/document.sysmel")])).output)
@@ -206,11 +132,6 @@ impl Bench {
         commands.iter_mut().for_each(|command| _ = command.arg(&document));
         let [in_c, grammar] = self.race(commands).map(|run| run.seconds);
         format!("{:.2} of the {in_c:.2} s that recursive descent in C takes", grammar / in_c)
-    }
-
-    fn churn(&self) -> String {
-        let run = self.measure(&mut self.build("churn", &[&source("heap/churn.sysmel")]));
-        format!("{:.0} MB at its peak, in {:.1} s", run.peak_bytes as f64 / MEGABYTE, run.seconds)
     }
 
     fn hello_size(&self) -> String {
@@ -235,17 +156,19 @@ impl Bench {
 
 fn main() {
     let words = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let bench = Bench { scratch: TempDir::new().unwrap(), words };
+    let bench = Bench { scratch: TempDir::new().unwrap(), words, headlines: RefCell::default() };
     bench.kernels();
     bench.native_kernels();
     bench.untyped();
     bench.evaluator();
     bench.compile_speed();
+    bench.growth();
     bench.jit();
-    let rows: [(&str, &dyn Fn() -> String); 9] = [
+    let rows: [(&str, &dyn Fn() -> String); 10] = [
         ("JSON by a parsing expression grammar", &|| bench.json()),
         ("binary-trees at depth 18", &|| bench.binary_trees()),
         ("churn of 10 GB through 100 MB", &|| bench.churn()),
+        ("growth: ten times the live heap", &|| bench.heap_growth()),
         ("staging: compiling 20 lines", &|| bench.compile_latency()),
         ("staging: compiling and dropping 100,000 functions", &|| bench.compile_memory()),
         ("hello world, stripped", &|| bench.hello_size()),
@@ -257,4 +180,5 @@ fn main() {
     for (name, measure) in rows.into_iter().filter(|(name, _)| bench.wants(name)) {
         println!("| {name} | {} |", measure());
     }
+    bench.summarize();
 }

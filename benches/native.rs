@@ -15,6 +15,7 @@ impl Bench {
         }
         println!("| Kernel | C, seconds | Native | In `on:do:` |\n|---|---|---|---|");
         let (plain, handled): (Vec<f64>, Vec<f64>) = kernels.iter().map(|kernel| self.native_kernel(kernel)).unzip();
+        self.headline("Typed kernels, native", "gcc -O2", geometric_mean(&plain), 1.15);
         println!("| **Geometric mean** | | {:.2} | {:.2} |\n", geometric_mean(&plain), geometric_mean(&handled));
     }
 
@@ -41,6 +42,7 @@ impl Bench {
         run.arg("run").arg(source("hello.sysmel"));
         twin.args(["-c", r#"gcc -O2 "$0" -o "$1" && "$1""#]).arg(source("hello.c")).arg(&executable);
         let [in_c, native] = self.race([twin, run]).map(|run| run.seconds);
+        self.headline("`smelt run` of hello world", "gcc -O2, then running it", native / in_c, 0.5);
         println!("| `run` of hello world | gcc -O2, then running it | {:.0} | {:.2} |", in_c * 1000.0, native / in_c);
 
         let [large, twin] = [
@@ -61,7 +63,8 @@ impl Bench {
             command
         });
         let [in_c, plain, optimized] = self.race([gcc, plain, optimized]).map(|run| run.seconds);
-        for (level, seconds) in [("-O0", plain), ("-O2", optimized)] {
+        for (level, seconds, goal) in [("-O0", plain, 0.06), ("-O2", optimized, 0.25)] {
+            self.headline(&format!("Native {level} build of 24,000 lines"), "gcc -O0", seconds / in_c, goal);
             println!("| `build {level}` of {LINES} lines | gcc -O0 | {:.0} | {:.2} |", in_c * 1000.0, seconds / in_c);
         }
         println!();

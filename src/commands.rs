@@ -151,7 +151,7 @@ fn build(options: &Build) -> Result {
         };
         return Err(Failure::with_help("there is nothing to build, since the inputs export nothing", help));
     }
-    companions::check(&session, options)?;
+    companions::check(&session, &program, options, &path)?;
     let (headers, exports) = (session.header_files(), session.exports_header());
     write_product(&session.extensions(), &program, options, &path, headers, exports)?;
     companions::write(&session, &program, options, &path)

@@ -13,6 +13,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// They would end a rule, start a recipe or an assignment, or part its needs.
+const UNSPEAKABLE_IN_MAKE: [char; 6] = ['\n', '\r', '\t', ';', '=', '|'];
+
 /// The header as one of the files in a folder of C, unless the user has named a place for it.
 pub fn header_in_folder(text: String, build: &Build, files: &[File]) -> Option<File> {
     let stem = build.script.inputs.last().filter(|_| build.header.is_none())?.file_stem()?.to_string_lossy();
@@ -21,12 +24,35 @@ pub fn header_in_folder(text: String, build: &Build, files: &[File]) -> Option<F
 }
 
 /// Refuses what would make [`write`] fail, before the product is replaced.
-pub fn check(session: &Session, build: &Build) -> Result {
+pub fn check(session: &Session, program: &Program, build: &Build, product: &Path) -> Result {
     if build.header.is_some() && session.exports_header().is_none() {
         return Err(Failure::new("there is no header to write, since no Sysmel input exports anything"));
     }
-    let mut paths = [&build.header, &build.depfile].into_iter().flatten();
-    paths.try_for_each(|path| output::refuse_to_overwrite_source(path, session.sources()))
+    let paths: Vec<&Path> =
+        [Some(product), build.header.as_deref(), build.depfile.as_deref()].into_iter().flatten().collect();
+    let inputs = inputs_of(session, program, build);
+    for (index, path) in paths.iter().enumerate() {
+        output::refuse_to_overwrite_source(path, session.sources())?;
+        output::refuse_to_overwrite(path, &inputs)?;
+        if paths[..index].iter().any(|other| std::path::absolute(other).ok() == std::path::absolute(path).ok()) {
+            return Err(Failure::new(format!("`{}` is named for two outputs", path.display())));
+        }
+    }
+    let mut in_depfile = inputs.iter().map(PathBuf::as_path).chain([product]).filter(|_| build.depfile.is_some());
+    match in_depfile.find(|path| path.to_string_lossy().contains(UNSPEAKABLE_IN_MAKE)) {
+        Some(path) => Err(Failure::new(format!("a depfile has no way to name {path:?}"))),
+        None => Ok(()),
+    }
+}
+
+fn inputs_of(session: &Session, program: &Program, build: &Build) -> BTreeSet<PathBuf> {
+    let mut inputs = session.files_read();
+    inputs.extend(program.target.description.iter().map(|description| PathBuf::from(&*description.path)));
+    for (beside, name) in link::local_headers(program) {
+        let folders = [beside].into_iter().chain(build.c.include_folders.iter().map(PathBuf::as_path));
+        inputs.extend(folders.map(|folder| folder.join(name)).find(|header| header.is_file()));
+    }
+    inputs
 }
 
 pub fn write(session: &Session, program: &Program, build: &Build, product: &Path) -> Result {
@@ -39,13 +65,7 @@ pub fn write(session: &Session, program: &Program, build: &Build, product: &Path
     let Some(path) = &build.depfile else { return Ok(()) };
     let stem = program.c_file.as_ref().map_or("program", |file| &file.name);
     let target = if build.emit == Emit::C { product.join(format!("{stem}.c")) } else { product.to_owned() };
-    let mut inputs = session.files_read();
-    inputs.extend(program.target.description.iter().map(|description| PathBuf::from(&*description.path)));
-    for (beside, name) in link::local_headers(program) {
-        let folders = [beside].into_iter().chain(build.c.include_folders.iter().map(PathBuf::as_path));
-        inputs.extend(folders.map(|folder| folder.join(name)).find(|header| header.is_file()));
-    }
-    output::write(rules(&target, &inputs).as_bytes(), path)
+    output::write(rules(&target, &inputs_of(session, program, build)).as_bytes(), path)
 }
 
 /// `libNAME.a` gets `NAME.h`.
@@ -64,7 +84,9 @@ fn write_beside(library: &Path, text: &str, program: &Program) -> Result {
 
 /// Each input also gets an empty rule, so that Make goes on once it has been removed.
 fn rules(target: &Path, inputs: &BTreeSet<PathBuf>) -> String {
-    let escaped = |path: &Path| path.to_string_lossy().replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$");
+    let escaped = |path: &Path| {
+        path.to_string_lossy().replace(' ', "\\ ").replace('#', "\\#").replace(':', "\\:").replace('$', "$$")
+    };
     let needs: String = inputs.iter().map(|input| format!(" \\\n  {}", escaped(input))).collect();
     let empty: String = inputs.iter().map(|input| format!("\n{}:\n", escaped(input))).collect();
     format!("{}:{needs}\n{empty}", escaped(target))

@@ -91,6 +91,12 @@ pub fn flush() -> Result {
     StandardOutput.flush().map_err(unwritten)
 }
 
+pub fn flush_unless_busy() {
+    if let Some(mut buffer) = LazyLock::get(&BUFFER).and_then(|buffer| buffer.try_lock().ok()) {
+        let _ = buffer.flush();
+    }
+}
+
 /// A failure to write here has nowhere to be reported.
 pub fn print_error(text: &str) {
     let _ = StandardError.write_all(text.as_bytes());

@@ -1,16 +1,20 @@
 //! Turns what the user names into source files, and reads them.
 
 use crate::failure::{Failure, Result, reason};
+use smelt_frontend::syntax::MAX_SOURCE_SIZE;
 use std::fs;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 use walkdir::{DirEntry, WalkDir};
 
 /// What the input `-` is called.
 pub const STANDARD_INPUT: &str = "<stdin>";
 pub const SYSMEL: &str = "sysmel";
 pub const TONEL: &str = "st";
+
+/// The source that was read last.
+pub static LATEST: Mutex<Option<PathBuf>> = Mutex::new(None);
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
@@ -100,16 +104,26 @@ pub fn read_source(path: &Path) -> io::Result<String> {
 
 pub fn read_text(path: &Path) -> io::Result<String> {
     // A script may be evaluated more than once.
-    static PIPED: LazyLock<io::Result<Vec<u8>>> = LazyLock::new(|| io::stdin().lock().bytes().collect());
+    static PIPED: LazyLock<io::Result<Vec<u8>>> = LazyLock::new(|| read_all(io::stdin()));
+    *LATEST.lock().unwrap_or_else(PoisonError::into_inner) = Some(path.to_owned());
     let plain = |error: &io::Error| io::Error::new(error.kind(), reason(error));
     let bytes = match path == Path::new(STANDARD_INPUT) {
         true => PIPED.as_ref().map_err(plain)?.clone(),
-        false => fs::read(path).map_err(|error| plain(&error))?,
+        false => fs::File::open(path).and_then(read_all).map_err(|error| plain(&error))?,
     };
     String::from_utf8(bytes).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
         io::Error::new(ErrorKind::InvalidData, format!("line {line} is not UTF-8 text; save the file as UTF-8"))
     })
+}
+
+fn read_all(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if source.take(MAX_SOURCE_SIZE as u64 + 1).read_to_end(&mut bytes)? > MAX_SOURCE_SIZE {
+        let limit = MAX_SOURCE_SIZE >> 20;
+        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("a source file may have at most {limit} MB")));
+    }
+    Ok(bytes)
 }
 
 pub fn unreadable(path: &Path) -> impl Fn(io::Error) -> Failure {

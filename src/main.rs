@@ -5,6 +5,8 @@
 
 #![deny(unsafe_code)]
 
+#[allow(unsafe_code)]
+mod allocator;
 mod bindgen;
 mod cache;
 mod cli;
@@ -39,6 +41,7 @@ use std::backtrace::{Backtrace, BacktraceStatus};
 use std::{panic, process, thread};
 
 fn main() {
+    allocator::serve_tree_sitter();
     let command = cli::Command::from_arguments();
     panic::set_hook(Box::new(report_panic));
     let style = command.message_format();

@@ -42,11 +42,15 @@ pub fn default_path(script: &Script, emit: Emit) -> PathBuf {
 }
 
 pub fn refuse_to_overwrite_source(path: &Path, sources: &Sources) -> Result {
+    let is_named_as_one = inputs::has_extension(path, &[inputs::SYSMEL, inputs::TONEL]).then_some(path);
+    refuse_to_overwrite(path, sources.files.rows().iter().map(|file| Path::new(&*file.path)).chain(is_named_as_one))
+}
+
+pub fn refuse_to_overwrite(path: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result {
     let Ok(output) = fs::canonicalize(path) else { return Ok(()) };
-    let mut inputs = sources.files.rows().iter().filter_map(|file| fs::canonicalize(&*file.path).ok());
-    if inputs::has_extension(path, &[inputs::SYSMEL, inputs::TONEL]) || inputs.any(|input| input == output) {
+    if output.is_file() && inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == output)) {
         let message = format!("the output would replace the source file `{}`", path.display());
-        return Err(Failure::with_help(message, "name another with `-o`"));
+        return Err(Failure::with_help(message, "give the output another name"));
     }
     Ok(())
 }
@@ -101,11 +105,17 @@ pub fn write_folder(folder: &Path, files: &[File]) -> Result {
             let path = folder.join(name);
             staged.push((stage(&path, text.as_bytes(), None)?, path));
         }
+        // A build that is killed part of the way must leave no file that the next takes for the user's.
+        let both: String = earlier.iter().map(|name| format!("{name}\n")).chain([manifest.clone()]).collect();
+        replace(&folder.join(MANIFEST), both.as_bytes(), None)?;
+        let (listing, listed) = staged.pop().expect("the manifest was staged last");
         for (file, path) in staged {
             file.persist(path)?;
         }
         let stale = earlier.iter().filter(|name| !manifest.lines().any(|kept| kept == **name));
-        stale.map(|name| folder.join(name)).filter(|path| path.exists()).try_for_each(fs::remove_file)
+        stale.map(|name| folder.join(name)).filter(|path| path.exists()).try_for_each(fs::remove_file)?;
+        listing.persist(listed)?;
+        Ok(())
     };
     write().map_err(|error| unwritable(folder, error))
 }

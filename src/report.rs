@@ -1,6 +1,6 @@
 //! Shows diagnostics to a person or to a tool.
 //!
-//! Invariant: what a person sees is of bounded size, however long the input, its lines or the messages.
+//! Invariant: what it shows is of bounded size, however long the input, its lines or the messages.
 
 use crate::cli::MessageFormat;
 use crate::console;
@@ -11,27 +11,36 @@ use smelt_tast::{Sources, Span};
 use std::io::{self, IsTerminal};
 
 const MAX_DIAGNOSTICS: usize = 100;
+const MAX_REPORT_BYTES: usize = 80_000;
 const MAX_NOTES: usize = 12;
 const MAX_MESSAGE_BYTES: usize = 2_000;
 
 pub fn show(diagnostics: &[Diagnostic], sources: &Sources, format: MessageFormat) {
-    if format == MessageFormat::Json {
-        for diagnostic in diagnostics {
-            // The last flush reports a failure to write.
-            let _ = console::print(&format!("{}\n", as_json(diagnostic, sources)));
-        }
-        return;
-    }
     let has_colour = io::stderr().is_terminal() && console::colour_is_allowed();
     // Warnings give way to errors.
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
     let mut room_for_warnings = 0..MAX_DIAGNOSTICS.saturating_sub(errors);
-    let shown = diagnostics.iter().filter(|it| it.severity == Severity::Error || room_for_warnings.next().is_some());
-    for diagnostic in shown.take(MAX_DIAGNOSTICS) {
-        console::print_error(&format!("{}\n\n", render(diagnostic, sources, has_colour)));
+    let chosen = diagnostics.iter().filter(|it| it.severity == Severity::Error || room_for_warnings.next().is_some());
+    let (mut shown, mut bytes) = (0, 0);
+    for diagnostic in chosen.take(MAX_DIAGNOSTICS) {
+        let text = match format {
+            MessageFormat::Json => format!("{}\n", as_json(diagnostic, sources)),
+            MessageFormat::Human => format!("{}\n\n", render(diagnostic, sources, has_colour)),
+        };
+        let room = if diagnostic.severity == Severity::Error { MAX_REPORT_BYTES } else { MAX_REPORT_BYTES / 2 };
+        if shown > 0 && bytes + text.len() > room {
+            continue;
+        }
+        bytes += text.len();
+        match format {
+            // The last flush reports a failure to write.
+            MessageFormat::Json => drop(console::print(&text)),
+            MessageFormat::Human => console::print_error(&text),
+        }
+        shown += 1;
     }
-    if diagnostics.len() > MAX_DIAGNOSTICS {
-        console::print_error(&format!("{} more are not shown\n", diagnostics.len() - MAX_DIAGNOSTICS));
+    if shown < diagnostics.len() {
+        console::print_error(&format!("{} more are not shown\n", diagnostics.len() - shown));
     }
 }
 
@@ -81,7 +90,7 @@ fn as_json(diagnostic: &Diagnostic, sources: &Sources) -> Value {
         let (line, column) = file.map(|file| file.line_and_column(span.start)).unzip();
         let (end_line, end_column) = file.map(|file| file.line_and_column(span.end)).unzip();
         json!({
-            "message": message,
+            "message": shortened(message),
             "file": file.map(|file| &*file.path),
             "line": line,
             "column": column,
@@ -91,7 +100,7 @@ fn as_json(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     };
     let mut object = placed(diagnostic.span, &diagnostic.message);
     object["severity"] = json!(if diagnostic.severity == Severity::Error { "error" } else { "warning" });
-    object["notes"] = diagnostic.notes.iter().map(|(span, text)| placed(*span, text)).collect();
-    object["help"] = json!(diagnostic.help);
+    object["notes"] = diagnostic.notes.iter().take(MAX_NOTES).map(|(span, text)| placed(*span, text)).collect();
+    object["help"] = json!(diagnostic.help.as_deref().map(shortened));
     object
 }

@@ -215,6 +215,7 @@ pub struct Function {
 pub enum Item {
     /// Whole lines.
     Text(String),
+    Comment(Name),
     Declare(Declaration),
     /// A declaration, and the macro that closes what one of its specifiers opened.
     Bracketed(Declaration, &'static str),

@@ -85,8 +85,11 @@ impl Writer<'_> {
     fn line(&self, span: Span) -> String {
         let file = &self.program.sources.files[span.file];
         let path = if self.full_paths { &file.path } else { file.base_name() };
-        let path: String = path.bytes().map(crate::print::escaped).collect();
-        format!("#line {} \"{path}\"\n", file.line_and_column(span.start).0)
+        format!(
+            "#line {} {}\n",
+            file.line_and_column(span.start).0,
+            crate::syntax::Expr::String(path.as_bytes().to_vec())
+        )
     }
 
     fn is_opaque(&self, ty: TypeId) -> bool {

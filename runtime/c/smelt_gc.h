@@ -81,6 +81,7 @@ typedef enum { SMELT_GC_BEGINS, SMELT_GC_MINOR_ENDS, SMELT_GC_MAJOR_ENDS } Smelt
 
 struct SmeltCollector {
     char *nursery;
+    size_t nursery_in_use;
     uint32_t mark;
     SmeltList gray;      /* of SmeltValue *: reached, but not yet scanned */
     SmeltList weak;      /* of SmeltValue *: the weak objects that marking has met */

@@ -1,9 +1,17 @@
 /* Sets the heap up, allocates where the inline path cannot, and decides when to collect.
  *
  * A program starts with a nursery of no bytes, so its first allocation comes here and it needs no start-up call. */
+#if defined(__linux__) && !defined(_DEFAULT_SOURCE)
+#define _DEFAULT_SOURCE
+#endif
 #include "smelt_gc.h"
+#if defined(__linux__) && !defined(SMELT_FREESTANDING)
+#include <sys/mman.h>
+#endif
 
-#define NURSERY_SIZE ((size_t)8 << 20)
+#define NURSERY_SIZE ((size_t)16 << 20)
+/* While little survives only this much of the nursery is used, which the cache may hold. */
+#define LEAST_IN_USE ((size_t)1 << 20)
 /* No machine grants more for one object, and sizes below it cannot overflow. */
 #define LARGEST_OBJECT ((size_t)1 << (sizeof(size_t) == 8 ? 39 : 31))
 
@@ -79,8 +87,9 @@ SMELT_WEAK SmeltCollector *smelt_gc_start(SmeltHeap *heap) {
     heap->young = (uintptr_t)gc->nursery;
     heap->young_size = size;
     if (!gc->stress_period) {
+        gc->nursery_in_use = size < LEAST_IN_USE ? size : LEAST_IN_USE;
         heap->next = heap->young;
-        heap->limit = heap->young + size;
+        heap->limit = heap->young + gc->nursery_in_use;
     }
     smelt_gc_start_statistics(heap);
     return gc;
@@ -123,6 +132,29 @@ static void stress(SmeltHeap *heap, SmeltCollector *gc) {
     if (gc->stress_count / gc->stress_period % 2 == 0) smelt_gc_major(heap);
 }
 
+/* With small pages, a pass through the whole nursery misses the TLB on each. Only memory not yet touched gets large ones. */
+static void ask_for_large_pages(const SmeltHeap *heap) {
+#ifdef MADV_HUGEPAGE
+    const uintptr_t page = (uintptr_t)2 << 20;
+    uintptr_t start = (heap->limit + page - 1) / page * page, end = (heap->young + heap->young_size) / page * page;
+    if (start < end) (void)madvise((void *)start, end - start, MADV_HUGEPAGE);
+#else
+    (void)heap;
+#endif
+}
+
+/* Where much survives, a longer wait lets more of it die. */
+static void resize_nursery(SmeltHeap *heap, SmeltCollector *gc, size_t promoted) {
+    size_t size = gc->nursery_in_use;
+    if (promoted > size / 16 && size < heap->young_size) {
+        ask_for_large_pages(heap);
+        gc->nursery_in_use = heap->young_size;
+    } else if (promoted < size / 256 && size / 2 >= LEAST_IN_USE) {
+        gc->nursery_in_use = size / 2 & ~(size_t)SMELT_TAG_MASK;
+    }
+    heap->limit = heap->young + gc->nursery_in_use;
+}
+
 static char *allocate_young(SmeltHeap *heap, SmeltCollector *gc, size_t size) {
     if (gc->stress_period) {
         /* Each object gets a fresh address, so that a stale pointer finds poison and not its successor. */
@@ -134,7 +166,9 @@ static char *allocate_young(SmeltHeap *heap, SmeltCollector *gc, size_t size) {
         return gc->stress_next - size;
     }
     if (size > heap->limit - heap->next) {
+        size_t old_bytes = gc->old_bytes;
         smelt_gc_minor(heap);
+        resize_nursery(heap, gc, gc->old_bytes - old_bytes);
         if (smelt_gc_is_full(heap, 0)) smelt_gc_major(heap);
     }
     heap->next += size;

@@ -10,6 +10,8 @@
 #else
 #define CROWDED ((size_t)1 << 20)
 #endif
+/* A set of this size soon outgrows the cache, so it brings the next collection forward. */
+#define BUSY ((size_t)1 << 16)
 
 static bool precedes(SmeltSlots one, SmeltSlots other) {
     return (uintptr_t)one.first < (uintptr_t)other.first;
@@ -61,6 +63,7 @@ SMELT_WEAK void smelt_heap_remember(SmeltHeap *heap, const void *address) {
     SmeltSlots *slots = remembered->count == 0 ? NULL : (SmeltSlots *)remembered->items + remembered->count - 1;
     if (slots == NULL || slots->end != slot) {
         if (remembered->count == remembered->capacity && remembered->count >= CROWDED) drop_duplicates(remembered);
+        if (remembered->count == BUSY) heap->limit = heap->next;
         slots = (SmeltSlots *)smelt_gc_append(remembered, sizeof *slots);
         slots->first = slot;
     }
@@ -111,30 +114,39 @@ SMELT_INLINE void forward(SmeltHeap *heap, char *slot) {
     if (smelt_gc_is_young(heap, value) && smelt_gc_is_object(value)) smelt_gc_store(slot, promote(heap, value));
 }
 
-SMELT_WEAK void smelt_gc_minor(SmeltHeap *heap) {
-    SmeltCollector *gc = heap->collector;
-    if (gc->note != NULL) gc->note(gc, SMELT_GC_BEGINS);
-    smelt_gc_visit_variables(heap, forward);
-    smelt_gc_visit_young_holds(heap, forward);
-    for (size_t index = 0; index < gc->remembered.count; index++) {
-        SmeltSlots slots = ((SmeltSlots *)gc->remembered.items)[index];
-        for (char *slot = slots.first; slot != slots.end; slot += sizeof slot) forward(heap, slot);
-    }
-    if (gc->remembered.count > 0) memset(gc->recent, 0, sizeof gc->recent);
-    gc->remembered.count = 0;
-
+static void scan_promoted(SmeltHeap *heap, SmeltCollector *gc) {
     while (gc->gray.count > 0) {
         SmeltValue *object = smelt_gc_pop(&gc->gray);
         const SmeltShape *shape = smelt_gc_shape(heap, object);
         smelt_gc_visit_fields(heap, object, shape, forward);
         if (shape->element_runs) smelt_gc_visit_elements(heap, object, 0, smelt_gc_length(shape, object), forward);
     }
+}
+
+SMELT_WEAK void smelt_gc_minor(SmeltHeap *heap) {
+    SmeltCollector *gc = heap->collector;
+    if (gc->note != NULL) gc->note(gc, SMELT_GC_BEGINS);
+    smelt_gc_visit_variables(heap, forward);
+    smelt_gc_visit_young_holds(heap, forward);
+    scan_promoted(heap, gc);
+    const SmeltSlots *all = (const SmeltSlots *)gc->remembered.items;
+    for (size_t index = 0; index < gc->remembered.count; index++) {
+        if (index + SMELT_GC_LOOKAHEAD < gc->remembered.count) SMELT_GC_PREFETCH(all[index + SMELT_GC_LOOKAHEAD].first);
+        for (char *slot = all[index].first; slot != all[index].end; slot += sizeof slot) {
+            forward(heap, slot);
+            /* While the copy is still in the cache. */
+            if (gc->gray.count > 0) scan_promoted(heap, gc);
+        }
+    }
+    if (gc->remembered.count > 0) memset(gc->recent, 0, sizeof gc->recent);
+    gc->remembered.count = 0;
 
     if (gc->stress_period) {
         memset(gc->stress_start, SMELT_GC_POISON, (size_t)(gc->stress_next - gc->stress_start));
         gc->stress_start = gc->stress_next;
     } else {
         heap->next = heap->young;
+        heap->limit = heap->young + gc->nursery_in_use;
     }
     if (gc->note != NULL) gc->note(gc, SMELT_GC_MINOR_ENDS);
 }

@@ -48,6 +48,7 @@ struct Bindings<'tu> {
 }
 
 pub fn run(options: &Bindgen) -> Result {
+    options.output.iter().try_for_each(|path| output::refuse_to_overwrite(path, &options.headers))?;
     // The search for the library cannot take such a path.
     if env::var_os("LIBCLANG_PATH").is_some_and(|path| Path::new(&path).file_name().is_none()) {
         return Err(Failure::new("`smelt bindgen` needs libclang, and `$LIBCLANG_PATH` must end in a name"));
@@ -75,9 +76,6 @@ pub fn run(options: &Bindgen) -> Result {
     bindings.define_named_records();
     let text = bindings.text(options);
     match &options.output {
-        Some(path) if options.headers.iter().any(|header| same_file(header, path)) => {
-            return Err(Failure::new(format!("the output would replace the header `{}`", path.display())));
-        }
         Some(path) => output::write(text.as_bytes(), path)?,
         None => console::print(&text)?,
     }
@@ -87,10 +85,6 @@ pub fn run(options: &Bindgen) -> Result {
         report::show(&[Diagnostic::warning(Span::NONE, message)], &Sources::default(), MessageFormat::Human);
     }
     Ok(())
-}
-
-fn same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
 /// A name that is no file is sought where C would seek it.

@@ -293,6 +293,12 @@ pub struct Global {
 pub struct Message {
     pub selector: Name,
     pub signature: Signature,
-    /// One for each live type that the receiver can have, nil's included.
+    /// One for each live type that the receiver can have, nil's included, in the order of the types.
     pub cases: Vec<(TypeId, FunctionId)>,
+}
+
+impl Message {
+    pub fn case(&self, receiver: TypeId) -> Option<FunctionId> {
+        Some(self.cases[self.cases.binary_search_by_key(&receiver, |case| case.0).ok()?].1)
+    }
 }

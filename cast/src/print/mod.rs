@@ -119,6 +119,7 @@ impl Printer {
     fn item(&mut self, item: &Item) {
         match item {
             Item::Text(text) => text.lines().for_each(|line| self.line(line)),
+            Item::Comment(text) => self.comment(text),
             Item::Declare(declaration) => self.declaration(declaration, ";"),
             Item::Bracketed(declaration, closing) => self.declaration(declaration, &format!("; {closing}")),
             Item::Record { head, fields } => {

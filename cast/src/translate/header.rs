@@ -34,7 +34,7 @@ pub fn exports_header(program: &Program) -> Option<String> {
     let mut groups = vec![globals.collect()];
     for (id, function) in exports.functions.iter() {
         let head = Item::Declare(Declaration { specifiers: Vec::new(), ..translator.head(id) });
-        let comment = function.comment.as_deref().map(|comment| Item::Text(commented(comment)));
+        let comment = function.comment.clone().map(Item::Comment);
         let text: String = comment.into_iter().chain([head]).map(|item| print::print(&[vec![item]])).collect();
         groups.push(vec![Item::Text(text.trim_end().into())]);
     }
@@ -72,11 +72,6 @@ fn exports_of(program: &Program) -> Program {
     }
     rename::run(&mut exports);
     exports
-}
-
-fn commented(text: &str) -> String {
-    let safe = text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?");
-    format!("/* {} */", safe.replace('\n', "\n * "))
 }
 
 /// Two libraries that share a type can then be used in one file.

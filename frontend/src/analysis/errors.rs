@@ -29,6 +29,8 @@ pub(super) struct Errors {
     /// A top-level statement was passed over after an error, so what it would have defined is missing.
     pub skipped_code: bool,
     pub origin: Option<Rc<Origin>>,
+    /// Since the outermost one began.
+    expansions: usize,
     /// While this is not 0, analysis is only a trial, and reports nothing.
     quiet: usize,
     /// The first error of the running trial.
@@ -161,10 +163,15 @@ impl Compiler {
         work: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<T> {
         const MAX_DEPTH: usize = 1_000;
+        const MAX_EXPANSIONS: usize = 200_000;
         let outer = self.errors.origin.clone();
         let depth = outer.as_ref().map_or(1, |outer| outer.depth + 1);
         if depth > MAX_DEPTH {
             return self.give_up(span, format!("{what} does not end: it is nested {MAX_DEPTH} deep"));
+        }
+        self.errors.expansions = if depth == 1 { 1 } else { self.errors.expansions + 1 };
+        if self.errors.expansions > MAX_EXPANSIONS {
+            return self.give_up(span, format!("{what} is one of over {MAX_EXPANSIONS} that a single call has led to"));
         }
         self.with_origin(Some(Rc::new(Origin { span, what: what.into(), outer, depth })), work)
     }

@@ -102,7 +102,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub const STACK_SIZE: usize = 1 << 30;
+    pub const STACK_SIZE: usize = if cfg!(debug_assertions) { 1 << 30 } else { 1 << 29 };
 
     pub fn new(host: Box<dyn Host>, target: Target, limits: Limits) -> Compiler {
         let machine = Machine::new(&target, limits);

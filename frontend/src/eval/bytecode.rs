@@ -21,6 +21,16 @@ pub struct Width {
 
 impl Width {
     #[inline(always)]
+    pub fn holds_sum(self, left: Word, right: Word) -> bool {
+        let sum = if self.signed {
+            (left as i64).checked_add(right as i64).map(|sum| sum as u64)
+        } else {
+            left.checked_add(right)
+        };
+        sum.is_some_and(|sum| self.wrap(sum) == sum)
+    }
+
+    #[inline(always)]
     pub fn wrap(self, word: Word) -> Word {
         let high = word.wrapping_shl(self.unused.into());
         if self.signed {
@@ -110,6 +120,24 @@ pub struct Call {
     pub count: u16,
 }
 
+/// Where this applies, it skips so many instructions, which deal with all other cases.
+#[derive(Clone, Copy, Debug)]
+pub struct SmallSite {
+    pub to: Register,
+    pub left: Register,
+    pub skip: u8,
+}
+
+/// An element of an object, whose first lies `start` bytes in.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(2))]
+pub struct Element {
+    pub object: Register,
+    pub index: Register,
+    pub start: u32,
+    pub checked: bool,
+}
+
 /// `to` is the register that gets the result.
 #[rustfmt::skip]
 #[derive(Clone, Copy, Debug)]
@@ -123,6 +151,7 @@ pub enum Op {
     Subtract { to: Register, left: Register, right: Register, width: Width },
     Multiply { to: Register, left: Register, right: Register, width: Width },
     MultiplyConstant { to: Register, left: Register, right: Word, width: Width },
+    Divide { to: Register, left: Register, right: Register, width: Width, wants_remainder: bool },
     And { to: Register, left: Register, right: Register },
     AndConstant { to: Register, left: Register, right: Word },
     Or { to: Register, left: Register, right: Register },
@@ -155,15 +184,18 @@ pub enum Op {
     JumpIfAtLeast { left: Register, right: i64, target: Pc },
     /// These jump if their test answers `sense`.
     JumpIfLessFloat { left: Register, right: Register, or_equal: bool, sense: bool, target: Pc },
+    JumpIfSumFits { left: Register, right: Register, width: Width, sense: bool, target: Pc },
     JumpIfSmall { value: Register, sense: bool, target: Pc },
     JumpIfKindOf { value: Register, ty: TypeId, sense: bool, target: Pc },
     Switch { value: Register, table: u32 },
 
-    // On `SmallInteger`s. Where these apply they `skip` so many instructions, which deal with all other cases.
-    // `unused` is the number of high bits that the target's words lack.
-    SmallArithmetic { to: Register, left: Register, right: Register, operation: SmallOperation, unused: u8, skip: u8 },
-    /// `right` is twice the constant.
-    AddSmallConstant { to: Register, left: Register, right: i64, unused: u8, skip: u8 },
+    // On `SmallInteger`s: see `SmallSite`.
+    AddSmall { site: SmallSite, right: Register },
+    AddSmallConstant { site: SmallSite, right: Word },
+    SubtractSmall { site: SmallSite, right: Register },
+    MultiplySmall { site: SmallSite, right: Register },
+    RemainderSmall { site: SmallSite, right: Register },
+    SmallArithmetic { site: SmallSite, right: Register, operation: SmallOperation },
     JumpIfSmallPair { left: Register, right: Register, orders: Orders, skip: u8, target: Pc },
     JumpIfSmallAndConstant { left: Register, right: i32, orders: Orders, skip: u8, target: Pc },
 
@@ -172,8 +204,12 @@ pub enum Op {
     StoreWord { from: Register, base: Register, offset: u32 },
     Load { to: Register, base: Register, offset: u32, format: Format },
     Store { from: Register, base: Register, offset: u32, format: Format },
-    LoadElement { to: Register, object: Register, index: Register, start: u32, format: Format, checked: bool },
-    StoreElement { from: Register, object: Register, index: Register, start: u32, format: Format, checked: bool },
+    LoadElement { to: Register, at: Element, format: Format },
+    LoadWordElement { to: Register, at: Element },
+    LoadByteElement { to: Register, at: Element },
+    StoreElement { from: Register, at: Element, format: Format },
+    StoreWordElement { from: Register, at: Element },
+    StoreByteElement { from: Register, at: Element },
     ElementRef { to: Register, object: Register, index: Register, start: u32, stride: u32, checked: bool },
     /// The arguments of `call` are those of the primitive.
     CopyElements { call: Call },
@@ -244,6 +280,7 @@ impl Op {
             | Op::JumpIfUnder { target, .. }
             | Op::JumpIfAtLeast { target, .. }
             | Op::JumpIfLessFloat { target, .. }
+            | Op::JumpIfSumFits { target, .. }
             | Op::JumpIfSmall { target, .. }
             | Op::JumpIfSmallPair { target, .. }
             | Op::JumpIfSmallAndConstant { target, .. }

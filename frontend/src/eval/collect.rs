@@ -7,6 +7,7 @@ use super::address::Gone;
 use super::heap::{BLOCK_OVERHEAD, Block, FIRST_COLLECTION, Heap, Role};
 use super::shape::{Run, VAST};
 use super::stack::Fault;
+use super::steps;
 use super::word::{self, BlockId, Format, NIL, Word, block_of};
 use rustc_hash::FxHashMap;
 use smelt_tast::{FunctionId, TypeId, TypeKind, Types};
@@ -74,6 +75,9 @@ impl Machine {
     }
 
     pub(super) fn collect(&mut self) {
+        self.spend(
+            steps::COLLECTION + steps::of_bytes(self.heap.used + self.heap.blocks.len() as u64 * BLOCK_OVERHEAD),
+        );
         let mut pending: Vec<BlockId> = self.suspended_handlers.iter().copied().filter_map(word::object).collect();
         for frame in &self.stack.frames {
             let roots = self.code.roots(self.code.site(frame).roots, 0);

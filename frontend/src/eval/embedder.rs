@@ -6,7 +6,7 @@ use smelt_tast::{Constant, FunctionId, GlobalId, MessageId, Name, ObjectId, Prog
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Calls and turns of loops, for each outermost call.
+    /// For each outermost call. A call or a turn of a loop is one, and slower work counts for more: see `steps`.
     pub steps: u64,
     /// Nested calls.
     pub depth: usize,
@@ -16,7 +16,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { steps: 100_000_000, depth: 200_000, memory: 2 << 30 }
+        Limits { steps: 100_000_000, depth: 200_000, memory: 1 << 30 }
     }
 }
 

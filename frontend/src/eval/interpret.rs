@@ -5,7 +5,7 @@
 
 use super::Machine;
 use super::address::Gone;
-use super::bytecode::{Call, Op, Pc, Shortcut};
+use super::bytecode::{Call, Op, Pc, Shortcut, SmallOperation};
 use super::collect::Holds;
 use super::heap::{Heap, Role};
 use super::lookups::Route;
@@ -67,13 +67,24 @@ impl Machine {
         let (ops, registers) = (&code.ops[..], &mut registers[..]);
         let (last_base, depth) = (registers.len() - WINDOW, limits.depth);
         let frame = frames.pop().expect("a call is running");
-        let (mut pc, mut base, mut steps) = (frame.pc as usize, frame.base as usize, self.steps);
-        let mut own = window(registers, base);
+        let (mut base, mut steps) = (frame.base as usize, self.steps);
+        let (mut rest, mut own) = (ops[frame.pc as usize..].iter(), window(registers, base));
 
         let trap = 'run: loop {
             macro_rules! r {
                 ($register:expr) => {
                     own[$register as usize]
+                };
+            }
+            /// That of the next instruction.
+            macro_rules! pc {
+                () => {
+                    (ops.len() - rest.len()) as Pc
+                };
+            }
+            macro_rules! go_to {
+                ($target:expr) => {
+                    rest = ops[$target as usize..].iter()
                 };
             }
             macro_rules! float {
@@ -115,12 +126,45 @@ impl Machine {
             macro_rules! jump_if {
                 ($condition:expr, $target:expr) => {
                     if $condition {
-                        if ($target as usize) < pc {
+                        let there = ops[$target as usize..].iter();
+                        if there.as_slice().as_ptr() < rest.as_slice().as_ptr() {
                             step!();
                         }
-                        pc = $target as usize;
+                        rest = there;
                     }
                 };
+            }
+            macro_rules! skip {
+                ($count:expr) => {
+                    rest = rest.as_slice()[$count as usize..].iter()
+                };
+            }
+            macro_rules! small {
+                ($operation:expr, $site:expr, $right:expr) => {
+                    if let Some(result) = Shortcut::Arithmetic($operation).apply(r!($site.left), $right, unused) {
+                        r!($site.to) = result;
+                        skip!($site.skip)
+                    }
+                };
+            }
+            macro_rules! element_offset {
+                ($at:expr, $format:expr) => {{
+                    let (object, index) = (r!($at.object), r!($at.index));
+                    trap_unless!(index < heap.block(object).detail.into(), bad_element(heap, object, $at.checked));
+                    $at.start as usize + index as usize * $format.size()
+                }};
+            }
+            macro_rules! load_element {
+                ($to:expr, $at:expr, $format:expr) => {{
+                    let offset = element_offset!($at, $format);
+                    r!($to) = through!($at.object, heap.load(r!($at.object), offset, $format))
+                }};
+            }
+            macro_rules! store_element {
+                ($from:expr, $at:expr, $format:expr) => {{
+                    let offset = element_offset!($at, $format);
+                    through!($at.object, heap.store(r!($at.object), offset, $format, r!($from)))
+                }};
             }
             macro_rules! allocate {
                 ($role:expr, $ty:expr, $detail:expr, $size:expr) => {{
@@ -134,8 +178,9 @@ impl Machine {
                     let callee_base = base + $call.window as usize;
                     let entry = or_trap!(code.entry($function), Trap::Call($call, $function));
                     trap_unless!(callee_base <= last_base && frames.len() < depth, Trap::Call($call, $function));
-                    frames.push(Frame { pc: pc as Pc, base: base as u32, result: $call.to });
-                    (pc, base) = (entry as usize, callee_base);
+                    frames.push(Frame { pc: pc!(), base: base as u32, result: $call.to });
+                    go_to!(entry);
+                    base = callee_base;
                     own = window(registers, base);
                 }};
             }
@@ -148,17 +193,50 @@ impl Machine {
                 }};
             }
 
-            let op = &ops[pc];
-            pc += 1;
+            // A third of all instructions only fetch an operand, and a test for them is quicker than a jump by table.
+            let op = loop {
+                match *rest.next().expect("code ends with a jump or a return") {
+                    Op::Constant { to, word } => r!(to) = word,
+                    Op::Move { to, from } => r!(to) = r!(from),
+                    Op::LoadWord { to, base, offset } => {
+                        r!(to) = through!(base, heap.load(r!(base), offset as usize, Format::WORD))
+                    }
+                    ref other => break std::hint::black_box(other),
+                }
+            };
             match *op {
-                Op::Constant { to, word } => r!(to) = word,
-                Op::Move { to, from } => r!(to) = r!(from),
+                Op::Constant { .. } | Op::Move { .. } | Op::LoadWord { .. } => unreachable!("these are done"),
 
                 Op::Add { to, left, right, width } => r!(to) = width.wrap(r!(left).wrapping_add(r!(right))),
-                Op::AddConstant { to, left, right, width } => r!(to) = width.wrap(r!(left).wrapping_add(right)),
+                Op::AddConstant { to, left, right, width } => {
+                    r!(to) = width.wrap(r!(left).wrapping_add(right));
+                    // A loop's test follows its step.
+                    match rest.as_slice().first() {
+                        Some(&Op::JumpIfLess { left, right, target }) => {
+                            rest.next();
+                            jump_if!((r!(left) as i64) < r!(right) as i64, target)
+                        }
+                        Some(&Op::JumpIfBelow { left, right, target }) => {
+                            rest.next();
+                            jump_if!(r!(left) < r!(right), target)
+                        }
+                        _ => {}
+                    }
+                }
                 Op::Subtract { to, left, right, width } => r!(to) = width.wrap(r!(left).wrapping_sub(r!(right))),
                 Op::Multiply { to, left, right, width } => r!(to) = width.wrap(r!(left).wrapping_mul(r!(right))),
                 Op::MultiplyConstant { to, left, right, width } => r!(to) = width.wrap(r!(left).wrapping_mul(right)),
+                Op::Divide { to, left, right, width, wants_remainder } => {
+                    let (left, right) = (r!(left), r!(right));
+                    trap_unless!(right != 0, misapplied(Primitive::Divide));
+                    let quotient =
+                        if width.signed { (left as i64).wrapping_div(right as i64) as u64 } else { left / right };
+                    r!(to) = width.wrap(if wants_remainder {
+                        left.wrapping_sub(quotient.wrapping_mul(right))
+                    } else {
+                        quotient
+                    })
+                }
                 Op::And { to, left, right } => r!(to) = r!(left) & r!(right),
                 Op::AndConstant { to, left, right } => r!(to) = r!(left) & right,
                 Op::Or { to, left, right } => r!(to) = r!(left) | r!(right),
@@ -198,43 +276,34 @@ impl Machine {
                     let holds = if or_equal { float!(left) <= float!(right) } else { float!(left) < float!(right) };
                     jump_if!(holds == sense, target)
                 }
+                Op::JumpIfSumFits { left, right, width, sense, target } => {
+                    jump_if!(width.holds_sum(r!(left), r!(right)) == sense, target)
+                }
                 Op::JumpIfSmall { value, sense, target } => jump_if!(word::is_small(r!(value)) == sense, target),
                 Op::JumpIfKindOf { value, ty, sense, target } => {
                     jump_if!(is_kind_of(types, heap.type_of(r!(value)), ty) == sense, target)
                 }
-                Op::Switch { value, table } => pc = code.switches[table as usize].target(r!(value) as i64) as usize,
+                Op::Switch { value, table } => go_to!(code.switches[table as usize].target(r!(value) as i64)),
 
-                Op::SmallArithmetic { to, left, right, operation, unused, skip } => {
-                    if let Some(result) = Shortcut::Arithmetic(operation).apply(r!(left), r!(right), unused) {
-                        r!(to) = result;
-                        pc += skip as usize;
-                    }
-                }
-                Op::AddSmallConstant { to, left, right, unused, skip } => {
-                    if word::is_small(r!(left))
-                        && let Some(result) = (r!(left) as i64).checked_add(right)
-                        && result << unused >> unused == result
-                    {
-                        r!(to) = result as Word;
-                        pc += skip as usize;
-                    }
-                }
+                Op::AddSmall { site, right } => small!(SmallOperation::Add, site, r!(right)),
+                Op::AddSmallConstant { site, right } => small!(SmallOperation::Add, site, right | 1),
+                Op::SubtractSmall { site, right } => small!(SmallOperation::Subtract, site, r!(right)),
+                Op::MultiplySmall { site, right } => small!(SmallOperation::Multiply, site, r!(right)),
+                Op::RemainderSmall { site, right } => small!(SmallOperation::Remainder, site, r!(right)),
+                Op::SmallArithmetic { site, right, operation } => small!(operation, site, r!(right)),
                 Op::JumpIfSmallPair { left, right, orders, skip, target } => {
                     if word::is_small(r!(left) & r!(right)) {
-                        pc += skip as usize;
+                        skip!(skip);
                         jump_if!(orders.hold(r!(left) as i64, r!(right) as i64), target)
                     }
                 }
                 Op::JumpIfSmallAndConstant { left, right, orders, skip, target } => {
                     if word::is_small(r!(left)) {
-                        pc += skip as usize;
+                        skip!(skip);
                         jump_if!(orders.hold(word::small_value(r!(left)), right.into()), target)
                     }
                 }
 
-                Op::LoadWord { to, base, offset } => {
-                    r!(to) = through!(base, heap.load(r!(base), offset as usize, Format::WORD))
-                }
                 Op::StoreWord { from, base, offset } => {
                     through!(base, heap.store(r!(base), offset as usize, Format::WORD, r!(from)))
                 }
@@ -244,18 +313,12 @@ impl Machine {
                 Op::Store { from, base, offset, format } => {
                     through!(base, heap.store(r!(base), offset as usize, format, r!(from)))
                 }
-                Op::LoadElement { to, object, index, start, format, checked } => {
-                    let (block, index) = (heap.block(r!(object)), r!(index));
-                    trap_unless!(index < block.detail.into(), bad_element(heap, r!(object), checked));
-                    let bytes = block.bytes.get(start as usize + index as usize * format.size()..);
-                    r!(to) = through!(object, bytes.and_then(|bytes| format.read(bytes)))
-                }
-                Op::StoreElement { from, object, index, start, format, checked } => {
-                    let (length, index) = (heap.block(r!(object)).detail, r!(index));
-                    trap_unless!(index < length.into(), bad_element(heap, r!(object), checked));
-                    let offset = start as usize + index as usize * format.size();
-                    through!(object, heap.store(r!(object), offset, format, r!(from)))
-                }
+                Op::LoadElement { to, at, format } => load_element!(to, at, format),
+                Op::LoadWordElement { to, at } => load_element!(to, at, Format::WORD),
+                Op::LoadByteElement { to, at } => load_element!(to, at, Format::BYTE),
+                Op::StoreElement { from, at, format } => store_element!(from, at, format),
+                Op::StoreWordElement { from, at } => store_element!(from, at, Format::WORD),
+                Op::StoreByteElement { from, at } => store_element!(from, at, Format::BYTE),
                 Op::ElementRef { to, object, index, start, stride, checked } => {
                     trap_unless!(
                         r!(index) < heap.block(r!(object)).detail.into(),
@@ -264,6 +327,7 @@ impl Machine {
                     r!(to) = r!(object).wrapping_add(Word::from(start) + r!(index) * Word::from(stride))
                 }
                 Op::CopyElements { call } => {
+                    steps = steps.saturating_sub(super::steps::of_bytes(r!(call.window + 5).saturating_mul(4)));
                     if let Err(short) = heap.copy_elements([1, 2, 3, 4, 5].map(|index| r!(call.window + index))) {
                         break Trap::Fault(heap.bad_reference(short));
                     }
@@ -287,7 +351,7 @@ impl Machine {
                     r!(to) = block.filter(|block| block.role == Role::Instance).map_or(0, |block| block.detail.into())
                 }
                 Op::EndScope { roots } => {
-                    for root in code.roots(code.sites[pc - 1].roots, roots) {
+                    for root in code.roots(code.sites[pc!() as usize - 1].roots, roots) {
                         if root.holds == Holds::Variable {
                             heap.revoke(block_of(r!(root.register)), Gone::OutOfScope);
                         }
@@ -372,6 +436,11 @@ impl Machine {
                         {
                             r!(call.to) = result
                         }
+                        Route::Field { offset }
+                            if let Some(value) = heap.load(r!(call.window + 1), offset.into(), Format::WORD) =>
+                        {
+                            r!(call.to) = value
+                        }
                         Route::Closure { boxes } if is_dropped || !boxes => {
                             apply!(Call { to: call.to, window: call.window + 1, count: call.count - 1 })
                         }
@@ -380,7 +449,8 @@ impl Machine {
                 }
                 Op::Return { from } => {
                     let (value, caller) = (r!(from), frames.pop().expect("every function has a caller"));
-                    (pc, base) = (caller.pc as usize, caller.base as usize);
+                    go_to!(caller.pc);
+                    base = caller.base as usize;
                     own = window(registers, base);
                     r!(caller.result) = value
                 }
@@ -396,7 +466,7 @@ impl Machine {
                 Op::Finish => break Trap::Finished(r!(0)),
             }
         };
-        frames.push(Frame { pc: pc as Pc, base: base as u32, result: 0 });
+        frames.push(Frame { pc: (ops.len() - rest.len()) as Pc, base: base as u32, result: 0 });
         self.steps = steps;
         trap
     }

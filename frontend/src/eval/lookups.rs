@@ -23,6 +23,10 @@ pub enum Route {
         shortcut: Shortcut,
         is_managed: bool,
     },
+    /// The method answers a word of its receiver.
+    Field {
+        offset: u16,
+    },
     /// The method passes its arguments to its receiver, and may box the answer.
     Closure {
         boxes: bool,

@@ -16,6 +16,7 @@ mod lookups;
 mod shape;
 pub(crate) mod snapshot;
 mod stack;
+mod steps;
 mod traps;
 mod word;
 

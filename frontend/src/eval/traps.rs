@@ -8,7 +8,7 @@ use super::interpret::Trap;
 use super::lookups::Method;
 use super::stack::Fault;
 use super::word::{self, Format, NIL, Word, block_of, reference};
-use super::{Embedder, Failure, Machine, Stop, libc};
+use super::{Embedder, Failure, Machine, Stop, libc, steps};
 use smelt_tast::{Constant, FunctionId, Linkage, MessageId, ObjectId, Primitive, TypeId};
 
 /// Calls from Rust may nest so deep. Each takes some of Rust's stack, on the embedder's side above all.
@@ -167,7 +167,7 @@ impl Driver<'_> {
         let function = self.0.resolve(message, receiver)?;
         self.entry(function)?;
         let (machine, program, _) = self.0.parts();
-        let method = Method { function, route: compile::route(program, function) };
+        let method = Method { function, route: compile::route(program, &machine.code, function) };
         machine.lookups.remember((message, receiver), method, &mut machine.code);
         Ok(function)
     }
@@ -219,6 +219,7 @@ impl Driver<'_> {
                 reference(self.0.type_object(ty)?.0, 0)
             }
             Primitive::Compiler => {
+                machine.spend(steps::SERVICE);
                 let words = machine.stack.window()[registers].to_vec();
                 let constant = |&word| machine.heap.constant_of(program, TypeId::ANY, word, Spelling::Parts);
                 let operands: Vec<Constant> = words[1..].iter().map(constant).collect();

@@ -134,6 +134,7 @@ pub struct Format {
 impl Format {
     /// That of a managed value on every target, since no program can see its bytes.
     pub const WORD: Format = Format { kind: Kind::Word, big_endian: false };
+    pub const BYTE: Format = Format { kind: Kind::UInt8, big_endian: false };
 
     pub fn of(program: &Program, ty: TypeId) -> Format {
         let kind = match scalar_of(program, ty) {

@@ -23,12 +23,16 @@ thread_local! {
     static CONTEXT: RefCell<Ctx> = RefCell::default();
 }
 
-/// Fails only if the function breaks MIR's rules, or the checker finds the allocator at fault.
+/// Fails only if the function is vast or breaks MIR's rules, or the checker finds the allocator at fault.
 pub fn allocate<P: InstructionSet>(
     function: &mut Function<P>,
     convention: Convention,
     options: &Options,
 ) -> Result<Allocated, String> {
+    // regalloc2 would wrap a larger number round, and check only in a debug build.
+    if function.registers as usize >= VReg::MAX {
+        return Err(format!("the function has over {} values", VReg::MAX));
+    }
     let Convention { allocatable, callee_saved } = convention;
     // The fast allocator takes registers by turns, so every function would save them all.
     let allocatable = if options.optimize { allocatable } else { allocatable.without(callee_saved) };

@@ -1,6 +1,7 @@
 //! Tells debuggers, profilers and C++ how to find a function's caller, as DWARF's call frame information.
 //!
-//! Invariant: the rules hold at every instruction outside an epilogue, and at its `ret`.
+//! Invariant: the rules hold at every instruction outside an epilogue, and at its `ret`. With no frame pointer they
+//! also lapse in the loop that touches the pages of a large frame.
 
 pub mod windows;
 

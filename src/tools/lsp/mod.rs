@@ -232,7 +232,7 @@ fn spawn(work: impl FnOnce() + Send + 'static) {
 
 fn changed(text: Text, change: &Value) -> Text {
     let new = change["text"].as_str().unwrap_or_default();
-    let Some(range) = change.get("range") else { return Text::new(new) };
+    let Some(range) = change.get("range").filter(|range| !range.is_null()) else { return Text::new(new) };
     let [start, end] = ["start", "end"].map(|key| text.offset(&range[key]));
     Text::new([&text.text[..start], new, &text.text[end.max(start)..]].concat())
 }

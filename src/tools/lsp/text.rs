@@ -6,11 +6,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// The protocol ends a line at either, or at the two together.
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
 const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// A document that is no file keeps its URI as its path.
 pub fn path_of(uri: &str) -> PathBuf {
-    let Some(path) = uri.strip_prefix("file://") else { return uri.into() };
+    let mut local = ["file://localhost", "file://", "file:"].iter().filter_map(|start| uri.strip_prefix(start));
+    let Some(path) = local.find(|path| path.starts_with('/')).filter(|path| !path.starts_with("//")) else {
+        return uri.into();
+    };
     let path = percent_decode_str(path).decode_utf8_lossy();
     PathBuf::from(if cfg!(windows) { path.trim_start_matches('/') } else { &path })
 }
@@ -33,7 +38,8 @@ pub struct Text {
 impl Text {
     pub fn new(text: impl Into<Arc<str>>) -> Text {
         let text = text.into();
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let ends = text.match_indices(LINE_ENDS).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
+        let line_starts = [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect();
         Text { text, line_starts }
     }
 
@@ -41,7 +47,7 @@ impl Text {
     pub fn offset(&self, position: &Value) -> usize {
         let [line, column] = ["line", "character"].map(|key| position[key].as_u64().unwrap_or_default() as usize);
         let Some(&start) = self.line_starts.get(line) else { return self.text.len() };
-        let (line, mut units) = (self.text[start..].lines().next().unwrap_or_default(), 0);
+        let (line, mut units) = (self.text[start..].split(LINE_ENDS).next().unwrap_or_default(), 0);
         let beyond = line.char_indices().find(|(_, character)| {
             units += character.len_utf16();
             units > column
@@ -67,4 +73,24 @@ impl Text {
 
 pub fn is_in_word(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_of_the_protocols_line_ends_is_one() {
+        let text = Text::new("a\rbb\r\nc\nd");
+        assert_eq!([0, 1, 2, 3].map(|line| text.offset(&json!({"line": line, "character": 9}))), [1, 4, 7, 9]);
+        assert_eq!(text.position(6), json!({"line": 2, "character": 0}));
+    }
+
+    #[test]
+    fn a_local_file_has_three_spellings() {
+        for uri in ["file:///a%20b/c", "file://localhost/a%20b/c", "file:/a%20b/c"] {
+            assert_eq!(path_of(uri), Path::new("/a b/c"));
+        }
+        assert_eq!(path_of("file://elsewhere/c"), Path::new("file://elsewhere/c"));
+    }
 }

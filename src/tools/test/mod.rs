@@ -47,6 +47,7 @@ pub fn run(options: &Test) -> Result<Option<Start>> {
     if options.run.script.class.is_some() || options.run.script.inputs.contains(&inputs::STANDARD_INPUT.into()) {
         return Err(Failure::new("`smelt test` runs Sysmel files, so it takes neither `--class` nor `-`"));
     }
+    options.junit.iter().try_for_each(|path| output::refuse_to_overwrite_source(path, &Default::default()))?;
     let scratch = tempfile::tempdir().map_err(|error| Failure::io("cannot make a temporary folder", error))?;
     let mut runner = Runner { options, plan_path: scratch.path().join("plan"), results: Results::default() };
     for program in programs(&options.run.script.inputs)? {

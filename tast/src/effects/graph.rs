@@ -86,7 +86,7 @@ pub struct CallGraph {
 }
 
 impl CallGraph {
-    /// The graph with the edges that leave hubs and imports. Those of bodies are for the caller to add.
+    /// The graph with the edges that no body accounts for. The others are for the caller to add.
     pub(super) fn with_hubs(program: &Program) -> CallGraph {
         let nodes = Nodes::of(program);
         let empty = vec![Vec::new(); nodes.count()];
@@ -113,14 +113,20 @@ impl CallGraph {
                 Linkage::Import => graph.link(nodes.function(id), nodes.foreign()),
                 Linkage::Internal | Linkage::Runtime => {}
             }
-            let Some(body) = &function.body else { continue };
-            body.walk(&mut |expr| match &expr.kind {
-                ExprKind::Constant(value) => graph.note_addresses(value),
-                ExprKind::Closure { function, .. } => graph.link(nodes.closures(expr.ty), nodes.function(*function)),
-                _ => {}
-            });
         }
         graph
+    }
+
+    /// Adds the edges from hubs to the functions that this node makes values of.
+    pub(super) fn note_function_values(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Constant(Constant::Integer(_)) => {}
+            ExprKind::Constant(value) => self.note_addresses(value),
+            ExprKind::Closure { function, .. } => {
+                self.link(self.nodes.closures(expr.ty), self.nodes.function(*function))
+            }
+            _ => {}
+        }
     }
 
     fn note_addresses(&mut self, value: &Constant) {

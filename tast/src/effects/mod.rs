@@ -13,6 +13,7 @@ pub use graph::{CallGraph, Edge, Node, Nodes};
 pub use own::{Exposure, allocates, exposures, place_root};
 
 use crate::{Expr, ExprKind, Function, FunctionId, Linkage, LocalId, Primitive, Program, Table, TypeId};
+use smallvec::SmallVec;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -90,17 +91,18 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn of(program: &Program) -> Analysis {
-        let graph = CallGraph::with_hubs(program);
-        let has_try = |body: &Expr| body.any(&mut |expr| matches!(expr.kind, ExprKind::Try { .. }));
-        let functions = program.functions.rows();
-        let mut analysis = Analysis {
-            effects: vec![Effects::empty(); graph.nodes.count()],
-            graph,
-            under_try: Vec::new(),
-            cyclic: Vec::new(),
-            lands: functions.iter().map(|each| each.lands || each.body.as_ref().is_some_and(has_try)).collect(),
-            exposures: functions.iter().map(|each| exposures(&program.types, each)).collect(),
-        };
+        let mut graph = CallGraph::with_hubs(program);
+        let (mut lands, mut exposures) = (Table::default(), Table::default());
+        for function in program.functions.rows() {
+            let mut has_try = false;
+            exposures.push(own::survey(&program.types, function, |expr| {
+                has_try |= matches!(expr.kind, ExprKind::Try { .. });
+                graph.note_function_values(expr);
+            }));
+            lands.push(function.lands || has_try);
+        }
+        let effects = vec![Effects::empty(); graph.nodes.count()];
+        let mut analysis = Analysis { effects, graph, under_try: Vec::new(), cyclic: Vec::new(), lands, exposures };
         for (id, function) in program.functions.iter() {
             analysis.scan(program, id, function);
         }
@@ -116,7 +118,15 @@ impl Analysis {
     }
 
     /// What `expr`, a part of the function `within`, may do once its operands have their values.
+    #[inline]
     pub fn own(&self, program: &Program, within: FunctionId, expr: &Expr) -> Effects {
+        if own::is_inert(&self.exposures[within], expr) {
+            return Effects::empty();
+        }
+        self.own_in_full(program, within, expr)
+    }
+
+    fn own_in_full(&self, program: &Program, within: FunctionId, expr: &Expr) -> Effects {
         let mut effects = own::direct(program, &self.exposures[within], expr);
         if let Some(callee) = self.graph.nodes.callee(program, expr) {
             effects |= self.effects[callee.0];
@@ -259,10 +269,12 @@ impl Scan<'_> {
             }
             _ => {
                 let doomed = doomed || self.ends_path(expr);
-                self.note(expr, doomed);
-                let mut operands = Vec::new();
+                if !own::is_inert(&self.analysis.exposures[self.id], expr) {
+                    self.note(expr, doomed);
+                }
+                let mut operands = SmallVec::<[_; 4]>::new();
                 expr.each_child(|operand| operands.push(operand));
-                operands.into_iter().rev().fold(doomed, |doomed, operand| self.backwards(operand, doomed))
+                operands.iter().rev().fold(doomed, |doomed, operand| self.backwards(operand, doomed))
             }
         }
     }

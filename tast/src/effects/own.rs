@@ -19,6 +19,11 @@ pub enum Exposure {
 }
 
 pub fn exposures(types: &Types, function: &Function) -> Table<LocalId, Exposure> {
+    survey(types, function, |_| {})
+}
+
+/// Finds the exposures, and shows each node to `visit` on the way.
+pub(super) fn survey(types: &Types, function: &Function, mut visit: impl FnMut(&Expr)) -> Table<LocalId, Exposure> {
     let locals = &function.locals;
     let mut exposures: Table<LocalId, Exposure> = locals
         .rows()
@@ -32,23 +37,28 @@ pub fn exposures(types: &Types, function: &Function) -> Table<LocalId, Exposure>
     };
     function.captures.iter().for_each(|&capture| expose(capture, Exposure::Shared));
     if let Some(body) = &function.body {
-        body.walk(&mut |expr| match &expr.kind {
-            ExprKind::Closure { captures, .. } => captures.iter().for_each(|&local| expose(local, Exposure::Shared)),
-            ExprKind::Verbatim { pinned, .. } => pinned.iter().for_each(|&local| expose(local, Exposure::Aliased)),
-            // It may be a macro that assigns.
-            ExprKind::CallUndeclared { arguments, .. } => {
-                for argument in arguments {
-                    if let ExprKind::Local(local) = argument.kind {
+        body.walk(&mut |expr| {
+            visit(expr);
+            match &expr.kind {
+                ExprKind::Closure { captures, .. } => {
+                    captures.iter().for_each(|&local| expose(local, Exposure::Shared))
+                }
+                ExprKind::Verbatim { pinned, .. } => pinned.iter().for_each(|&local| expose(local, Exposure::Aliased)),
+                // It may be a macro that assigns.
+                ExprKind::CallUndeclared { arguments, .. } => {
+                    for argument in arguments {
+                        if let ExprKind::Local(local) = argument.kind {
+                            expose(local, Exposure::Aliased);
+                        }
+                    }
+                }
+                ExprKind::RefOf(place) | ExprKind::AddressOf(place) => {
+                    if let ExprKind::Local(local) = place_root(types, place).kind {
                         expose(local, Exposure::Aliased);
                     }
                 }
+                _ => {}
             }
-            ExprKind::RefOf(place) | ExprKind::AddressOf(place) => {
-                if let ExprKind::Local(local) = place_root(types, place).kind {
-                    expose(local, Exposure::Aliased);
-                }
-            }
-            _ => {}
         });
     }
     exposures
@@ -100,6 +110,18 @@ pub(super) fn failure(program: &Program) -> Effects {
 pub(super) fn touches_only_own_variable(program: &Program, within: FunctionId, expr: &Expr) -> bool {
     let place = if let ExprKind::Assign { place, .. } = &expr.kind { place_root(&program.types, place) } else { expr };
     matches!(place.kind, ExprKind::Local(local) if !program.functions[within].captures.contains(&local))
+}
+
+/// A quick test that most nodes pass, and only those with no effect of their own.
+#[inline]
+pub(super) fn is_inert(exposures: &Table<LocalId, Exposure>, expr: &Expr) -> bool {
+    match expr.kind {
+        ExprKind::Local(local) | ExprKind::Let { local, .. } => exposures.get(local) == Some(&Exposure::Private),
+        ExprKind::Constant(ref value) => !matches!(value, crate::Constant::Named(_)),
+        ExprKind::Primitive { primitive, .. } => primitive.info().effect == Effect::Pure,
+        ExprKind::Block(_) | ExprKind::If { .. } | ExprKind::Cast(_) => true,
+        _ => false,
+    }
 }
 
 pub(super) fn direct(program: &Program, exposures: &Table<LocalId, Exposure>, expr: &Expr) -> Effects {

@@ -120,6 +120,10 @@ pub fn has_label(expr: &Expr) -> bool {
     expr.any(&mut |part| matches!(part.kind, ExprKind::Label(_)))
 }
 
+pub fn has_managed_values(types: &Types, function: &Function) -> bool {
+    function.body.as_ref().is_some_and(|body| body.any(&mut |part| types.is_managed(part.ty)))
+}
+
 pub fn mentions(expr: &Expr, local: LocalId) -> bool {
     expr.any(&mut |part| match &part.kind {
         ExprKind::Local(each) => *each == local,
@@ -201,9 +205,11 @@ pub fn is_place(types: &Types, expr: &Expr) -> bool {
     }
 }
 
+pub type Operands<'a> = smallvec::SmallVec<[&'a mut Expr; 4]>;
+
 /// The values that it takes to find a place, in order. An aggregate that is no place is its own one operand.
-pub fn place_operands<'a>(types: &Types, place: &'a mut Expr, operands: &mut Vec<&'a mut Expr>) {
-    let base_operands = |base: &'a mut Expr, operands: &mut Vec<&'a mut Expr>| match types.is_aggregate(base.ty) {
+pub fn place_operands<'a>(types: &Types, place: &'a mut Expr, operands: &mut Operands<'a>) {
+    let base_operands = |base: &'a mut Expr, operands: &mut Operands<'a>| match types.is_aggregate(base.ty) {
         true => place_operands(types, base, operands),
         false => operands.push(base),
     };
@@ -220,8 +226,8 @@ pub fn place_operands<'a>(types: &Types, place: &'a mut Expr, operands: &mut Vec
 }
 
 /// The values that a node which is no control form needs before it acts, in order.
-pub fn operands<'a>(types: &Types, expr: &'a mut Expr) -> Vec<&'a mut Expr> {
-    let mut operands = Vec::new();
+pub fn operands<'a>(types: &Types, expr: &'a mut Expr) -> Operands<'a> {
+    let mut operands = Operands::new();
     if matches!(expr.kind, ExprKind::Field { .. } | ExprKind::Element { .. }) {
         place_operands(types, expr, &mut operands);
         return operands;

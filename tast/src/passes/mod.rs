@@ -62,9 +62,14 @@ pub const PASSES: &[Pass] = &[
     Pass::required("prune", |program, _| control::prune::run(program)),
     Pass::optional("type-flow", |program, _| flow::run(program)),
     Pass::required("check-narrowings", |program, _| control::checks::narrowings(program)),
-    Pass::required("simplify", |program, options| optimize::run(program, options.zeal(Zeal::Full))),
+    Pass::required("simplify", |program, options| optimize::revisit_managed(program, options.zeal(Zeal::Full))),
     Pass::required("order", |program, _| control::order::run(program)),
-    Pass::required("forward", |program, _| control::forward::run(program)),
+    // It makes C more readable, and roots fewer.
+    Pass {
+        name: "forward",
+        wanted: |options| options.optimize || options.names_for_c,
+        run: |program, _| control::forward::run(program),
+    },
     Pass::required("unwind", |program, _| control::unwind::run(program)),
     Pass::required("shorten-jumps", |program, _| control::jumps::run(program)),
     // Only now is it known whether any check raises an exception.

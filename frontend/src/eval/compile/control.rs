@@ -4,6 +4,7 @@ use super::integers::IntegerOperation;
 use super::{Compiler, Goal, Mark};
 use crate::eval::bytecode::{Landing, Op, Pc, Register, SwitchTable};
 use crate::eval::stack::Fault;
+use crate::eval::word::{self, Word};
 use smelt_tast::{Case, Expr, ExprKind, LabelId, Loop, Primitive, TypeId};
 
 /// Where a jump out of a loop, an `Escape` or an inlined function goes.
@@ -108,12 +109,16 @@ impl Compiler<'_> {
 
     /// The value of what `test` makes a jump of.
     pub(super) fn truth(&mut self, test: &Expr, to: Register) {
+        self.one_of(test, [1, 0], to)
+    }
+
+    pub(super) fn one_of(&mut self, test: &Expr, [yes, no]: [Word; 2], to: Register) {
         let (target, end) = (self.label(), self.label());
         self.expression(test, Goal::Branch { sense: false, target });
-        self.emit(Op::Constant { to, word: 1 });
+        self.emit(Op::Constant { to, word: yes });
         self.jump(end);
         self.place_label(target);
-        self.emit(Op::Constant { to, word: 0 });
+        self.emit(Op::Constant { to, word: no });
         self.place_label(end);
     }
 
@@ -133,6 +138,11 @@ impl Compiler<'_> {
             }
             _ if let Some(comparison) = IntegerOperation::of(self.program, expr) => {
                 self.integer_operation(comparison, Goal::Branch { sense, target })
+            }
+            ExprKind::Narrow(value) => {
+                let (left, right) = (self.operand(value, []), word::boolean(sense));
+                self.emit(Op::CheckBox { value: left, ty: TypeId::BOOLEAN });
+                self.emit(Op::JumpIfIs { left, right, target });
             }
             ExprKind::IsKindOf { value, ty } => {
                 let value = self.operand(value, []);

@@ -5,7 +5,7 @@
 
 use super::locals::Binding;
 use super::{Compiler, Goal};
-use crate::eval::bytecode::{Call, Guess, Op, Orders, Pc, Register, Shortcut, SmallOperation};
+use crate::eval::bytecode::{Call, Guess, Op, Orders, Pc, Register, Shortcut, SmallOperation, SmallSite};
 use crate::eval::collect::Holds;
 use crate::eval::word::{self, Format};
 use smelt_tast::{Expr, ExprKind, FunctionId, MessageId, Program, TypeId};
@@ -76,6 +76,39 @@ impl<'e> IntegerOperation<'e> {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Operand {
+    Register(Register),
+    Constant(i32),
+}
+
+fn instruction(shortcut: Shortcut, left: Register, right: Operand, goal: Goal, skip: u8) -> Op {
+    match (shortcut, goal) {
+        (Shortcut::Arithmetic(operation), Goal::Into(to)) => {
+            let site = SmallSite { to, left, skip };
+            match (operation, right) {
+                (_, Operand::Constant(constant)) => {
+                    let sign = if operation == SmallOperation::Subtract { -1 } else { 1 };
+                    Op::AddSmallConstant { site, right: word::small_integer(sign * i64::from(constant)) }
+                }
+                (SmallOperation::Add, Operand::Register(right)) => Op::AddSmall { site, right },
+                (SmallOperation::Subtract, Operand::Register(right)) => Op::SubtractSmall { site, right },
+                (SmallOperation::Multiply, Operand::Register(right)) => Op::MultiplySmall { site, right },
+                (SmallOperation::Remainder, Operand::Register(right)) => Op::RemainderSmall { site, right },
+                (_, Operand::Register(right)) => Op::SmallArithmetic { site, right, operation },
+            }
+        }
+        (Shortcut::Comparison(orders), Goal::Branch { sense, target }) => {
+            let orders = if sense { orders } else { orders.others() };
+            match right {
+                Operand::Constant(right) => Op::JumpIfSmallAndConstant { left, right, orders, skip, target },
+                Operand::Register(right) => Op::JumpIfSmallPair { left, right, orders, skip, target },
+            }
+        }
+        _ => unreachable!("the goal suits the operation"),
+    }
+}
+
 impl Compiler<'_> {
     /// `goal` is `Into` for arithmetic, and `Branch` for a comparison.
     pub(super) fn integer_operation(&mut self, operation: IntegerOperation, goal: Goal) {
@@ -86,48 +119,26 @@ impl Compiler<'_> {
             Binding::Constant(word) if word::is_small(word) => i32::try_from(word::small_value(word)).ok(),
             _ => None,
         };
-        let (skip, unused) = (0, self.pointer_width().unused);
         let mut in_register = |compiler: &mut Self| {
             let register = compiler.register(right);
             right = Binding::Register(register);
             register
         };
-        let op = match (shortcut, goal, short) {
-            (Shortcut::Arithmetic(SmallOperation::Add), Goal::Into(to), Some(right)) => {
-                Op::AddSmallConstant { to, left, right: i64::from(right) * 2, unused, skip }
-            }
-            (Shortcut::Arithmetic(SmallOperation::Subtract), Goal::Into(to), Some(right)) => {
-                Op::AddSmallConstant { to, left, right: i64::from(right) * -2, unused, skip }
-            }
-            (Shortcut::Arithmetic(operation), Goal::Into(to), _) => {
-                Op::SmallArithmetic { to, left, right: in_register(self), operation, unused, skip }
-            }
-            (Shortcut::Comparison(orders), Goal::Branch { sense, target }, _) => {
-                let orders = if sense { orders } else { orders.others() };
-                match short {
-                    Some(right) => Op::JumpIfSmallAndConstant { left, right, orders, skip, target },
-                    None => Op::JumpIfSmallPair { left, right: in_register(self), orders, skip, target },
-                }
-            }
-            _ => unreachable!("the goal suits the operation"),
+        let is_additive = matches!(shortcut, Shortcut::Arithmetic(SmallOperation::Add | SmallOperation::Subtract));
+        let operand = match short {
+            Some(constant) if is_additive || matches!(shortcut, Shortcut::Comparison(_)) => Operand::Constant(constant),
+            _ => Operand::Register(in_register(self)),
         };
         if !self.reachable {
             return;
         }
-        let first = self.code.ops.len();
-        self.emit(op);
+        let (first, op) = (self.code.ops.len(), |skip| instruction(shortcut, left, operand, goal, skip));
+        self.emit(op(0));
         if let Otherwise::Send { message, .. } = otherwise {
-            self.code.guesses.push(Guess { pc: first as Pc, op, message, shortcut });
+            self.code.guesses.push(Guess { pc: first as Pc, op: op(0), message, shortcut });
         }
         self.slow_call(otherwise, [Binding::Register(left), right], goal);
-        let length = self.code.ops.len() - first - 1;
-        if let Op::AddSmallConstant { skip, .. }
-        | Op::SmallArithmetic { skip, .. }
-        | Op::JumpIfSmallAndConstant { skip, .. }
-        | Op::JumpIfSmallPair { skip, .. } = &mut self.code.ops[first]
-        {
-            *skip = length as u8;
-        }
+        self.code.ops[first] = op((self.code.ops.len() - first - 1) as u8);
     }
 
     fn slow_call(&mut self, otherwise: Otherwise, arguments: [Binding; 2], goal: Goal) {

@@ -112,6 +112,13 @@ pub fn compile(machine: &mut Machine, program: &Program, function: &Function, ti
     for target in code.ops[start..].iter_mut().filter_map(Op::target_mut).chain(cases).chain(landings) {
         *target = labels[*target as usize].0;
     }
+    for pc in start..code.ops.len() {
+        if let Op::Jump { target } = code.ops[pc]
+            && let Some(&end @ Op::Return { .. }) = code.ops.get(target as usize)
+        {
+            code.ops[pc] = end;
+        }
+    }
     code.guesses[first_guess..].iter_mut().for_each(|guess| guess.op = code.ops[guess.pc as usize]);
     lookups.settle_guesses(code, first_guess);
     // `receive_arguments` has left room for one instruction.

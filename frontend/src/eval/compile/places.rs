@@ -6,12 +6,12 @@
 use super::locals::Binding;
 use super::values::c_name;
 use super::{Compiler, Goal};
-use crate::eval::bytecode::{Op, Register, Width};
+use crate::eval::bytecode::{Element, Op, Register, Width};
 use crate::eval::collect::Holds;
 use crate::eval::libc;
 use crate::eval::stack::Fault;
 use crate::eval::word::{Format, Word};
-use smelt_tast::{Expr, ExprKind, GlobalId, Linkage, LocalId, Span, TypeId, TypeKind};
+use smelt_tast::{Expr, ExprKind, GlobalId, Linkage, LocalId, Program, Span, TypeId, TypeKind};
 
 #[derive(Clone, Copy)]
 pub enum Location {
@@ -67,6 +67,20 @@ struct Path {
 
 const WHOLE_WORD: Width = Width { unused: 0, signed: false };
 
+/// The object, the index and whether they are checked, if this calls a method that only answers a ref to an element.
+fn subscript<'e>(program: &Program, call: &'e Expr) -> Option<(&'e Expr, &'e Expr, bool)> {
+    let ExprKind::Call { function, arguments } = &call.kind else { return None };
+    let callee = &program.functions[*function];
+    let ExprKind::RefOf(place) = &callee.body.as_ref()?.kind else { return None };
+    let (ExprKind::Element { base, index, checked }, [object, position]) = (&place.kind, &arguments[..]) else {
+        return None;
+    };
+    let is =
+        |part: &Expr, parameter: usize| matches!(part.kind, ExprKind::Local(it) if it == callee.parameters[parameter]);
+    let forwards = is(base, 0) && is(index, 1) && object.ty == base.ty && program.types.is_managed(base.ty);
+    (forwards && program.sources.is_library(callee.span)).then_some((object, position, *checked))
+}
+
 impl Compiler<'_> {
     pub(super) fn is_place(&self, expr: &Expr) -> bool {
         match expr.kind {
@@ -117,6 +131,13 @@ impl Compiler<'_> {
         match &expr.kind {
             ExprKind::Local(local) => only(self.local_location(*local)),
             ExprKind::Global(global) => only(self.global_location(*global)),
+            // The call would check the index before `later` runs, which matters unless that does nothing.
+            ExprKind::Deref(leader)
+                if let Some((object, index, checked)) = subscript(program, leader)
+                    && later.iter().all(|each| matches!(each.kind, ExprKind::Constant(_) | ExprKind::Local(_))) =>
+            {
+                only(self.element(object, index, checked, later))
+            }
             ExprKind::Deref(leader) => {
                 let base = self.operand(leader, later.iter().copied());
                 let is_ref = matches!(types[leader.ty].kind, TypeKind::Ref(_));
@@ -144,10 +165,7 @@ impl Compiler<'_> {
                 path
             }
             ExprKind::Element { base, index, checked } if types.is_managed(base.ty) => {
-                let object = self.operand(base, later.iter().copied().chain([&**index]));
-                let index = self.operand(index, later.iter().copied());
-                let shape = self.heap.shapes.instance(program, base.ty);
-                only(Location::Element { object, index, start: shape.size, stride: shape.stride(), checked: *checked })
+                only(self.element(base, index, *checked, later))
             }
             ExprKind::Element { base, index, checked } => {
                 later.push(index);
@@ -164,6 +182,13 @@ impl Compiler<'_> {
             _ if types.is_aggregate(expr.ty) => only(Location::block(self.evaluate(expr))),
             _ => only(Location::Register(self.evaluate(expr))),
         }
+    }
+
+    fn element(&mut self, base: &Expr, index: &Expr, checked: bool, later: &[&Expr]) -> Location {
+        let object = self.operand(base, later.iter().copied().chain([index]));
+        let index = self.operand(index, later.iter().copied());
+        let shape = self.heap.shapes.instance(self.program, base.ty);
+        Location::Element { object, index, start: shape.size, stride: shape.stride(), checked }
     }
 
     fn follow(&mut self, path: Path) -> Location {
@@ -255,7 +280,12 @@ impl Compiler<'_> {
             Location::Block { base, offset, .. } => self.emit(Op::Load { to, base, offset, format }),
             Location::Raw { base, offset } => self.emit(Op::LoadRaw { to, base, offset, format }),
             Location::Element { object, index, start, checked, .. } => {
-                self.emit(Op::LoadElement { to, object, index, start, format, checked })
+                let at = Element { object, index, start, checked };
+                self.emit(match format {
+                    Format::WORD => Op::LoadWordElement { to, at },
+                    Format::BYTE => Op::LoadByteElement { to, at },
+                    _ => Op::LoadElement { to, at, format },
+                })
             }
         }
     }
@@ -276,7 +306,12 @@ impl Compiler<'_> {
             Location::Block { base, offset, .. } => self.emit(Op::Store { from, base, offset, format }),
             Location::Raw { base, offset } => self.emit(Op::StoreRaw { from, base, offset, format }),
             Location::Element { object, index, start, checked, .. } => {
-                self.emit(Op::StoreElement { from, object, index, start, format, checked })
+                let at = Element { object, index, start, checked };
+                self.emit(match format {
+                    Format::WORD => Op::StoreWordElement { from, at },
+                    Format::BYTE => Op::StoreByteElement { from, at },
+                    _ => Op::StoreElement { from, at, format },
+                })
             }
         }
     }

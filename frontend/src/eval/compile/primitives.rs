@@ -22,7 +22,7 @@ impl Compiler<'_> {
         match primitive {
             Primitive::Equal | Primitive::NotEqual => !self.is_float(&arguments[0]),
             Primitive::Less | Primitive::LessOrEqual | Primitive::Greater | Primitive::GreaterOrEqual => true,
-            _ => primitive == Primitive::Identical,
+            _ => matches!(primitive, Primitive::Identical | Primitive::AddOverflows),
         }
     }
 
@@ -32,6 +32,12 @@ impl Compiler<'_> {
 
     pub(super) fn compare(&mut self, primitive: Primitive, arguments: &[Expr], sense: bool, target: Pc) {
         let mut pair = [self.borrow(&arguments[0], &arguments[1..]), self.borrow(&arguments[1], [])];
+        if primitive == Primitive::AddOverflows
+            && let Some(width) = scalar_of(self.program, arguments[0].ty).and_then(width_of)
+        {
+            let [left, right] = pair.map(|each| self.register(each));
+            return self.emit(Op::JumpIfSumFits { left, right, width, sense: !sense, target });
+        }
         if let Primitive::Equal | Primitive::NotEqual | Primitive::Identical = primitive {
             let equal = sense != (primitive == Primitive::NotEqual);
             let op = match pair {
@@ -183,6 +189,9 @@ impl Compiler<'_> {
             (Primitive::Add | Primitive::AddExact, Some(width)) => Op::Add { to, left, right, width },
             (Primitive::Subtract | Primitive::SubtractExact, Some(width)) => Op::Subtract { to, left, right, width },
             (Primitive::Multiply, Some(width)) => Op::Multiply { to, left, right, width },
+            (Primitive::Divide | Primitive::Remainder, Some(width)) => {
+                Op::Divide { to, left, right, width, wants_remainder: primitive == Primitive::Remainder }
+            }
             (Primitive::And, Some(_)) => Op::And { to, left, right },
             (Primitive::Or, Some(_)) => Op::Or { to, left, right },
             (Primitive::Xor, Some(_)) => Op::Xor { to, left, right },

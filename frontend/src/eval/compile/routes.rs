@@ -1,16 +1,25 @@
-//! Finds the methods that a send need not enter, since they only pass their arguments on.
+//! Finds the methods that a send need not enter, since they only read a field or pass their arguments on.
 
 use super::integers::shortcut;
-use crate::eval::bytecode::Shortcut;
+use crate::eval::bytecode::{Code, Op, Shortcut};
 use crate::eval::lookups::Route;
 use smelt_tast::{Expr, ExprKind, FunctionId, Program, TypeId};
 
-pub fn route(program: &Program, function: FunctionId) -> Route {
+pub fn route(program: &Program, code: &Code, function: FunctionId) -> Route {
     match shortcut(program, function) {
         Some(shortcut) => {
             Route::Integers { shortcut, is_managed: program.functions[function].result != TypeId::BOOLEAN }
         }
-        None => forwarding(program, function).unwrap_or(Route::Call),
+        None => reading(code, function).or_else(|| forwarding(program, function)).unwrap_or(Route::Call),
+    }
+}
+
+fn reading(code: &Code, function: FunctionId) -> Option<Route> {
+    match code.ops[code.entry(function)? as usize..] {
+        [Op::LoadWord { to, base: 1, offset }, Op::Return { from }, ..] if to == from => {
+            Some(Route::Field { offset: offset.try_into().ok()? })
+        }
+        _ => None,
     }
 }
 

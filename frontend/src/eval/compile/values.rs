@@ -174,6 +174,9 @@ impl Compiler<'_> {
                 let from = self.evaluate(value);
                 self.emit(Op::BoxAggregate { to, from });
             }
+            ExprKind::Box(value) if value.ty == TypeId::BOOLEAN => {
+                self.one_of(value, [true, false].map(word::boolean), to)
+            }
             ExprKind::Box(value) => {
                 let from = self.operand(value, []);
                 self.emit(Op::Box { to, from, ty: value.ty, format: Format::of(program, value.ty) });

@@ -4,6 +4,7 @@ use super::Foreign;
 use crate::eval::address::Gone;
 use crate::eval::heap::Role;
 use crate::eval::stack::Fault;
+use crate::eval::steps;
 use crate::eval::word::{Word, block_of, offset_of, reference};
 use smelt_tast::TypeId;
 
@@ -43,6 +44,12 @@ impl Foreign<'_> {
 
     pub(super) fn memory(&mut self) -> Result<Option<Word>, Fault> {
         let found_at = |start: Word, index: Option<usize>| index.map_or(0, |index| start + index as Word);
+        let touched = match self.name {
+            "malloc" => self.argument(0)?,
+            "memcpy" | "memmove" | "memset" | "memcmp" | "memchr" => self.argument(2)?,
+            _ => 0,
+        };
+        self.machine.spend(steps::of_bytes(touched.min(self.machine.limits.memory)));
         let heap = &self.machine.heap;
         Ok(Some(match self.name {
             "malloc" => self.allocate(self.argument(0)?, 1)?,

@@ -12,6 +12,7 @@ pub use system::{System, standard_stream};
 use super::Machine;
 use super::bytecode::Call;
 use super::stack::Fault;
+use super::steps;
 use super::word::{Word, scalar_of};
 use crate::Host;
 use smelt_tast::{FunctionId, Program, Scalar, fold};
@@ -52,6 +53,7 @@ pub fn call(
     let function = &program.functions[function];
     let first = machine.stack.top().base as usize + call.window as usize + 1;
     let arguments = first..first + call.count as usize;
+    machine.spend(steps::C_CALL);
     let mut foreign = Foreign { machine, program, host, name: &function.name, arguments };
     for model in [Foreign::system, Foreign::memory, Foreign::math] {
         if let Some(word) = model(&mut foreign)? {

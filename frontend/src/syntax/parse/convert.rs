@@ -33,7 +33,7 @@ pub fn convert(ast: &mut Ast, file: FileId, text: &str, tree: &Tree) -> Converte
             Kind::Comment => {}
             Kind::Unexpected => all_fit = false,
             Kind::SourceFile => parts.push(converter.rule(piece, &[])),
-            _ => parts.push(Part { piece, node: None, depth: 1 }),
+            _ => parts.push(Part { piece, node: None, depth: 1, parentheses: 0 }),
         },
         Step::Leave(piece) => {
             let first = first_parts.pop().unwrap_or_default();
@@ -45,12 +45,23 @@ pub fn convert(ast: &mut Ast, file: FileId, text: &str, tree: &Tree) -> Converte
     Converted { root: parts[0].node.filter(|_| all_fit), errors: converter.errors }
 }
 
+pub fn too_deep(grammar: Grammar, span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("this code nests or chains more than {MAX_DEPTH} levels deep")).help(
+        match grammar {
+            Grammar::Sysmel => "name some of its parts with `let`",
+            Grammar::Tonel => "keep some of its parts in temporaries",
+        },
+    )
+}
+
 #[derive(Clone, Copy)]
 pub struct Part {
     pub piece: Piece,
     /// A token has none yet, since its place says whether it is a name, a selector or a mark.
     pub node: Option<NodeId>,
     depth: usize,
+    /// How deeply they nest. They add nothing to the tree.
+    parentheses: usize,
 }
 
 pub struct Converter<'a> {
@@ -72,13 +83,10 @@ impl Converter<'_> {
             _ => 1,
         };
         let depth = levels + parts.iter().map(|part| part.depth).max().unwrap_or(0);
-        if depth > MAX_DEPTH && !std::mem::replace(&mut self.too_deep, true) {
-            let message = format!("this code nests or chains more than {MAX_DEPTH} levels deep");
-            let help = match self.grammar {
-                Grammar::Sysmel => "name some of its parts with `let`",
-                Grammar::Tonel => "keep some of its parts in temporaries",
-            };
-            self.errors.push(Diagnostic::error(self.span(piece), message).help(help));
+        let parentheses = usize::from(piece.kind == Kind::Parenthesized)
+            + parts.iter().map(|part| part.parentheses).max().unwrap_or(0);
+        if depth.max(parentheses) > MAX_DEPTH && !std::mem::replace(&mut self.too_deep, true) {
+            self.errors.push(too_deep(self.grammar, self.span(piece)));
         }
         let node = match (piece.kind, parts) {
             (Kind::Parenthesized, [_, inner, _]) => self.term(*inner),
@@ -87,7 +95,7 @@ impl Converter<'_> {
                 self.ast.add(kind, self.span(piece))
             }
         };
-        Part { piece, node: Some(node), depth }
+        Part { piece, node: Some(node), depth, parentheses }
     }
 
     fn node_kind(&mut self, piece: Piece, parts: &[Part]) -> NodeKind {

@@ -2,6 +2,9 @@
 
 use num_bigint::BigInt;
 
+/// The time to read a number grows with the square of its length.
+const MAX_DIGITS: usize = 100_000;
+
 pub type Complaint = (String, &'static str);
 
 pub fn integer(token: &str) -> Result<BigInt, Complaint> {
@@ -19,6 +22,9 @@ pub fn integer(token: &str) -> Result<BigInt, Complaint> {
             _ => "after a number with a radix, a suffix needs a space: `16rFF u8`",
         };
         return Err((format!("`{wrong}` is not a digit in radix {radix}"), help));
+    }
+    if digits.len() > MAX_DIGITS {
+        return Err((format!("this number has more than {MAX_DIGITS} digits"), "compute it, or read it from a file"));
     }
     let magnitude = BigInt::parse_bytes(digits.as_bytes(), radix)
         .ok_or_else(|| ("this number has a radix but no digits".to_owned(), "the digits follow the `r`: `16rFF`"))?;

@@ -7,6 +7,7 @@ pub(super) mod concrete;
 mod convert;
 mod errors;
 mod literal;
+mod probe;
 mod smalltalk;
 mod smalltalk_errors;
 
@@ -19,10 +20,11 @@ use smelt_tast::{FileId, Span};
 
 /// No file gets more syntax errors than this.
 const MAX_ERRORS: usize = 20;
+pub const MAX_SOURCE_SIZE: usize = 32 << 20;
 
 /// Parses a file into a `Sequence`.
 pub fn parse(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Vec<Diagnostic>> {
-    check_size(file, text)?;
+    let text = worth_reading(Grammar::Sysmel, file, text)?;
     let mut found = Vec::new();
     let mut start = 0;
     while found.len() < MAX_ERRORS {
@@ -66,7 +68,7 @@ pub fn is_unfinished(text: &str) -> bool {
 
 /// Parses a Tonel file into a `Sequence`, which [`super::TonelFile`] reads.
 pub fn parse_tonel(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Vec<Diagnostic>> {
-    check_size(file, text)?;
+    let text = worth_reading(Grammar::Tonel, file, text)?;
     let mut part = |start: usize, end: usize| {
         let text = &text[..end];
         let tree = concrete::Tree::parse(Grammar::Tonel, text, start as u32).ok_or_else(|| vec![unreadable(file)])?;
@@ -86,9 +88,18 @@ pub fn parse_tonel(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Ve
     })
 }
 
-fn check_size(file: FileId, text: &str) -> Result<(), Vec<Diagnostic>> {
-    let error = |_| vec![Diagnostic::error(Span { file, start: 0, end: 0 }, "a source file must be smaller than 4 GB")];
-    u32::try_from(text.len()).map(drop).map_err(error)
+fn worth_reading(grammar: Grammar, file: FileId, text: &str) -> Result<&str, Vec<Diagnostic>> {
+    if text.len() > MAX_SOURCE_SIZE {
+        let message = format!("a source file may have at most {} MB", MAX_SOURCE_SIZE >> 20);
+        return Err(vec![Diagnostic::error(Span { file, start: 0, end: 0 }, message)]);
+    }
+    match probe::look(grammar, text) {
+        probe::Start::Plausible => Ok(text),
+        probe::Start::Broken(start) => Ok(start),
+        probe::Start::TooDeep(piece) => {
+            Err(vec![convert::too_deep(grammar, Span { file, start: piece.start, end: piece.end })])
+        }
+    }
 }
 
 fn unreadable(file: FileId) -> Diagnostic {
@@ -102,5 +113,9 @@ fn tidied(mut found: Vec<Diagnostic>, text: &str) -> Vec<Diagnostic> {
         text.get(earlier.span.start as usize..later.span.start as usize).is_some_and(|between| !between.contains('\n'))
     });
     found.truncate(MAX_ERRORS);
+    for error in found.iter_mut().filter(|error| text.as_bytes()[..error.span.start as usize].ends_with(b"\x1b")) {
+        error.message = "this is a terminal's colour code, which is no part of a program".into();
+        error.help = Some("save the text again, without colours".into());
+    }
     found
 }

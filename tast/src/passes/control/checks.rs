@@ -38,7 +38,9 @@ fn check_access(editor: &mut Editor, expr: &mut Expr) {
         }
         _ => expr.each_child_mut(|child| check_access(editor, child)),
     }
-    *expr = after(before, expr.take());
+    if !before.is_empty() {
+        *expr = after(before, expr.take());
+    }
 }
 
 /// Moves the place's operands to `before`, if it has checks, and puts those in `late` or `before`.

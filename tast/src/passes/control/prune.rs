@@ -48,10 +48,7 @@ pub fn run(program: &mut Program) {
         message.cases.retain(|(ty, _)| types[ty.index()]);
         message.cases.iter_mut().for_each(|(_, function)| renumber(&numbers.functions, function));
     }
-    for body in program.functions.rows_mut().iter_mut().filter_map(|function| function.body.as_mut()) {
-        body.rewrite(&mut |expr| numbers.expr(expr));
-    }
-    program.functions.rows_mut().iter_mut().for_each(prune_locals);
+    program.functions.rows_mut().iter_mut().for_each(|function| numbers.function(function));
     for value in program.globals.rows_mut().iter_mut().filter_map(|global| global.value.as_mut()) {
         numbers.constant(value);
     }
@@ -64,18 +61,13 @@ pub fn run(program: &mut Program) {
     }
 }
 
-/// A dead local of a managed type would be enough to bring in the collector.
-fn prune_locals(function: &mut Function) {
-    let mut named = vec![false; function.locals.len()];
-    each_local(function, |local| named[local.index()] = true);
-    let numbers = keep(&mut function.locals, &named);
-    each_local(function, |local| renumber(&numbers, local));
-}
-
-fn each_local(function: &mut Function, mut visit: impl FnMut(&mut LocalId)) {
+fn each_local(function: &mut Function, mut visit: impl FnMut(&mut LocalId), mut visit_node: impl FnMut(&mut Expr)) {
     function.parameters.iter_mut().chain(&mut function.captures).for_each(&mut visit);
     if let Some(body) = &mut function.body {
-        body.rewrite(&mut |expr| expr.each_local_mut(&mut visit));
+        body.rewrite(&mut |expr| {
+            expr.each_local_mut(&mut visit);
+            visit_node(expr);
+        });
     }
 }
 
@@ -203,6 +195,16 @@ struct Numbers {
 }
 
 impl Numbers {
+    /// It also drops dead locals: one of a managed type would be enough to bring in the collector.
+    fn function(&self, function: &mut Function) {
+        let mut named = vec![false; function.locals.len()];
+        each_local(function, |local| named[local.index()] = true, |expr| self.expr(expr));
+        if named.contains(&false) {
+            let numbers = keep(&mut function.locals, &named);
+            each_local(function, |local| renumber(&numbers, local), |_| {});
+        }
+    }
+
     fn expr(&self, expr: &mut Expr) {
         match &mut expr.kind {
             ExprKind::Constant(value) => self.constant(value),

@@ -4,6 +4,7 @@
 
 use crate::passes::edit::{self, is_empty, is_jump, not, statements};
 use crate::{Expr, ExprKind, LabelId, Span, TypeId};
+use smallvec::{SmallVec, smallvec};
 
 /// How many levels of braces one label may add. A person would use `goto` for more, and C compilers have limits.
 const DEEPEST: usize = 12;
@@ -16,22 +17,22 @@ pub fn parts(block: &mut Expr) -> &mut Vec<Expr> {
 }
 
 /// The lists of statements that are directly inside a statement.
-pub fn nested(statement: &mut Expr) -> Vec<&mut Vec<Expr>> {
+pub fn nested(statement: &mut Expr) -> SmallVec<[&mut Vec<Expr>; 2]> {
     let is_statement = statement.ty == TypeId::VOID || statement.ty == TypeId::NEVER;
     match &mut statement.kind {
-        ExprKind::Block(parts) => vec![parts],
+        ExprKind::Block(parts) => smallvec![parts],
         ExprKind::If { then: first, otherwise: second, .. }
         | ExprKind::Preprocessed { then: first, otherwise: second, .. }
         | ExprKind::Try { body: first, landing: second }
             if is_statement =>
         {
-            vec![parts(first), parts(second)]
+            smallvec![parts(first), parts(second)]
         }
         ExprKind::Switch { cases, otherwise, .. } => {
             cases.iter_mut().map(|case| &mut case.body).chain([&mut **otherwise]).map(parts).collect()
         }
-        ExprKind::Loop(whole) => vec![parts(&mut whole.body)],
-        _ => Vec::new(),
+        ExprKind::Loop(whole) => smallvec![parts(&mut whole.body)],
+        _ => SmallVec::new(),
     }
 }
 
@@ -112,9 +113,9 @@ fn is_copyable(rest: &[Expr]) -> bool {
 }
 
 /// The lists whose ends lead past this statement.
-fn open_ends(statement: &mut Expr) -> Vec<&mut Vec<Expr>> {
+fn open_ends(statement: &mut Expr) -> SmallVec<[&mut Vec<Expr>; 2]> {
     if !matches!(statement.kind, ExprKind::If { .. } | ExprKind::Switch { .. } | ExprKind::Block(_)) {
-        return Vec::new();
+        return SmallVec::new();
     }
     nested(statement).into_iter().filter(|arm| completes(arm)).collect()
 }

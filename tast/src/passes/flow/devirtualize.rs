@@ -4,6 +4,7 @@ use super::Round;
 use super::integers::Operator;
 use super::sets::Set;
 use super::solve::{Flow, Walk};
+use super::targets::{Target, Targets};
 use crate::passes::edit::{self, Editor, after, coerce, is_nil, is_within, kind_test};
 use crate::passes::optimize::{direct_call, instead_of};
 use crate::{Expr, ExprKind, FunctionId, Inlining, MessageId, Program, TypeId};
@@ -13,7 +14,7 @@ const MOST_GUARDS: usize = 3;
 /// A target with more nodes than this will not be inlined, so a guard gains little.
 const WORTH_A_GUARD: usize = 40;
 
-pub fn run(flow: &mut Flow, editor: &mut Editor, body: &mut Expr, round: Round) -> bool {
+pub fn run(flow: &mut Flow, targets: &mut Targets, editor: &mut Editor, body: &mut Expr, round: Round) -> bool {
     if !flow.reaches(editor.id) {
         return false;
     }
@@ -24,7 +25,7 @@ pub fn run(flow: &mut Flow, editor: &mut Editor, body: &mut Expr, round: Round) 
         let ty = expr.ty;
         if Walk::asks_type(expr)
             && let Some(sets) = operand_sets.next()
-            && let Some(settled) = settle(editor, expr, &sets, round)
+            && let Some(settled) = settle(editor, targets, expr, &sets, round)
         {
             *expr = coerce(settled, ty);
             changed = true;
@@ -33,7 +34,7 @@ pub fn run(flow: &mut Flow, editor: &mut Editor, body: &mut Expr, round: Round) 
     changed
 }
 
-fn settle(editor: &mut Editor, expr: &mut Expr, sets: &[Set], round: Round) -> Option<Expr> {
+fn settle(editor: &mut Editor, targets: &mut Targets, expr: &mut Expr, sets: &[Set], round: Round) -> Option<Expr> {
     let (types, ty, span) = (editor.types(), expr.ty, expr.span);
     match &mut expr.kind {
         ExprKind::IsKindOf { value, ty: kind } => {
@@ -54,7 +55,7 @@ fn settle(editor: &mut Editor, expr: &mut Expr, sets: &[Set], round: Round) -> O
         }
         ExprKind::Send { .. } => {
             let guesses = round == Round::Guessing && editor.function().result != TypeId::NEVER;
-            dispatch(editor, expr, sets, guesses)
+            dispatch(editor, targets, expr, sets, guesses)
         }
         ExprKind::Call { function, .. } if round == Round::Arithmetic => {
             Operator::of(editor.program, *function)?.specialize(editor.program, expr, sets)
@@ -63,40 +64,17 @@ fn settle(editor: &mut Editor, expr: &mut Expr, sets: &[Set], round: Round) -> O
     }
 }
 
-/// A function, and the receivers that go to it.
-struct Target {
-    function: FunctionId,
-    receivers: Vec<TypeId>,
-}
-
-fn targets(program: &Program, message: MessageId, set: &Set, within: TypeId) -> Vec<Target> {
-    let cases = program.messages[message].cases.iter().filter(|(ty, _)| set.admits(&program.types, within, *ty));
-    let mut cases: Vec<_> = cases.map(|&(ty, function)| (function, ty)).collect();
-    cases.sort_unstable();
-    let groups = cases.chunk_by(|one, other| one.0 == other.0);
-    groups.map(|group| Target { function: group[0].0, receivers: group.iter().map(|case| case.1).collect() }).collect()
-}
-
-/// A type whose kinds are all the target's receivers, and none of the others'.
-fn guard_for(program: &Program, target: &Target, all: &[Target]) -> Option<TypeId> {
-    let types = &program.types;
-    let covers = |&kind: &TypeId| target.receivers.iter().all(|&ty| types.is_subtype(ty, kind));
-    let kind = types.ancestry(target.receivers[0]).find(covers)?;
-    let mut others = all.iter().filter(|other| other.function != target.function).flat_map(|other| &other.receivers);
-    others.all(|&ty| !types.is_subtype(ty, kind)).then_some(kind)
-}
-
-fn dispatch(editor: &mut Editor, send: &mut Expr, sets: &[Set], guesses: bool) -> Option<Expr> {
+fn dispatch(editor: &mut Editor, targets: &mut Targets, send: &mut Expr, sets: &[Set], guesses: bool) -> Option<Expr> {
     let (ty, span) = (send.ty, send.span);
     let ExprKind::Send { message, arguments } = &mut send.kind else { return None };
     let program = &*editor.program;
-    let all = targets(program, *message, &sets[0], arguments[0].ty);
+    let all = targets.of(program, *message, &sets[0], arguments[0].ty);
     if let [only] = &all[..] {
         return Some(direct_call(program, only.function, std::mem::take(arguments), ty, span));
     }
     // With two targets a test is cheaper than any lookup, and no send is left.
     let pair = [(0, 1), (1, 0)].into_iter().filter(|_| all.len() == 2);
-    let pair = pair.filter_map(|(one, other)| Some((guard_for(program, &all[one], &all)?, one, other)));
+    let pair = pair.filter_map(|(one, other)| Some((all[one].guard(program, &all)?, one, other)));
     let mut tests_argument = false;
     let (guards, last) = match pair.min_by_key(|&(kind, ..)| kind != TypeId::NIL) {
         Some((kind, one, other)) => (vec![(kind, all[one].function)], Some(all[other].function)),
@@ -144,12 +122,10 @@ fn operator_target(
     kind: TypeId,
 ) -> Option<FunctionId> {
     let is_operator = !program.messages[message].selector.contains(|c: char| c.is_alphabetic() || c == '(');
-    let [_, other] = arguments else { return None };
-    let target = all.iter().find(|target| target.receivers.contains(&kind))?;
-    (is_operator
-        && program.functions[target.function].inlining == Inlining::Always
-        && sets[1].admits(&program.types, other.ty, kind))
-    .then_some(target.function)
+    let ([_, other], true) = (arguments, is_operator) else { return None };
+    let target = all.iter().find(|target| target.receivers.binary_search(&kind).is_ok())?;
+    (program.functions[target.function].inlining == Inlining::Always && sets[1].admits(&program.types, other.ty, kind))
+        .then_some(target.function)
 }
 
 /// The few small methods that serve a message which all other types fail to understand.
@@ -158,14 +134,13 @@ fn likely_targets(program: &Program, all: &[Target]) -> Option<Vec<(TypeId, Func
         let owner = program.functions[target.function].owner;
         owner.is_some_and(|owner| !program.types.is_subtype(TypeId::NIL, owner))
     };
-    let likely: Vec<&Target> = all.iter().filter(understands).collect();
+    let likely: Vec<&Target> = all.iter().filter(understands).take(MOST_GUARDS + 1).collect();
     let is_small = |target: &&&Target| {
         let function = &program.functions[target.function];
         function.inlining == Inlining::Always
             || function.body.as_ref().is_some_and(|body| is_within(body, WORTH_A_GUARD))
     };
     let guarded = likely.iter().filter(is_small).filter(|_| likely.len() <= MOST_GUARDS);
-    let guards: Vec<_> =
-        guarded.filter_map(|target| Some((guard_for(program, target, all)?, target.function))).collect();
+    let guards: Vec<_> = guarded.filter_map(|target| Some((target.guard(program, all)?, target.function))).collect();
     (!guards.is_empty()).then_some(guards)
 }

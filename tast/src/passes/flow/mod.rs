@@ -8,10 +8,11 @@ mod devirtualize;
 pub mod integers;
 mod sets;
 mod solve;
+mod targets;
 mod unbox;
 
 use super::control::prune;
-use super::edit::edit_body;
+use super::edit::{edit_body, has_managed_values};
 use super::optimize::{self, Zeal};
 use crate::{Id, Program, Signature, TypeId};
 use solve::Flow;
@@ -34,22 +35,29 @@ pub fn run(program: &mut Program) {
         let mut written = parameters.into_iter().skip(function.owner.is_some().into()).chain([result]);
         function.untyped = !program.sources.is_library(function.span) && written.all(|ty| ty == TypeId::ANY);
     }
+    if !program.functions.rows().iter().any(|function| has_managed_values(&program.types, function)) {
+        return;
+    }
+    let mut known = None;
     for _ in 0..CERTAIN_ROUNDS {
-        if !improve(program, Round::Certain) {
+        if !improve(program, &mut known, Round::Certain) {
             break;
         }
     }
-    improve(program, Round::Guessing);
-    improve(program, Round::Arithmetic);
+    improve(program, &mut known, Round::Guessing);
+    improve(program, &mut known, Round::Arithmetic);
 }
 
-/// Answers whether anything changed.
-fn improve(program: &mut Program, round: Round) -> bool {
-    let mut flow = Flow::of(program);
+/// Answers whether any function changed. `known` keeps the sets for as long as nothing at all does.
+fn improve(program: &mut Program, known: &mut Option<Flow>, round: Round) -> bool {
+    let mut flow = known.take().unwrap_or_else(|| Flow::of(program));
     let mut changed = vec![false; program.functions.len()];
-    flow.drop_idle_cases(program);
+    let has_fewer_cases = flow.drop_idle_cases(program);
+    let mut targets = targets::Targets::default();
     for id in program.functions.ids() {
-        edit_body(program, id, |editor, body| changed[id.index()] = devirtualize::run(&mut flow, editor, body, round));
+        edit_body(program, id, |editor, body| {
+            changed[id.index()] = devirtualize::run(&mut flow, &mut targets, editor, body, round)
+        });
     }
     unbox::run(&flow, program, &mut changed, round == Round::Arithmetic);
     dead_ends::run(&flow, program, &mut changed);
@@ -57,6 +65,10 @@ fn improve(program: &mut Program, round: Round) -> bool {
     if any {
         optimize::revisit(program, if round == Round::Arithmetic { Zeal::Full } else { Zeal::ButArithmetic }, changed);
     }
-    prune::run(program);
+    if any || has_fewer_cases {
+        prune::run(program);
+    } else {
+        *known = Some(flow);
+    }
     any
 }

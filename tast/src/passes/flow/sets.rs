@@ -2,6 +2,7 @@
 
 use super::integers::UNBOUNDED;
 use crate::{FunctionId, GlobalId, LocalId, MessageId, TypeId, Types};
+use smallvec::{SmallVec, smallvec};
 
 /// A larger set is as good as unknown.
 const LARGEST: usize = 24;
@@ -11,14 +12,14 @@ pub struct Set {
     /// It may also be any object that its static type allows. Whether it may be nil is still for `types` to say.
     pub open: bool,
     /// Sorted.
-    pub types: Vec<TypeId>,
+    pub types: SmallVec<[TypeId; 4]>,
     /// Bounds the small integers in it: see `integers`.
     pub bits: u8,
 }
 
 impl Set {
     pub fn only(ty: TypeId) -> Set {
-        let types = if ty == TypeId::BOOLEAN { vec![TypeId::TRUE, TypeId::FALSE] } else { vec![ty] };
+        let types = if ty == TypeId::BOOLEAN { smallvec![TypeId::TRUE, TypeId::FALSE] } else { smallvec![ty] };
         Set { open: false, types, bits: if ty == TypeId::SMALL_INTEGER { UNBOUNDED } else { 0 } }
     }
 
@@ -32,11 +33,11 @@ impl Set {
 
     /// The bound, if it holds only small integers.
     pub fn small_bits(&self) -> Option<u8> {
-        (!self.open && self.types == [TypeId::SMALL_INTEGER]).then_some(self.bits)
+        (!self.open && self.types[..] == [TypeId::SMALL_INTEGER]).then_some(self.bits)
     }
 
     pub fn unknown() -> Set {
-        Set { open: true, types: vec![TypeId::NIL], bits: UNBOUNDED }
+        Set { open: true, types: smallvec![TypeId::NIL], bits: UNBOUNDED }
     }
 
     pub fn admits(&self, types: &Types, within: TypeId, ty: TypeId) -> bool {
@@ -57,14 +58,14 @@ impl Set {
         self.open |= self.types.len() > LARGEST;
         if self.open {
             self.bits = UNBOUNDED;
-            self.types.retain(|&ty| ty == TypeId::NIL);
+            self.types.retain(|&mut ty| ty == TypeId::NIL);
         }
         grew
     }
 
     /// The part that a variable of type `ty` can hold.
     pub fn within(mut self, types: &Types, ty: TypeId) -> Set {
-        self.types.retain(|&each| each == TypeId::NIL || types.is_subtype(each, ty));
+        self.types.retain(|&mut each| each == TypeId::NIL || types.is_subtype(each, ty));
         self
     }
 

@@ -65,10 +65,14 @@ impl Flow {
         self.reached.contains(&function)
     }
 
-    pub fn drop_idle_cases(&self, program: &mut Program) {
+    /// Answers whether there were any.
+    pub fn drop_idle_cases(&self, program: &mut Program) -> bool {
+        let mut dropped = 0;
         for id in program.messages.ids().filter(|id| !self.open_messages.contains(id)) {
-            program.messages[id].cases.retain(|&(ty, _)| self.taken.contains(&(id, ty)));
+            dropped +=
+                program.messages[id].cases.extract_if(.., |&mut (ty, _)| !self.taken.contains(&(id, ty))).count();
         }
+        dropped > 0
     }
 
     fn seed(&mut self, program: &Program) {
@@ -181,12 +185,14 @@ pub struct Walk<'a> {
     program: &'a Program,
     id: FunctionId,
     left_with: FxHashMap<LabelId, Set>,
+    /// The sets of the operands that have been evaluated, and whose node has not.
+    operands: Vec<Set>,
     record: Option<Vec<Vec<Set>>>,
 }
 
 impl<'a> Walk<'a> {
     fn new(flow: &'a mut Flow, program: &'a Program, id: FunctionId) -> Self {
-        Walk { flow, program, id, left_with: FxHashMap::default(), record: None }
+        Walk { flow, program, id, left_with: FxHashMap::default(), operands: Vec::new(), record: None }
     }
 
     pub fn asks_type(expr: &Expr) -> bool {
@@ -231,13 +237,18 @@ impl<'a> Walk<'a> {
     }
 
     fn eval(&mut self, expr: &Expr) -> Set {
-        let mut parts = Vec::new();
-        expr.each_child(|part| parts.push(self.eval(part)));
-        let set = self.node(expr, &parts);
-
-        if let Some(record) = self.record.as_mut().filter(|_| Self::asks_type(expr)) {
-            record.push(parts);
+        let first = self.operands.len();
+        expr.each_child(|part| {
+            let set = self.eval(part);
+            self.operands.push(set);
+        });
+        let mut operands = std::mem::take(&mut self.operands);
+        let set = self.node(expr, &operands[first..]);
+        match &mut self.record {
+            Some(record) if Self::asks_type(expr) => record.push(operands.drain(first..).collect()),
+            _ => operands.truncate(first),
         }
+        self.operands = operands;
         let types = &self.program.types;
         if types.is_managed(expr.ty) { set.within(types, expr.ty) } else { Set::default() }
     }
@@ -337,10 +348,10 @@ impl<'a> Walk<'a> {
 
     fn send(&mut self, message: MessageId, arguments: &[Set]) -> Set {
         let program = self.program;
-        let cases = &program.messages[message].cases;
+        let sent = &program.messages[message];
         if arguments[0].open {
             if self.flow.open_messages.insert(message) {
-                for &(ty, function) in cases {
+                for &(ty, function) in &sent.cases {
                     self.flow.join_hub(program, Hub::Message(message), function, 1);
                     self.flow.add(Slot::Local(function, program.functions[function].parameters[0]), &Set::only(ty));
                 }
@@ -348,7 +359,7 @@ impl<'a> Walk<'a> {
             return self.through(Hub::Message(message), arguments);
         }
         let mut answers = Set::default();
-        for &(ty, function) in cases.iter().filter(|(ty, _)| arguments[0].types.contains(ty)) {
+        for (ty, function) in arguments[0].types.iter().filter_map(|&ty| Some((ty, sent.case(ty)?))) {
             self.flow.taken.insert((message, ty));
             let receiver = if ty == TypeId::SMALL_INTEGER { Set::small(arguments[0].bits) } else { Set::only(ty) };
             answers.absorb(&self.call(function, [&receiver].into_iter().chain(&arguments[1..])));

@@ -16,6 +16,8 @@ use crate::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 // Limits, in nodes.
+/// Even for what asks to be inlined, since each level of such calls may double the size.
+const VAST: usize = 20_000;
 const ACCESSOR: usize = 60;
 const SMALL_IN_LIBRARY: usize = 48;
 const SMALL_UNTYPED: usize = 120;
@@ -27,18 +29,37 @@ const TAKES_CLOSURE: usize = 600;
 const CLOSURE_COPIES: usize = 400;
 
 pub(super) fn run(optimizer: &mut Optimizer, editor: &mut Editor, body: &mut Expr) -> bool {
-    let usage = Usage::of(editor, body);
-    let mut constants = FxHashMap::default();
+    let (mut constants, mut nodes, mut may_inline) = (FxHashMap::default(), 0, false);
     body.walk(&mut |expr| {
-        if let Some(&Constant::Object(object)) = expr.as_constant() {
-            *constants.entry(object).or_default() += 1;
+        nodes += 1;
+        match expr.kind {
+            ExprKind::Constant(Constant::Object(object)) => *constants.entry(object).or_default() += 1,
+            ExprKind::Call { function, .. } => {
+                may_inline = may_inline || is_candidate(optimizer, editor.program, function)
+            }
+            ExprKind::Apply { .. } => may_inline |= optimizer.zeal != Zeal::Asked,
+            _ => {}
         }
     });
+    if !may_inline {
+        return false;
+    }
+    let (usage, has_room) = (Usage::of(editor, body), nodes <= CROWDED);
     let (closures, fresh) = Default::default();
-    let has_room = is_within(body, CROWDED);
     let mut inliner = Inliner { optimizer, editor, usage, constants, closures, fresh, has_room, changed: false };
     body.rewrite(&mut |expr| inliner.visit(expr));
     inliner.changed
+}
+
+/// Whether to look at a callee's body.
+fn is_candidate(optimizer: &Optimizer, program: &Program, id: FunctionId) -> bool {
+    let function = &program.functions[id];
+    let always = function.inlining == Inlining::Always;
+    match optimizer.zeal {
+        Zeal::Asked => always,
+        Zeal::ButArithmetic if Operator::of(program, id).is_some() => false,
+        _ => always || function.linkage == Linkage::Internal,
+    }
 }
 
 struct Inliner<'a, 'b> {
@@ -121,14 +142,7 @@ impl Inliner<'_, '_> {
     }
 
     fn wants_call(&mut self, id: FunctionId, arguments: &[Expr]) -> bool {
-        let function = &self.editor.program.functions[id];
-        let always = function.inlining == Inlining::Always;
-        let allowed = match self.optimizer.zeal {
-            Zeal::Asked => always,
-            Zeal::ButArithmetic if Operator::of(self.editor.program, id).is_some() => false,
-            _ => always || function.linkage == Linkage::Internal,
-        };
-        if !allowed || self.body_of(id).is_none() {
+        if !is_candidate(self.optimizer, self.editor.program, id) || self.body_of(id).is_none() {
             return false;
         }
         let program = &*self.editor.program;
@@ -139,7 +153,7 @@ impl Inliner<'_, '_> {
             && is_within(body, CONSTRUCTOR)
             && fills_untyped_field(program, function, body);
         let mut is_loop = |part: &Expr| matches!(part.kind, ExprKind::Loop(_) | ExprKind::Try { .. });
-        let worth_it = function.inlining == Inlining::Always
+        let worth_it = function.inlining == Inlining::Always && is_within(body, VAST)
             || constructs
             || self.has_room && function.untyped && is_within(body, SMALL_UNTYPED) && !body.any(&mut is_loop)
             || function.result != TypeId::NEVER

@@ -15,7 +15,7 @@ pub use inline::{expand, expand_blocks};
 pub use reduce::{constant_type, direct_call};
 pub use simplify::instead_of;
 
-use super::edit::{Editor, edit_body, is_within};
+use super::edit::{Editor, edit_body, has_managed_values, is_within};
 use crate::effects::Analysis;
 use crate::{Expr, FunctionId, Inlining, Program, Table};
 
@@ -55,6 +55,13 @@ struct Optimizer {
 
 pub fn run(program: &mut Program, zeal: Zeal) {
     revisit(program, zeal, vec![true; program.functions.len()]);
+}
+
+/// Optimises again what type flow and the checks of casts can have changed.
+pub fn revisit_managed(program: &mut Program, zeal: Zeal) {
+    let changed =
+        program.functions.rows().iter().map(|function| has_managed_values(&program.types, function)).collect();
+    revisit(program, zeal, changed);
 }
 
 /// Optimises again the functions that have changed.

@@ -36,7 +36,10 @@ pub fn node(simplifier: &mut Simplifier, expr: &mut Expr) {
         ExprKind::Send { message, arguments } => {
             let program = &*simplifier.editor.program;
             let exact = exact_type(simplifier, &arguments[0]);
-            let target = only_target(program, *message, |case| exact.is_none_or(|exact| covers(exact, case)));
+            let target = match exact {
+                Some(exact) if exact != TypeId::BOOLEAN => program.messages[*message].case(exact),
+                _ => only_target(program, *message, |case| exact.is_none_or(|exact| covers(exact, case))),
+            };
             target.map(|function| direct_call(program, function, std::mem::take(arguments), ty, span))
         }
         ExprKind::Apply { callee, arguments, .. } => {

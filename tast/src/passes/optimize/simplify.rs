@@ -5,7 +5,7 @@
 
 use super::reduce;
 use super::usage::Usage;
-use crate::passes::edit::{self, Editor, after, as_local, assigned_local, coerce, has_label, is_place, uncast};
+use crate::passes::edit::{self, Editor, after, as_local, assigned_local, coerce, is_place, uncast};
 use crate::{Constant, Effect, Expr, ExprKind, LocalId, Primitive, TypeId};
 use rustc_hash::FxHashMap;
 
@@ -37,8 +37,8 @@ pub fn run(editor: &mut Editor, body: &mut Expr) -> bool {
         editor.local_mut(local).mutable = false;
     }
     let (known, versions) = Default::default();
-    let mut simplifier =
-        Simplifier { editor, usage, known, versions, loops: 0, has_labels: has_label(body), changed: false };
+    let has_labels = usage.has_label;
+    let mut simplifier = Simplifier { editor, usage, known, versions, loops: 0, has_labels, changed: false };
     simplifier.expr(body);
     simplifier.changed
 }
@@ -62,6 +62,7 @@ impl Simplifier<'_, '_> {
                 }
                 return;
             }
+            ExprKind::Constant(Constant::Integer(_) | Constant::Zero) => return,
             ExprKind::Block(_) => return self.block(expr),
             ExprKind::Closure { captures, .. } => captures.iter_mut().for_each(|local| self.capture(local)),
             ExprKind::Loop(_) => {
@@ -141,7 +142,7 @@ impl Simplifier<'_, '_> {
 
     fn block(&mut self, block: &mut Expr) {
         let ExprKind::Block(parts) = &mut block.kind else { return };
-        for mut part in std::mem::take(parts) {
+        for mut part in std::mem::replace(parts, Vec::with_capacity(parts.len())) {
             self.expr(&mut part);
             parts.pop_if(|previous| previous.as_constant().is_some());
             splice(part, parts);
@@ -162,7 +163,7 @@ impl Simplifier<'_, '_> {
         let takes_place = matches!(expr.kind, ExprKind::RefOf(_) | ExprKind::AddressOf(_));
         let operands = match expr.kind {
             ExprKind::If { condition: ref mut first, .. } | ExprKind::Switch { value: ref mut first, .. } => {
-                vec![&mut **first]
+                smallvec::smallvec![&mut **first]
             }
             ExprKind::Loop(_) | ExprKind::Escape { .. } | ExprKind::Try { .. } | ExprKind::Preprocessed { .. } => {
                 return;
@@ -219,7 +220,7 @@ impl Simplifier<'_, '_> {
                 copy
             }
             ExprKind::RefOf(place) if is_place(types, place) => {
-                let mut operands = Vec::new();
+                let mut operands = edit::Operands::new();
                 edit::place_operands(types, place, &mut operands);
                 operands.into_iter().for_each(|operand| self.fix(operand, before));
                 Known::Same(value.clone())

@@ -32,6 +32,7 @@ impl Sweep<'_, '_> {
         let drops = ty == TypeId::VOID;
         let arm = |sweep: &mut Self, arm: &mut Expr| if drops { sweep.effect(arm) } else { sweep.value(arm) };
         match &mut expr.kind {
+            ExprKind::Constant(_) | ExprKind::Local(_) => {}
             ExprKind::Block(parts) => {
                 let mut parts = std::mem::take(parts);
                 let Some((last, others)) = parts.split_last_mut() else { return };

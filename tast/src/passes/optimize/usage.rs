@@ -32,7 +32,11 @@ impl Uses {
     }
 }
 
-pub struct Usage(Table<LocalId, Uses>);
+pub struct Usage {
+    locals: Table<LocalId, Uses>,
+    /// Whether the body had a `Label`.
+    pub has_label: bool,
+}
 
 impl Index<LocalId> for Usage {
     type Output = Uses;
@@ -40,7 +44,7 @@ impl Index<LocalId> for Usage {
     fn index(&self, local: LocalId) -> &Uses {
         /// Whoever made a local after the count only reads it.
         const NEW: Uses = Uses { reads: i32::MAX, writes: 0, addresses: 0, holds: 0 };
-        self.0.get(local).unwrap_or(&NEW)
+        self.locals.get(local).unwrap_or(&NEW)
     }
 }
 
@@ -48,8 +52,9 @@ impl Usage {
     pub fn of(editor: &Editor, body: &Expr) -> Usage {
         let function = editor.function();
         let held = function.locals.rows().iter().map(|local| local.qualifiers.volatile || local.watch.is_some());
-        let mut usage = Usage(held.map(|held| Uses { holds: held.into(), ..Uses::default() }).collect());
-        function.captures.iter().for_each(|&capture| usage.0[capture].holds += 1);
+        let locals = held.map(|held| Uses { holds: held.into(), ..Uses::default() }).collect();
+        let mut usage = Usage { locals, has_label: false };
+        function.captures.iter().for_each(|&capture| usage.locals[capture].holds += 1);
         body.walk(&mut |expr| usage.count(editor.types(), expr, 1));
         usage
     }
@@ -59,26 +64,28 @@ impl Usage {
         self.count(types, expr, -1);
     }
 
+    #[inline(always)]
     fn count(&mut self, types: &Types, expr: &Expr, step: i32) {
         match &expr.kind {
-            ExprKind::Local(local) => self.0[*local].reads += step,
+            ExprKind::Local(local) => self.locals[*local].reads += step,
+            ExprKind::Label(_) => self.has_label = true,
             ExprKind::Assign { place, .. } => {
                 if let Some(local) = as_local(place_root(types, place)) {
-                    self.0[local].writes += step;
-                    self.0[local].reads -= step * i32::from(as_local(place).is_some());
+                    self.locals[local].writes += step;
+                    self.locals[local].reads -= step * i32::from(as_local(place).is_some());
                 }
             }
             ExprKind::RefOf(place) | ExprKind::AddressOf(place) => {
                 if let Some(local) = as_local(place_root(types, place)) {
-                    self.0[local].addresses += step;
+                    self.locals[local].addresses += step;
                 }
             }
             ExprKind::Closure { captures: locals, .. } | ExprKind::Verbatim { pinned: locals, .. } => {
-                locals.iter().for_each(|&local| self.0[local].holds += step);
+                locals.iter().for_each(|&local| self.locals[local].holds += step);
             }
             // It may be a macro that assigns.
             ExprKind::CallUndeclared { arguments, .. } => {
-                arguments.iter().filter_map(as_local).for_each(|local| self.0[local].holds += step);
+                arguments.iter().filter_map(as_local).for_each(|local| self.locals[local].holds += step);
             }
             _ => {}
         }

@@ -98,8 +98,12 @@ pub struct Mark {
 
 impl Facts {
     pub fn new(slots: usize) -> Facts {
-        let (keys, known, values) = Default::default();
-        let mut facts = Facts { keys, known, values, slots: Vec::new(), log: Vec::new(), journal: Vec::new() };
+        // Growing costs more than room that is never used.
+        let room = 8 * slots + 128;
+        let (keys, known) = (Table::with_capacity(room), Table::with_capacity(room));
+        let values = FxHashMap::with_capacity_and_hasher(room / 2, Default::default());
+        let mut facts =
+            Facts { keys, known, values, slots: Vec::new(), log: Vec::with_capacity(room), journal: Vec::new() };
         facts.slots = (0..slots).map(|_| facts.fresh()).collect();
         facts
     }
@@ -196,16 +200,23 @@ impl Facts {
     }
 
     pub fn assume(&mut self, types: &Types, value: Value, truth: bool) {
+        // Each link of a chain of `&&` assumes all those before it.
+        const DEEPEST: u32 = 32;
+        self.assume_within(types, value, truth, DEEPEST)
+    }
+
+    fn assume_within(&mut self, types: &Types, value: Value, truth: bool, depth: u32) {
         let known = Range::only(truth.into());
         if self.range(value) == known {
             return;
         }
         self.narrow(value, known);
+        let Some(depth) = depth.checked_sub(1) else { return };
         match (&self.keys[value], truth) {
-            (&Key::Not(inner), _) => self.assume(types, inner, !truth),
+            (&Key::Not(inner), _) => self.assume_within(types, inner, !truth, depth),
             (&Key::Both(first, second), true) => {
-                self.assume(types, first, true);
-                self.assume(types, second, true);
+                self.assume_within(types, first, true, depth);
+                self.assume_within(types, second, true, depth);
             }
             (&Key::Less(left, right), true) => self.order(left, right, 1),
             (&Key::Less(left, right), false) => self.order(right, left, 0),

@@ -11,10 +11,11 @@ use super::reduce::{direct_call, made_type, only_target};
 use super::simplify::instead_of;
 use super::usage::Usage;
 use crate::effects::{Analysis, Effects};
-use crate::passes::edit::{self, Editor, as_boolean, as_local, coerce, has_label};
+use crate::passes::edit::{self, Editor, as_boolean, as_local, coerce};
 use crate::passes::flow::integers::is_element_count;
 use crate::{Constant, Expr, ExprKind, Id, LocalId, Primitive, TypeId};
 use facts::{Facts, Key, Range, Value};
+use smallvec::SmallVec;
 
 // The first slots. Those of the locals follow.
 const FIELDS: usize = 0;
@@ -25,10 +26,11 @@ fn slot(local: LocalId) -> usize {
 }
 
 pub fn run(editor: &mut Editor, analysis: &Analysis, body: &mut Expr) -> bool {
-    if has_label(body) {
+    let usage = Usage::of(editor, body);
+    if usage.has_label {
         return false;
     }
-    let (usage, facts) = (Usage::of(editor, body), Facts::new(slot(editor.function().locals.next_id())));
+    let facts = Facts::new(slot(editor.function().locals.next_id()));
     let mut decider = Decider { editor, analysis, usage, facts, changed: false };
     decider.eval(body);
     decider.changed
@@ -100,8 +102,10 @@ impl Decider<'_, '_> {
     fn strict(&mut self, expr: &mut Expr) -> Option<Value> {
         let (program, ty) = (&*self.editor.program, expr.ty);
         let types = &program.types;
-        let operands = edit::operands(types, expr).into_iter().map(|operand| self.eval(operand));
-        let operands: Vec<Value> = operands.collect::<Option<_>>()?;
+        let mut operands = SmallVec::<[Value; 4]>::new();
+        for operand in edit::operands(types, expr) {
+            operands.push(self.eval(operand)?);
+        }
         let effects = self.analysis.own(program, self.editor.id, expr);
         self.clobber(effects);
         let made = types.is_managed(ty).then(|| made_type(program, expr)).flatten();
