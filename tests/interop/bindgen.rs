@@ -100,7 +100,7 @@ fn faults() {
     let project = Project::with(&[("bad.h", "\nint f(;\n"), ("good.h", "int f(void);\n"), ("out.sysmel", "earlier")]);
     project.smelt("bindgen bad.h -o out.sysmel").fails(1, "bad.h:2:7: ");
     project.smelt("bindgen absent.h").fails(1, "'absent.h' file not found");
-    project.smelt("bindgen good.h -o good.h").fails(1, "would replace the header");
+    project.smelt("bindgen good.h -o good.h").fails(1, "would replace the source file");
     project.smelt("LIBCLANG_PATH=absent bindgen good.h").fails(1, "needs libclang");
     project.smelt("LIBCLANG_PATH=. bindgen good.h").fails(1, "needs libclang");
     assert_eq!(project.read("out.sysmel"), b"earlier");
