@@ -49,10 +49,13 @@ const LANGUAGES: &[Language] = &[
 type Way = (&'static str, Option<&'static str>);
 
 const SANITIZED: &str = "gcc -fsanitize=address,undefined -fno-sanitize-recover=all";
-const QUICK_WAYS: &[Way] = &[("-O0", None), ("-O2", None), ("-O0", Some("tcc")), ("-O2", Some("tcc"))];
+/// The first runs the most passes.
+const QUICK_WAYS: &[Way] = &[("-O2", None), ("-O0", None), ("-O0", Some("tcc")), ("-O2", Some("tcc"))];
 /// Each takes longer than all the quick ones together, so a program gets one of these.
 const SLOW_WAYS: &[Way] =
     &[("-O2", Some("gcc")), ("-O2", Some("clang")), ("-O0", Some(SANITIZED)), ("-O2", Some(SANITIZED))];
+/// In a sample, one seed in so many gets a slow way.
+const SLOW_PERIOD: u64 = 16;
 
 fn main() -> ExitCode {
     let seeds = env::var("SMELT_TEST_PROGRAMS").map_or(QUICK_SEEDS, |range| {
@@ -66,15 +69,26 @@ fn main() -> ExitCode {
     let (quick, slow) = (installed(QUICK_WAYS), installed(SLOW_WAYS));
     let mut trials = Vec::new();
     for seed in seeds {
-        let count = if env::var_os("SMELT_TEST_MATRIX").is_some() { slow.len() } else { 1 };
-        let chosen = slow.iter().cycle().skip(seed as usize % slow.len().max(1)).take(count);
-        let ways: Vec<Way> = quick.iter().chain(chosen).copied().collect();
+        let in_turn = |ways: &[Way], turn: u64| ways.get(turn as usize % ways.len().max(1)).copied();
+        let ways: Vec<Way> = match &*env::var("SMELT_TEST_MATRIX").unwrap_or_default() {
+            "" => quick.iter().copied().chain(in_turn(&slow, seed)).collect(),
+            _ if is_sampling() => {
+                let is_slow = seed % SLOW_PERIOD == 0;
+                let other = if is_slow { in_turn(&slow, seed / SLOW_PERIOD) } else { in_turn(&quick[1..], seed) };
+                [quick[0]].into_iter().chain(other).collect()
+            }
+            _ => [&quick[..], &slow].concat(),
+        };
         for language in LANGUAGES {
             let ways = ways.clone();
             trials.push(Trial::test(format!("{} {seed}", language.name), move || language.check(seed, &ways)));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn is_sampling() -> bool {
+    env::var_os("SMELT_TEST_MATRIX").is_some_and(|value| value == "sample")
 }
 
 struct Fault {
@@ -125,7 +139,13 @@ impl Language {
                 program = Command::new(folder.path().join("program"));
             }
             program.env("SMELT_COMPILER", env!("CARGO_BIN_EXE_smelt")).env("ASAN_OPTIONS", "detect_leaks=0");
-            for stress in if text.contains("class Node") { &["0", "1"][..] } else { &["0"] } {
+            let stresses: &[&str] = match way {
+                _ if !text.contains("class Node") => &["0"],
+                // Each run in memory compiles anew, so a sample makes only one.
+                (_, None) if is_sampling() => &[if text.len().is_multiple_of(4) { "0" } else { "1" }],
+                _ => &["0", "1"],
+            };
+            for stress in stresses {
                 Fault::unless_same(
                     way,
                     &expected,

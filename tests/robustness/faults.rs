@@ -24,7 +24,9 @@ fn a_full_disk() {
     project.write("a.sysmel", MANAGED.replace('7', "8"));
     // Past this limit a write fails as it does on a full disk.
     let cramped = |line: &str| project.shell(&format!("trap '' XFSZ; ulimit -f 1; exec '{SMELT}' {line}"));
-    for line in ["build a.sysmel -o out", "build a.sysmel --emit asm -o out", "build a.sysmel --emit c", "fmt ugly.sysmel"] {
+    for line in
+        ["build a.sysmel -o out", "build a.sysmel --emit asm -o out", "build a.sysmel --emit c", "fmt ugly.sysmel"]
+    {
         cramped(line).fails(1, "cannot write");
     }
     project.smelt("build a.sysmel --emit asm -o /dev/full").fails(1, "No space left on device");
@@ -50,7 +52,8 @@ fn a_compiler_that_crashes_and_a_build_that_is_killed() {
 #[test]
 fn a_damaged_cache_and_builds_at_once() {
     let project = Project::with(&[("a.sysmel", MANAGED)]);
-    let build = |rest: &str| project.smelt(&format!("SMELT_CACHE_DIR=cache CFLAGS=-O0 build a.sysmel {rest}")).prints("");
+    let build =
+        |rest: &str| project.smelt(&format!("SMELT_CACHE_DIR=cache CFLAGS=-O0 build a.sysmel {rest}")).prints("");
     build("--backend native");
     let sound = project.read("a");
     for (index, name) in project.list("cache").iter().map(|name| format!("cache/{name}")).enumerate() {
@@ -90,7 +93,7 @@ fn checking_and_formatting_reach_nothing() {
         r#"externC function system(line: Char8 const pointer) => Int32. system("touch made")."#,
         r#"externC function fopen(a: Char8 const pointer, b: Char8 const pointer) => Void pointer. fopen("made", "w")."#,
         r#"externC function creat(a: Char8 const pointer, b: Int32) => Int32. (Code lift: {:: Int32 | creat("made", 0)}) compile()."#,
-        r#"function f() => Int32 := { <cExpression: "creat(\"made\", 0)"> }. f()."#,
+        r#"function f() => Int32 c: "creat(\"made\", 0)". f()."#,
         r#"Database open: "made"."#,
         r#"(1234u64 reinterpretCastTo: (() => Void) pointer)()."#,
     ];

@@ -18,7 +18,10 @@ fn comments_strings_and_symbols() {
          public externC function exported() => Int32 := 1.\n\
          ## {HOSTILE}\nfunction main() := print((Box new item: \"{literal}\"; yourself) perform: #\"{literal}\\\"\\n\").\n"
     );
-    let project = Project::with(&[("a.sysmel", &program), ("user.c", "#include \"out/a.h\"\nint f(void) { return exported(); }\n")]);
+    let project = Project::with(&[
+        ("a.sysmel", &program),
+        ("user.c", "#include \"out/a.h\"\nint f(void) { return exported(); }\n"),
+    ]);
     for backend in BACKENDS {
         project.smelt(&format!("CFLAGS='{STRICT}' run a.sysmel -g -O0 --backend {backend}")).prints(HOSTILE);
     }
@@ -45,9 +48,10 @@ fn slang_comments_and_strings() {
 
 #[test]
 fn a_path_in_c_text_json_and_a_depfile() {
-    let program = "function one() => Int32 := { <cExpression: \"1\"> 1 }.\nfunction main() := printLine(one()).";
+    let program = "function one() => Int32 c: \"1\".\nfunction main() := printLine(one()).";
     let (quoted, spaced) = ("q\" ??'.sysmel", "a b:#$.sysmel");
-    let project = Project::with(&[(quoted, program), (spaced, program), ("x;y.sysmel", program), ("e\"\\\n.sysmel", "x.")]);
+    let project =
+        Project::with(&[(quoted, program), (spaced, program), ("x;y.sysmel", program), ("e\"\\\n.sysmel", "x.")]);
     let word = |name| shlex::try_quote(name).unwrap().into_owned();
     project.smelt(&format!("CFLAGS='{STRICT}' run --backend c {}", word(quoted))).prints("1\n");
 
@@ -65,19 +69,25 @@ fn a_path_in_c_text_json_and_a_depfile() {
 #[test]
 fn the_macros_of_libc_are_names_like_any_other() {
     let project = Project::with(&[]);
-    let headers = "assert ctype errno float inttypes limits locale math setjmp signal stdarg stddef stdio stdlib string time";
+    let headers =
+        "assert ctype errno float inttypes limits locale math setjmp signal stdarg stddef stdio stdlib string time";
     project.write("all.h", headers.split(' ').map(|name| format!("#include <{name}.h>\n")).collect::<String>());
     let listing = project.shell("cc -dM -E all.h").stdout;
     let names = listing.lines().filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next());
-    let names: BTreeSet<&str> = names.filter(|name| !name.starts_with('_') && !["true", "false"].contains(name)).collect();
+    let names: BTreeSet<&str> =
+        names.filter(|name| !name.starts_with('_') && !["true", "false"].contains(name)).collect();
     assert!(names.contains("EINTR") && names.contains("errno"));
     let each = |line: fn(&str) -> String| names.iter().map(|name| line(name)).collect::<String>();
-    let (fields, locals) = (each(|it| format!("public field {it} => Int32.\n")), each(|it| format!("let {it} mutable := n. n := {it} + 1.\n")));
-    let globals = each(|it| format!("global {it} mutable := 1i32.\n")) + "function sum() => Int32 := { let n mutable := 0i32.\n";
+    let (fields, locals) = (
+        each(|it| format!("public field {it} => Int32.\n")),
+        each(|it| format!("let {it} mutable := n. n := {it} + 1.\n")),
+    );
+    let globals =
+        each(|it| format!("global {it} mutable := 1i32.\n")) + "function sum() => Int32 := { let n mutable := 0i32.\n";
     let sum = each(|it| format!("n := n + {it}. {it} := n.\n"));
     let program = format!(
         "struct S definition: {{ {fields} }}.\nnamespace N definition: {{ {globals}{sum} n }} }}.\n\
-         function one() => Int32 := {{ <cInclude: \"\\\"all.h\\\"\"> <cExpression: \"1\"> 1 }}.\n\
+         function one() => Int32 c: \"1\" header: \"all.h\".\n\
          function main() := {{ let n mutable := one() + S new errno.\n{locals} printLine(n, \" \", N sum()) }}."
     );
     project.write("a.sysmel", program);

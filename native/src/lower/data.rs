@@ -1,9 +1,12 @@
 //! Lays constants out as bytes and pointers.
 
 use super::{LARGEST_REACH, Lowering};
+use crate::machine::Format;
 use crate::module::{Data, Origin, Pointer, SymbolId, SymbolKind};
 use smelt_tast::layout::Layout;
 use smelt_tast::{Constant, GlobalId, Span, TypeId, fold};
+
+const LARGEST_COFF_ALIGNMENT: u64 = 8192;
 
 impl Data {
     fn write(&mut self, offset: u64, bytes: &[u8]) {
@@ -85,6 +88,9 @@ impl Lowering<'_> {
         self.data_size = self.data_size.saturating_add(layout.size);
         if self.data_size > LARGEST_REACH {
             self.refuse(span, "globals that come near 2 GB together");
+        }
+        if self.module.machine.format == Format::Coff && layout.alignment > LARGEST_COFF_ALIGNMENT {
+            self.refuse(span, "a global that is aligned beyond 8192 bytes on Windows");
         }
         let (size, alignment) = (layout.size.max(1), layout.alignment);
         Data { symbol, size, alignment, read_only, bytes: Vec::new(), pointers: Vec::new() }

@@ -3,8 +3,10 @@
 //! Loops have constant bounds, and a function calls only earlier ones. Each program uses a random part of the language,
 //! since what one feature needs, such as a handler, turns off optimisations that the others should meet.
 
+mod clashes;
 mod expressions;
 mod statements;
+mod sweeps;
 mod types;
 
 use crate::choices::Choices;
@@ -83,6 +85,7 @@ pub fn program(choices: &mut Choices) -> String {
     }
     let has_exceptions = is_managed && (choices.one_in(2) || types.contains(&Type::Any));
     let has_code = is_managed && choices.one_in(5);
+    text += if has_exceptions { clashes::RISKY } else { "" };
     let context = Context { turns: 1, ..Context::default() };
     let (functions, selectors) = (Vec::new(), Vec::new());
     let mut writer = Writer {
@@ -100,7 +103,8 @@ pub fn program(choices: &mut Choices) -> String {
     for _ in 0..3 {
         text += &writer.global();
     }
-    for _ in 0..4 {
+    text += &writer.edge_table();
+    for _ in 0..3 {
         text += &writer.part(String::new(), Writer::function);
         if writer.types.contains(&Type::Any) {
             text += &writer.part(String::new(), Writer::methods);
@@ -176,7 +180,7 @@ impl Writer<'_> {
                 })
                 .collect();
             this.context.result = Some(result);
-            let body = this.block(9, |this| this.expression(result, 3));
+            let body = this.block(7, |this| this.expression(result, 3));
             format!("{flag}function {name}({}) => {} := {body}.\n", declared.join(", "), result.name())
         });
         self.functions.push(Function { name, parameters, result, cost: self.cost + 1 });
@@ -215,6 +219,9 @@ impl Writer<'_> {
                     false => format!("    {{ {shown} }}.\n"),
                 }
             });
+        }
+        for _ in 0..2 {
+            text += &self.part(String::new(), Self::sweep);
         }
         for global in &self.context.variables {
             writeln!(text, "    printLine({}).", global.of.shown(&global.name)).unwrap();

@@ -1,5 +1,6 @@
 //! Tree-sitter's tree, walked without recursion since it may be of any depth.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
 use tree_sitter::{Language, ParseOptions, ParseState, Parser};
@@ -168,7 +169,12 @@ impl Tree {
     /// Parses the text from `offset` on. It gives up if tree-sitter's recovery, which can be quadratic, goes on for long.
     pub fn parse(grammar: Grammar, text: &str, offset: u32) -> Option<Tree> {
         const RECOVERY_REPORTS: usize = 20;
-        let rest = &text.as_bytes()[offset as usize..];
+        let mut rest = Cow::Borrowed(&text[offset as usize..]);
+        // To tree-sitter's lexer, "any character but" never includes NUL, which would thus end a comment.
+        if rest.contains('\0') {
+            rest = rest.replace('\0', "\x01").into();
+        }
+        let rest = rest.as_bytes();
         let mut reports = 0;
         let mut guard = |state: &ParseState| {
             reports += usize::from(state.has_error());

@@ -44,7 +44,9 @@ pub(super) fn run(optimizer: &mut Optimizer, editor: &mut Editor, body: &mut Exp
     if !may_inline {
         return false;
     }
-    let (usage, has_room) = (Usage::of(editor, body), nodes <= CROWDED);
+    // An untyped `main` stays a function, as a dump and a debugger expect.
+    let has_room = nodes <= CROWDED && Some(editor.id) != editor.program.entry;
+    let usage = Usage::of(editor, body);
     let (closures, fresh) = Default::default();
     let mut inliner = Inliner { optimizer, editor, usage, constants, closures, fresh, has_room, changed: false };
     body.rewrite(&mut |expr| inliner.visit(expr));
