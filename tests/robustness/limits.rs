@@ -98,8 +98,8 @@ fn compile_time_code() {
     let hoard = "let all := OrderedCollection new. while: true do: (all add: (ByteArray new: 100_000)).";
     refuses("a.sysmel", hoard, "--max-memory 50", "the limit is 50 MB");
     // Each of these loops has too few turns to pass the limit, but for the work that a turn does.
-    for work in ["text copy", "collectGarbage()", "text -- text", "`'(1 + 2) analyzedType"] {
-        let program = format!("let text := String new: 1_000_000. 20_000 timesRepeat: {{| {work}}}.");
+    for work in ["text copy", "collectGarbage()", "text -- text", "``(1 + `,(ASTLiteralNode for: 2)) analyzedType"] {
+        let program = format!("let text := String new: 1_000_000. 10_000 timesRepeat: {{| {work}}}.");
         refuses("a.sysmel", &program, "--max-steps 1000000", "--max-steps");
     }
 }

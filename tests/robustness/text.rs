@@ -13,10 +13,10 @@ fn comments_strings_and_symbols() {
     let literal = HOSTILE.replace('\\', "\\\\");
     let program = format!(
         "class Box definition: {{ public field item }}.\n\
-         Box withSelector: #\"{literal}\\\"\\n\" addMethod: {{:(Box)self | self item}}.\n\
+         Box withSelector: #\"a{literal}\\\"\\n\" addMethod: {{:(Box)self | self item}}.\n\
          ## {HOSTILE}\n## / ???/\n#* *\\\r/ *\\\n/ ??/\n *#\n\
          public externC function exported() => Int32 := 1.\n\
-         ## {HOSTILE}\nfunction main() := print((Box new item: \"{literal}\"; yourself) perform: #\"{literal}\\\"\\n\").\n"
+         ## {HOSTILE}\nfunction main() := print((Box new item: \"{literal}\"; yourself) perform: #\"a{literal}\\\"\\n\").\n"
     );
     let project = Project::with(&[
         ("a.sysmel", &program),
@@ -28,7 +28,7 @@ fn comments_strings_and_symbols() {
     project.smelt("build a.sysmel --emit c -o out").prints("");
     project.smelt("build a.sysmel --emit asm -g -O0").prints("");
     project.shell(&format!("cc {STRICT} -c user.c a.s")).prints("");
-    project.smelt("doc a.sysmel").prints("");
+    project.smelt("doc a.sysmel").prints("Wrote `doc/index.html`.\n");
     let pages = ["dump --html a.sysmel", "highlight --html a.sysmel"].map(|line| project.smelt(line).stdout);
     for page in pages.into_iter().chain([String::from_utf8(project.read("doc/index.html")).unwrap()]) {
         assert!(page.contains("&lt;script&gt;x") && !page.contains("<script>x"));
