@@ -3,7 +3,8 @@
 //! Trees are made of small blocks, which mimalloc keeps together and hands out faster than C's `malloc` does. When
 //! there is none left the command ends as it does for any error, where both would abort.
 
-use crate::{console, inputs};
+use crate::compile::inputs;
+use crate::terminal::console;
 use mimalloc::{MiMalloc, sys};
 use std::alloc::{GlobalAlloc, Layout};
 use std::ffi::c_void;

@@ -8,37 +8,19 @@
 #[allow(unsafe_code)]
 mod allocator;
 mod bindgen;
-mod cache;
 mod cli;
-mod code_server;
 mod commands;
-mod companions;
-mod console;
-mod dump;
-mod failure;
-mod host;
-mod image_builder;
-mod inputs;
-mod link;
-#[cfg_attr(not(target_os = "linux"), path = "no_memory.rs")]
-#[allow(unsafe_code)]
-mod memory;
-mod native;
-mod output;
-mod report;
-mod session;
-mod stages;
-mod syntax;
-mod target;
-mod tonel;
-mod toolchain;
+mod compile;
+mod product;
+mod running;
+mod terminal;
 mod tools;
-mod user_passes;
 
-use failure::Failure;
 use smelt_frontend::Compiler;
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::{panic, process, thread};
+use terminal::console;
+use terminal::failure::Failure;
 
 fn main() {
     allocator::serve_tree_sitter();

@@ -55,21 +55,11 @@ pub fn translate(program: &Program, options: &Options, hooks: Hooks) -> Result<T
     let unit = translate::program_file(program, Options { stack_guard, ..*options }, hooks)?;
     let mut files = vec![File { name: "program.c".into(), text: print::print(&unit.groups) }];
     files.extend(templates::files(program, options.line_directives));
-    let mut runtime = unit.support;
-    runtime.extend(["smelt.h", "smelt_program.h"]);
     if heap::uses_collector(program) {
         let text = if program.freestanding { heap::freestanding_header() } else { heap::header() };
         files.push(File { name: heap::HEADER_NAME.into(), text });
-        runtime.extend(program.freestanding.then_some("smelt_bare_heap.c"));
-        runtime.extend(heap::RUNTIME_FILES.iter().chain(&["smelt_fail.c"]));
     }
-    if program.freestanding {
-        if runtime.remove("smelt_fail.c") {
-            runtime.insert("smelt_bare_fail.c");
-        }
-        runtime.insert("smelt_bare.c");
-    }
-    Ok(Translation { files, runtime: runtime.into_iter().collect() })
+    Ok(Translation { files, runtime: unit.support.into_iter().collect() })
 }
 
 /// The C of the user's own functions.

@@ -9,9 +9,10 @@ mod records;
 mod types;
 
 use crate::cli::{Bindgen, CFlags, HOST, MessageFormat};
-use crate::failure::{Failure, Result};
-use crate::toolchain::{self, Toolchain};
-use crate::{console, output, report};
+use crate::product::output;
+use crate::product::toolchain::{self, Toolchain};
+use crate::terminal::failure::{Failure, Result};
+use crate::terminal::{console, report};
 use clang::diagnostic::Severity;
 use clang::source::File;
 use clang::{Clang, Entity, EntityKind, Index, TranslationUnit, Unsaved};

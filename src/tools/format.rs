@@ -1,9 +1,10 @@
 //! `smelt fmt`.
 
 use crate::cli::MessageFormat;
-use crate::failure::{Failure, Result};
-use crate::inputs::{self, STANDARD_INPUT, SYSMEL, TONEL};
-use crate::{console, output, report};
+use crate::compile::inputs::{self, STANDARD_INPUT, SYSMEL, TONEL};
+use crate::product::output;
+use crate::terminal::failure::{Failure, Result};
+use crate::terminal::{console, report};
 use clap::Args;
 use similar::TextDiff;
 use smelt_tast::Sources;

@@ -1,8 +1,8 @@
 //! `smelt highlight`, and colour for the other tools.
 
-use crate::console;
-use crate::failure::Result;
-use crate::inputs::{self, SYSMEL, TONEL};
+use crate::compile::inputs::{self, SYSMEL, TONEL};
+use crate::terminal::console;
+use crate::terminal::failure::Result;
 use clap::Args;
 use quick_xml::escape::escape;
 use std::fmt::Write;

@@ -1,7 +1,7 @@
 //! `smelt new`.
 
-use crate::console;
-use crate::failure::{Failure, Result};
+use crate::terminal::console;
+use crate::terminal::failure::{Failure, Result};
 use clap::Args;
 use std::fs;
 use std::path::PathBuf;

@@ -2,11 +2,14 @@
 
 use super::highlight::{self, SYSMEL_RULES};
 use crate::cli::{Code, MessageFormat, Script, Stage};
-use crate::failure::{Failure, Result};
-use crate::host::{Access, SystemHost};
-use crate::image_builder::Images;
-use crate::user_passes::Extensions;
-use crate::{cache, console, dump, inputs, report, session};
+use crate::commands::dump;
+use crate::compile::host::{Access, SystemHost};
+use crate::compile::image_builder::Images;
+use crate::compile::user_passes::Extensions;
+use crate::compile::{inputs, session};
+use crate::product::cache;
+use crate::terminal::failure::{Failure, Result};
+use crate::terminal::{console, report};
 use clap::{Args, ValueEnum};
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
@@ -144,7 +147,7 @@ impl Conversation<'_> {
 
     fn dump(&mut self, stage: Stage, name: &str, code: &str) -> Result<String> {
         if stage == Stage::Ast {
-            return crate::syntax::tree_of(name, code);
+            return crate::commands::syntax::tree_of(name, code);
         }
         let (function, _) = self.step(|compiler| compiler.function_for(name, code))?;
         match stage {

@@ -18,6 +18,7 @@ pub mod print;
 mod program;
 mod source;
 pub mod staging;
+pub mod support;
 mod table;
 mod target;
 mod template;

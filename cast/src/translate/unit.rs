@@ -11,6 +11,7 @@ use crate::verify::verify;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::hooks::{Hooks, Level, Stopped, Subject};
 use smelt_tast::passes::rename;
+use smelt_tast::support::{self, Startup};
 use smelt_tast::{Alignments, FunctionId, GlobalId, Linkage, Program, Target, TypeId, heap};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -64,8 +65,7 @@ pub fn program_file(program: &Program, options: Options, hooks: Hooks) -> Result
 
     let named: BTreeSet<Symbol> = translator.symbols.named.iter().copied().collect();
     let with_linkage = |linkage| named.iter().copied().filter(move |symbol| symbol.linkage(program) == linkage);
-    let runtime: Vec<&str> = with_linkage(Linkage::Runtime).map(|symbol| &**symbol.name(program)).collect();
-    let mut support: BTreeSet<&str> = runtime.iter().filter_map(|name| support_file(name)).collect();
+    let mut runtime: Vec<&str> = with_linkage(Linkage::Runtime).map(|symbol| &**symbol.name(program)).collect();
 
     let mut externals = Vec::new();
     for symbol in with_linkage(Linkage::Import).chain(with_linkage(Linkage::Export)) {
@@ -95,10 +95,10 @@ pub fn program_file(program: &Program, options: Options, hooks: Hooks) -> Result
         bodies.push(finished(program, id, function, hooks)?);
     }
     if let Some(entry) = entry {
-        let wants_arguments = runtime.iter().any(|name| name.starts_with("smelt_os_argument"));
-        bodies.push(Item::Function(translator.main(entry, wants_arguments, runtime.contains(&"smelt_os_write"))));
-        support.extend(options.stack_guard.then_some("smelt_stack.c"));
+        bodies.push(Item::Function(translator.main(entry, Startup::of(|name| runtime.contains(&name)))));
+        runtime.extend(options.stack_guard.then_some("smelt_guard_stack"));
     }
+    let support = support::files(runtime, heap::uses_collector(program), program.freestanding);
 
     let globals = translator.ordered_globals(globals);
     let records = translator.records();
@@ -114,14 +114,6 @@ fn attributes(program: &Program, symbol: Symbol) -> impl Iterator<Item = String>
     let section = attributes.section.as_ref().map(|name| format!("SMELT_SECTION(\"{name}\")"));
     let text = attributes.text.as_ref().map(|text| format!("SMELT_ATTRIBUTES({text})"));
     [attributes.is_interrupt.then(|| "SMELT_INTERRUPT".into()), section, text].into_iter().flatten()
-}
-
-fn support_file(function: &str) -> Option<&'static str> {
-    match function {
-        "smelt_fail" | "smelt_abort" | "smelt_list_calls" => Some("smelt_fail.c"),
-        _ if function == heap::Service::CompileCode.name() => Some(heap::CODE_FILE),
-        _ => function.starts_with("smelt_os_").then_some("smelt_os.c"),
-    }
 }
 
 impl Translator<'_> {
@@ -182,10 +174,10 @@ impl Translator<'_> {
         if is_declared_ahead { Item::Bracketed(definition, "SMELT_END_STATIC") } else { Item::Declare(definition) }
     }
 
-    fn main(&mut self, entry: FunctionId, wants_arguments: bool, writes: bool) -> c::Function {
+    fn main(&mut self, entry: FunctionId, startup: Startup) -> c::Function {
         let int = || Type::named("int");
         let (mut parameters, mut body) = (Vec::new(), Vec::new());
-        if wants_arguments {
+        if startup.keeps_arguments {
             let [count, values] = ["argc", "argv"].map(|name| self.fresh_name(name));
             parameters.push(Declaration::new(int(), count.clone()));
             parameters.push(Declaration::new(Type::named("char").pointer().pointer(), values.clone()));
@@ -199,7 +191,9 @@ impl Translator<'_> {
         }
         let run = c::Expr::call(self.program.functions[entry].name.clone(), Vec::new());
         body.push(match self.program.functions[entry].result {
-            TypeId::INT32 if writes => StatementKind::Return(Some(c::Expr::call("smelt_os_finish", vec![run]))),
+            TypeId::INT32 if startup.flushes => {
+                StatementKind::Return(Some(c::Expr::call("smelt_os_finish", vec![run])))
+            }
             TypeId::INT32 => StatementKind::Return(Some(run)),
             _ => StatementKind::Expr(run),
         });

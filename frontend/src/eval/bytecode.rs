@@ -1,12 +1,11 @@
-//! The register bytecode, and the tables that say what is true at each instruction.
+//! The register bytecode.
 //!
 //! All functions share one run of instructions. A frame's register 0 holds its closure, and its arguments follow; a
 //! caller builds them at the top of its own registers, which then become the bottom of the callee's.
 
-use super::collect::Holds;
-use super::stack::{Fault, Frame};
-use super::word::{self, Format, Word};
-use smelt_tast::{FunctionId, MessageId, Name, Primitive, Scalar, Span, TypeId};
+use super::small::{Orders, SmallOperation};
+use super::word::{Format, Word};
+use smelt_tast::{FunctionId, MessageId, Primitive, Scalar, TypeId};
 
 pub type Register = u16;
 /// The index of an instruction; while a function is being compiled, that of a label.
@@ -38,77 +37,6 @@ impl Width {
         } else {
             high.wrapping_shr(self.unused.into())
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SmallOperation {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    And,
-    Or,
-    Xor,
-}
-
-impl SmallOperation {
-    /// On the words of two `SmallInteger`s. `None` if that of the result overflows, or for a zero divisor.
-    #[inline(always)]
-    fn apply(self, left: i64, right: i64) -> Option<i64> {
-        let doubled = match self {
-            SmallOperation::Add => (left - 1).checked_add(right - 1)?,
-            SmallOperation::Subtract => left.checked_sub(right)?,
-            SmallOperation::Multiply => (left - 1).checked_mul(right >> 1)?,
-            SmallOperation::Divide => (left >> 1).checked_div(right >> 1)?.checked_mul(2)?,
-            SmallOperation::Remainder => (left >> 1).checked_rem(right >> 1)? * 2,
-            SmallOperation::And => left & right,
-            SmallOperation::Or => left | right,
-            SmallOperation::Xor => left ^ right,
-        };
-        Some(doubled | 1)
-    }
-}
-
-/// What a method of `Integer` does with two `SmallInteger`s.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shortcut {
-    Arithmetic(SmallOperation),
-    Comparison(Orders),
-}
-
-impl Shortcut {
-    /// The managed result, if the operands are small and so is any sum or the like.
-    #[inline(always)]
-    pub fn apply(self, left: Word, right: Word, unused: u8) -> Option<Word> {
-        match self {
-            _ if !word::is_small(left & right) => None,
-            Shortcut::Arithmetic(operation) => {
-                let result = operation.apply(left as i64, right as i64)?;
-                (result << unused >> unused == result).then_some(result as Word)
-            }
-            Shortcut::Comparison(orders) => Some(word::boolean(orders.hold(left as i64, right as i64))),
-        }
-    }
-}
-
-/// Which of less, equal and greater satisfy a comparison.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Orders(u8);
-
-impl Orders {
-    pub fn new(less: bool, equal: bool, greater: bool) -> Orders {
-        Orders(u8::from(less) | u8::from(equal) << 1 | u8::from(greater) << 2)
-    }
-
-    pub fn others(self) -> Orders {
-        Orders(!self.0)
-    }
-
-    #[inline(always)]
-    pub fn hold(self, left: i64, right: i64) -> bool {
-        self.0 >> (left.cmp(&right) as i8 + 1) & 1 == 1
     }
 }
 
@@ -287,132 +215,5 @@ impl Op {
             | Op::JumpIfKindOf { target, .. } => Some(target),
             _ => None,
         }
-    }
-}
-
-/// What is true at one instruction. In each table that it names, row 0 stands for none.
-#[derive(Clone, Copy)]
-pub struct Site {
-    pub span: Span,
-    pub context: u32,
-    /// The last of a chain of the registers that lead to blocks.
-    pub roots: u32,
-    /// That of the function's innermost `Try`.
-    pub landing: u32,
-    /// The first register that is not in use.
-    pub top: Register,
-}
-
-#[derive(Clone, Copy)]
-pub struct Root {
-    pub register: Register,
-    pub holds: Holds,
-    pub previous: u32,
-}
-
-/// A function whose code this is, and the call that it replaces if it is inlined.
-pub struct Context {
-    pub name: Name,
-    pub caller: u32,
-    pub call: Span,
-}
-
-#[derive(Clone, Copy)]
-pub struct Landing {
-    pub target: Pc,
-    pub roots: u32,
-}
-
-pub struct SwitchTable {
-    /// In order. If they are `dense`, each key is one more than the last.
-    pub cases: Vec<(i64, Pc)>,
-    pub dense: bool,
-    pub otherwise: Pc,
-}
-
-impl SwitchTable {
-    #[inline]
-    pub fn target(&self, key: i64) -> Pc {
-        let index = match self.cases.first() {
-            Some(&(first, _)) if self.dense => key.wrapping_sub(first) as usize,
-            _ => self.cases.binary_search_by_key(&key, |case| case.0).unwrap_or(usize::MAX),
-        };
-        self.cases.get(index).map_or(self.otherwise, |case| case.1)
-    }
-}
-
-/// An instruction on `SmallInteger`s that stands before a send. It is in the code only while the send is known to reach
-/// the library's method, which a program may replace.
-pub struct Guess {
-    pub pc: Pc,
-    pub op: Op,
-    pub message: MessageId,
-    pub shortcut: Shortcut,
-}
-
-pub struct Code {
-    pub ops: Vec<Op>,
-    pub sites: Vec<Site>,
-    pub roots: Vec<Root>,
-    pub contexts: Vec<Context>,
-    pub landings: Vec<Landing>,
-    pub switches: Vec<SwitchTable>,
-    pub faults: Vec<Fault>,
-    pub guesses: Vec<Guess>,
-    /// Where each function starts, or 0.
-    pub entries: Vec<Pc>,
-}
-
-/// The length of each table at some moment.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Extent([usize; 6]);
-
-impl Code {
-    pub const FINISH: Pc = 1;
-
-    pub fn new() -> Code {
-        Code {
-            ops: vec![Op::Finish; 2],
-            sites: vec![Site { span: Span::NONE, context: 0, roots: 0, landing: 0, top: 1 }; 2],
-            roots: vec![Root { register: 0, holds: Holds::Bits, previous: 0 }],
-            contexts: vec![Context { name: "".into(), caller: 0, call: Span::NONE }],
-            landings: vec![Landing { target: 0, roots: 0 }],
-            switches: Vec::new(),
-            faults: Vec::new(),
-            guesses: Vec::new(),
-            entries: Vec::new(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn entry(&self, function: FunctionId) -> Option<Pc> {
-        self.entries.get(function.0 as usize).copied().filter(|&entry| entry != 0)
-    }
-
-    /// That of the instruction which a suspended frame is in the middle of.
-    pub fn site(&self, frame: &Frame) -> &Site {
-        &self.sites[frame.pc as usize - 1]
-    }
-
-    /// A chain of roots, back to an earlier link of it.
-    pub fn roots(&self, last: u32, until: u32) -> impl Iterator<Item = &Root> {
-        let links = std::iter::successors(Some(last), |&link| Some(self.roots[link as usize].previous));
-        links.take_while(move |&link| link > until).map(|link| &self.roots[link as usize])
-    }
-
-    pub fn extent(&self) -> Extent {
-        let Code { ops, roots, contexts, landings, switches, faults, .. } = self;
-        Extent([ops.len(), roots.len(), contexts.len(), landings.len(), switches.len(), faults.len()])
-    }
-
-    pub fn truncate(&mut self, Extent([ops, roots, contexts, landings, switches, faults]): Extent) {
-        self.ops.truncate(ops);
-        self.sites.truncate(ops);
-        self.roots.truncate(roots);
-        self.contexts.truncate(contexts);
-        self.landings.truncate(landings);
-        self.switches.truncate(switches);
-        self.faults.truncate(faults);
-        self.guesses.truncate(self.guesses.partition_point(|guess| (guess.pc as usize) < ops));
     }
 }

@@ -5,10 +5,11 @@
 
 use super::Machine;
 use super::address::Gone;
-use super::bytecode::{Call, Op, Pc, Shortcut, SmallOperation};
+use super::bytecode::{Call, Op, Pc};
 use super::collect::Holds;
 use super::heap::{Heap, Role};
 use super::lookups::Route;
+use super::small::{Shortcut, SmallOperation};
 use super::stack::{Fault, Frame, Stack, WINDOW};
 use super::word::{self, Format, NIL, Word, block_of, offset_of, reference};
 use smelt_tast::{Check, FunctionId, MessageId, Primitive, Program, TypeId, Types, fold};

@@ -1,6 +1,8 @@
 //! What the embedder has answered about sends, until a method is added or replaced.
 
-use super::bytecode::{Code, Op, Shortcut};
+use super::bytecode::Op;
+use super::code::Code;
+use super::small::Shortcut;
 use rustc_hash::FxHashMap;
 use smelt_tast::{FunctionId, MessageId, TypeId};
 

@@ -5,6 +5,7 @@
 
 mod address;
 mod bytecode;
+mod code;
 mod collect;
 mod compile;
 mod constant;
@@ -14,6 +15,7 @@ mod interpret;
 mod libc;
 mod lookups;
 mod shape;
+mod small;
 pub(crate) mod snapshot;
 mod stack;
 mod steps;
@@ -22,7 +24,8 @@ mod word;
 
 pub use embedder::*;
 
-use bytecode::{Call, Code};
+use bytecode::Call;
+use code::Code;
 use compile::Tier;
 use constant::Spelling;
 use heap::{Block, Heap, Role};

@@ -4,7 +4,8 @@
 //! from Rust starts with a frame at `Code::FINISH`, past which nothing here looks.
 
 use super::address::Gone;
-use super::bytecode::{Code, Pc, Register};
+use super::bytecode::{Pc, Register};
+use super::code::Code;
 use super::collect::Holds;
 use super::word::{Word, block_of};
 use super::{Failure, Machine, Stop};

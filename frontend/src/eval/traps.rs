@@ -1,6 +1,7 @@
 //! Drives the interpreter, and does for it whatever needs the embedder, the collector or the host.
 
-use super::bytecode::{Call, Code, Pc};
+use super::bytecode::{Call, Pc};
+use super::code::Code;
 use super::compile::{self, Tier};
 use super::constant::Spelling;
 use super::heap::Role;

@@ -2,9 +2,9 @@
 //!
 //! Invariant: a class is added after its superclasses, so a later method replaces an earlier one only by overriding it.
 
-use super::classes::{as_send, descendants, pragma, variable_name};
 use super::plugin::Readers;
 use super::prelude::*;
+use super::trees::{as_send, descendants, pragma, variable_name};
 use crate::slang::{self, Declaration, Unit, UnitConstant, Variable};
 use crate::syntax::{NodeKind, Symbol};
 

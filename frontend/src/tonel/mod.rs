@@ -9,6 +9,7 @@ mod hooks;
 mod merge;
 mod plugin;
 mod summary;
+mod trees;
 
 pub use plugin::Exports;
 

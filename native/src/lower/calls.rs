@@ -7,6 +7,7 @@ use super::memory::{Place, Storage};
 use crate::hir::{self, BlockId, Call, End, Op, Type, Unary, ValueId};
 use crate::module::{Origin, Scope, SymbolKind};
 use smelt_tast::layout::Layout;
+use smelt_tast::support::Startup;
 use smelt_tast::{Expr, ExprKind, Function, FunctionId, Linkage, Signature, Span, TypeId};
 
 /// C's `main`. It starts only as much of the runtime as the program has asked for.
@@ -15,13 +16,11 @@ pub fn c_main(lowering: &mut Lowering, entry: FunctionId) -> hir::Function {
     let signature =
         Signature { parameters: vec![TypeId::INT32, TypeId::UINT64], result: TypeId::INT32, variadic: false };
     let plan = lowering.plan(signature, 2, Span::NONE);
-    let wants_arguments =
-        ["smelt_os_arguments", "smelt_os_argument_count"].iter().any(|name| lowering.symbols.links(name));
-    let (writes, stack_guard) = (lowering.symbols.links("smelt_os_write"), lowering.options.stack_guard);
+    let (startup, stack_guard) = (Startup::of(|name| lowering.symbols.links(name)), lowering.options.stack_guard);
     let run = Expr::call(entry, Vec::new(), lowering.program.functions[entry].result, Span::NONE);
 
     let mut builder = Builder::new(lowering, symbol, plan, Span::NONE);
-    if wants_arguments {
+    if startup.keeps_arguments {
         let arguments = builder.function.blocks[BlockId::ENTRY].parameters.clone();
         builder.call_c("smelt_os_start", &arguments, TypeId::VOID);
     }
@@ -29,7 +28,7 @@ pub fn c_main(lowering: &mut Lowering, entry: FunctionId) -> hir::Function {
         builder.call_c("smelt_guard_stack", &[], TypeId::VOID);
     }
     let mut status = vec![builder.call(&run, None).unwrap_or_else(|| builder.constant(0, Type::I32))];
-    if writes {
+    if startup.flushes {
         status = builder.call_c("smelt_os_finish", &status, TypeId::INT32);
     }
     builder.leave(End::Return(status));

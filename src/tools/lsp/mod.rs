@@ -7,7 +7,7 @@ mod text;
 mod workspace;
 
 use crate::cli::Script;
-use crate::failure::{Failure, Result};
+use crate::terminal::failure::{Failure, Result};
 use analysis::{Analysis, Job};
 use clap::Args;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, RequestId, Response};

@@ -2,8 +2,8 @@
 
 use super::analysis::Job;
 use super::repair;
-use crate::host::identity;
-use crate::inputs::{self, TONEL};
+use crate::compile::host::identity;
+use crate::compile::inputs::{self, TONEL};
 use crate::tools::outline::{Kind, Outline};
 use smelt_frontend::slang::{self, Purpose, Unit};
 use smelt_frontend::tonel::{self, Loaded, Request};
@@ -42,7 +42,7 @@ impl SlangFacts {
         let own_class = outline.items.first().map(|class| class.name.clone());
         let class = script.class.as_deref().map(Name::from).or(own_class).unwrap_or_default();
         let request: Request =
-            crate::tonel::request(script, class, files_around(job).into_iter().filter_map(read).collect());
+            crate::compile::tonel::request(script, class, files_around(job).into_iter().filter_map(read).collect());
         let Loaded { ast, sources, mut diagnostics, module } =
             tonel::load(Box::new(host), script.target.clone(), script.limits(), &request);
         let translated = module.map(|module| {

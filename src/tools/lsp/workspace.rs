@@ -2,7 +2,7 @@
 
 use super::repair;
 use super::text::{Text, uri_of};
-use crate::inputs::{self, SYSMEL, TONEL};
+use crate::compile::inputs::{self, SYSMEL, TONEL};
 use crate::tools::outline::{Item, Kind, Mention, Outline};
 use serde_json::{Value, json};
 use std::collections::{BTreeSet, HashMap};

@@ -3,10 +3,10 @@
 //! Each stage is printed with C's `#line`, which here names a file by its number.
 
 use crate::cli::{Backend, Code};
-use crate::failure::Result;
-use crate::inputs::{self, TONEL};
-use crate::native;
-use crate::session::Session;
+use crate::compile::inputs::{self, TONEL};
+use crate::compile::native;
+use crate::compile::session::Session;
+use crate::terminal::failure::Result;
 use crate::tools::highlight::{self, SYSMEL_RULES, TONEL_RULES};
 use quick_xml::escape::escape;
 use smelt_native::pipeline::Listing;

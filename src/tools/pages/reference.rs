@@ -1,11 +1,12 @@
 //! `smelt doc`: every declaration with its comment, on one page that can be searched.
 
 use crate::cli::MessageFormat;
-use crate::failure::{Failure, Result};
-use crate::inputs::{self, SYSMEL};
+use crate::compile::inputs::{self, SYSMEL};
+use crate::product::output;
+use crate::terminal::failure::{Failure, Result};
+use crate::terminal::{console, report};
 use crate::tools::highlight::{self, SYSMEL_RULES};
 use crate::tools::outline::{Item, Kind, Outline};
-use crate::{console, output, report};
 use clap::Args;
 use quick_xml::escape::escape;
 use smelt_frontend::syntax::{self, Ast};

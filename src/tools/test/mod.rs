@@ -8,11 +8,12 @@ mod results;
 mod worker;
 
 use crate::cli::Run;
-use crate::failure::{Failure, Result};
-use crate::inputs::{self, SYSMEL};
-use crate::memory::Start;
+use crate::compile::inputs::{self, SYSMEL};
+use crate::product::output;
+use crate::running::memory::Start;
+use crate::terminal::console;
+use crate::terminal::failure::{Failure, Result};
 use crate::tools::format::difference;
-use crate::{console, output};
 use clap::Args;
 use regex::Regex;
 use results::{Listed, Outcome, Results, Verdict};

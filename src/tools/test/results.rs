@@ -1,7 +1,8 @@
 //! What became of each test, and how a person is told.
 
-use crate::failure::{Failure, Result};
-use crate::{console, inputs, report};
+use crate::compile::inputs;
+use crate::terminal::failure::{Failure, Result};
+use crate::terminal::{console, report};
 use serde::{Deserialize, Serialize};
 use smelt_frontend::Diagnostic;
 use smelt_tast::{Sources, Span};

@@ -3,11 +3,13 @@
 use super::Test;
 use super::results::Listed;
 use crate::cli::MessageFormat;
-use crate::failure::{Failure, Result};
-use crate::host::Access;
-use crate::memory::Start;
-use crate::session::Session;
-use crate::{commands, console, inputs};
+use crate::commands;
+use crate::compile::host::Access;
+use crate::compile::inputs;
+use crate::compile::session::Session;
+use crate::running::memory::Start;
+use crate::terminal::console;
+use crate::terminal::failure::{Failure, Result};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -54,5 +56,5 @@ pub fn run(options: &Test, plan: &Path) -> Result<Option<Start>> {
         }
         session.ask(|compiler| compiler.enter_at_tests(&tests, marker))?;
     }
-    commands::run_main(&mut session, &options.run)
+    commands::run::run_main(&mut session, &options.run)
 }

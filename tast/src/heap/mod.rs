@@ -23,9 +23,6 @@ pub const RUNTIME_FILES: &[&str] = &[
     "smelt_gc_statistics.c",
 ];
 
-/// The runtime's file that defines `Service::CompileCode`.
-pub const CODE_FILE: &str = "smelt_code.c";
-
 /// Whether a lowered program has managed values.
 pub fn uses_collector(program: &Program) -> bool {
     program.types.table.rows().iter().any(|ty| matches!(&ty.kind, TypeKind::Struct(record) if record.runtime))

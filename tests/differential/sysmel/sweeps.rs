@@ -34,7 +34,7 @@ impl Writer<'_> {
         );
         for _ in 0..6 {
             text += &self.part(String::new(), |this| {
-                let formula = this.formula(3, is_unbounded);
+                let formula = this.formula(3);
                 let folded = if is_unbounded { format!("({formula} % 1000000007)") } else { formula };
                 format!("        sum := sum * 31 + {folded} asUInt64.\n")
             });
@@ -42,12 +42,12 @@ impl Writer<'_> {
         text + "    }}. printLine(sum) }.\n"
     }
 
-    fn formula(&mut self, depth: usize, is_unbounded: bool) -> String {
+    fn formula(&mut self, depth: usize) -> String {
         self.part("a".into(), |this| {
             let Some(depth) = depth.checked_sub(1).filter(|_| !this.choices.one_in(4)) else {
                 return this.choices.word("a b").into();
             };
-            let sub = |this: &mut Self| this.formula(depth, is_unbounded);
+            let sub = |this: &mut Self| this.formula(depth);
             let small = |this: &mut Self| this.choices.word("1 2 3 4 5 7 8 10 16 31 32 64 100 127");
             match this.choices.below(8) {
                 0 | 1 => format!("({} {} {})", sub(this), this.choices.word("+ - * * & | ^ min: max:"), sub(this)),

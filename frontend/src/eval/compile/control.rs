@@ -2,7 +2,8 @@
 
 use super::integers::IntegerOperation;
 use super::{Compiler, Goal, Mark};
-use crate::eval::bytecode::{Landing, Op, Pc, Register, SwitchTable};
+use crate::eval::bytecode::{Op, Pc, Register};
+use crate::eval::code::{Landing, SwitchTable};
 use crate::eval::stack::Fault;
 use crate::eval::word::{self, Word};
 use smelt_tast::{Case, Expr, ExprKind, LabelId, Loop, Primitive, TypeId};

@@ -5,8 +5,10 @@
 
 use super::locals::Binding;
 use super::{Compiler, Goal};
-use crate::eval::bytecode::{Call, Guess, Op, Orders, Pc, Register, Shortcut, SmallOperation, SmallSite};
+use crate::eval::bytecode::{Call, Op, Pc, Register, SmallSite};
+use crate::eval::code::Guess;
 use crate::eval::collect::Holds;
+use crate::eval::small::{Orders, Shortcut, SmallOperation};
 use crate::eval::word::{self, Format};
 use smelt_tast::{Expr, ExprKind, FunctionId, MessageId, Program, TypeId};
 

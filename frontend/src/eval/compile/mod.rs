@@ -16,7 +16,8 @@ pub use calls::{wanted, wanted_in_loops};
 pub use routes::route;
 
 use super::Machine;
-use super::bytecode::{Code, Context, Op, Pc, Register, Root, Site};
+use super::bytecode::{Op, Pc, Register};
+use super::code::{Code, Context, Root, Site};
 use super::collect::Holds;
 use super::heap::Heap;
 use super::stack::Fault;

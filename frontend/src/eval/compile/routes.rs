@@ -1,8 +1,10 @@
 //! Finds the methods that a send need not enter, since they only read a field or pass their arguments on.
 
 use super::integers::shortcut;
-use crate::eval::bytecode::{Code, Op, Shortcut};
+use crate::eval::bytecode::Op;
+use crate::eval::code::Code;
 use crate::eval::lookups::Route;
+use crate::eval::small::Shortcut;
 use smelt_tast::{Expr, ExprKind, FunctionId, Program, TypeId};
 
 pub fn route(program: &Program, code: &Code, function: FunctionId) -> Route {

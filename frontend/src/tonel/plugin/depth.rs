@@ -5,8 +5,8 @@
 
 use crate::slang::Method;
 use crate::syntax::Symbol;
-use crate::tonel::classes::pragma;
 use crate::tonel::prelude::*;
+use crate::tonel::trees::pragma;
 
 /// The byte that holds a depth is signed.
 const MAX_LENGTH: i64 = i8::MAX as i64 + 1;

@@ -11,9 +11,9 @@ mod smart_syntax;
 pub use depth::Readers;
 pub use exports::Exports;
 
-use super::classes::{descendants, variable_name};
 use super::hooks::Occasion;
 use super::prelude::*;
+use super::trees::{descendants, variable_name};
 use crate::slang::Declaration;
 use std::collections::BTreeSet;
 

@@ -3,8 +3,8 @@
 use super::PROXY;
 use crate::slang::{Accessor, Method};
 use crate::syntax::Named;
-use crate::tonel::classes::pragma;
 use crate::tonel::prelude::*;
+use crate::tonel::trees::pragma;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
