@@ -18,6 +18,7 @@ pub struct Method {
 
 /// What a send can do in place of calling its method.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
 pub enum Route {
     Call,
     /// For `SmallInteger`s, if the result is a managed value.
@@ -35,10 +36,13 @@ pub enum Route {
     },
 }
 
+const VACANT: (Key, Method) =
+    ((MessageId(u32::MAX), TypeId::NIL), Method { function: FunctionId(0), route: Route::Call });
+
 pub struct Lookups {
     all: FxHashMap<Key, Method>,
     /// Some of `all`, each in the one row that its key picks.
-    recent: Box<[Option<(Key, Method)>; RECENT]>,
+    recent: Box<[(Key, Method); RECENT]>,
 }
 
 #[inline(always)]
@@ -48,22 +52,21 @@ fn row((message, receiver): Key) -> usize {
 
 impl Lookups {
     pub fn new() -> Lookups {
-        Lookups { all: FxHashMap::default(), recent: Box::new([None; RECENT]) }
+        Lookups { all: FxHashMap::default(), recent: Box::new([VACANT; RECENT]) }
     }
 
     #[inline(always)]
-    pub fn find(&mut self, key: Key) -> Option<Method> {
-        match self.recent[row(key)] {
-            Some((known, method)) if known == key => Some(method),
-            _ => self.recall(key),
+    pub fn find(&mut self, key: Key) -> Option<&Method> {
+        if self.recent[row(key)].0 != key {
+            self.recall(key)?;
         }
+        Some(&self.recent[row(key)].1)
     }
 
     #[cold]
-    fn recall(&mut self, key: Key) -> Option<Method> {
-        let method = *self.all.get(&key)?;
-        self.recent[row(key)] = Some((key, method));
-        Some(method)
+    fn recall(&mut self, key: Key) -> Option<()> {
+        self.recent[row(key)] = (key, *self.all.get(&key)?);
+        Some(())
     }
 
     pub fn remember(&mut self, key: Key, method: Method, code: &mut Code) {
@@ -75,7 +78,7 @@ impl Lookups {
 
     pub fn forget(&mut self, code: &mut Code) {
         let all = std::mem::take(&mut self.all);
-        all.keys().for_each(|&key| self.recent[row(key)] = None);
+        all.keys().for_each(|&key| self.recent[row(key)] = VACANT);
         if all.values().any(|method| matches!(method.route, Route::Integers { .. })) {
             self.settle_guesses(code, 0);
         }

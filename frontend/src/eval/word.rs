@@ -56,11 +56,13 @@ pub fn small_value(value: Word) -> i64 {
 /// The run-time type of a managed value, unless it is nil or an object.
 #[inline]
 pub fn immediate_type(value: Word) -> Option<TypeId> {
-    match value & 7 {
-        0 => None,
-        4 => Some(TypeId(value as u32 >> 3)),
-        2 | 6 => Some(TypeId::FLOAT64),
-        _ => Some(TypeId::SMALL_INTEGER),
+    // A `match` would become a jump by table.
+    if value & 7 == 0 {
+        None
+    } else if is_small(value) {
+        Some(TypeId::SMALL_INTEGER)
+    } else {
+        Some(if value & 2 == 2 { TypeId::FLOAT64 } else { TypeId(value as u32 >> 3) })
     }
 }
 

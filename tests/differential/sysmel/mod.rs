@@ -207,24 +207,29 @@ impl Writer<'_> {
         text
     }
 
+    /// A line of `main`, which goes on after any error.
+    fn guarded(&self, statements: &str) -> String {
+        match self.has_exceptions {
+            true => format!("    {{:: Void | {statements}}} on: Error do: {{:e | printLine(e description)}}.\n"),
+            false => format!("    {{ {statements} }}.\n"),
+        }
+    }
+
     fn main(&mut self) -> String {
         let mut text = String::from("public function main() => Void := {\n");
         for function in [self.functions.clone(), self.functions.clone()].concat() {
             self.cost = 0;
             text += &self.part(String::new(), |this| {
                 let call = this.call(&function, 2);
-                let shown = format!("let it := {call}. printLine({})", function.result.shown("it"));
-                match this.has_exceptions {
-                    true => format!("    {{:: Void | {shown}}} on: Error do: {{:e | printLine(e description)}}.\n"),
-                    false => format!("    {{ {shown} }}.\n"),
-                }
+                this.guarded(&format!("let it := {call}. printLine({})", function.result.shown("it")))
             });
         }
         for _ in 0..2 {
             text += &self.part(String::new(), Self::sweep);
         }
         for global in &self.context.variables {
-            writeln!(text, "    printLine({}).", global.of.shown(&global.name)).unwrap();
+            let shown = format!("printLine({})", global.of.shown(&global.name));
+            text += &if global.of == Type::Closure { self.guarded(&shown) } else { format!("    {shown}.\n") };
         }
         text + "}.\n"
     }
