@@ -52,6 +52,12 @@ fn message(first: &str, arguments: &[String]) -> String {
     if arguments.is_empty() { first.into() } else { format!("{first}: {}", arguments.join(" with: ")) }
 }
 
+fn reads_variable(text: &str) -> bool {
+    let mut words = text.split([' ', '(', ')']);
+    words.any(|word| ["self", "count", "byte", "a0", "a1", "a2"].contains(&word) || LOCALS.contains(&word))
+        && !text.contains("cCoerceSimple:")
+}
+
 impl Writer<'_> {
     /// Something that the reducer may replace by its simplest form.
     fn part(&mut self, simplest: &str, write: impl FnOnce(&mut Self) -> String) -> String {
@@ -157,7 +163,7 @@ impl Writer<'_> {
         let sub = |this: &mut Self| this.expression(depth);
         // Arithmetic on constants alone is exact, and may fit no type.
         let variable = |this: &mut Self| match sub(this) {
-            text if text.contains(['a', 'b', 'c', 'e', 'i']) && !text.contains(['M', 'L', '[']) => text,
+            text if reads_variable(&text) && !text.contains(['M', 'L', '[']) => text,
             text => format!("(self mark: {text})"),
         };
         match self.choices.below(17) {

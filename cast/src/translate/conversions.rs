@@ -100,6 +100,10 @@ impl Translator<'_> {
         if self.widens(held, to) && promote(held) == promote(to) && operand.as_constant().is_none() {
             return number;
         }
+        // tcc 0.9.27 keeps the sign if one cast does this.
+        if (self.integer_shape(held), self.integer_shape(to)) == (Some((8, true)), Some((16, false))) {
+            return number.cast(Type::named("int")).cast(self.ty(to));
+        }
         number.cast(self.ty(to))
     }
 
