@@ -1,10 +1,10 @@
 "
-Names that C, its library, or another method, variable or constant has taken.
+Names that C, its library, or another method, variable or constant has taken, and variables whose names are not C's.
 "
 Class {
 	#name : 'Case',
 	#superclass : 'Checks',
-	#instVars : [ 'default', 'restrict', 'size', 'errno', 'index', 'default_1', 'signed' ],
+	#instVars : [ 'default', 'restrict', 'size', 'errno', 'index', 'default_1', 'signed', 'no */ name', '9', '' ],
 	#classVars : [ 'EOF', 'NULL_1' ]
 }
 

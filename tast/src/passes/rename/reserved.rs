@@ -1,5 +1,6 @@
 //! The names that C, C++, their libraries and Smelt's own C have taken.
 
+use super::spelling::is_identifier;
 use rustc_hash::FxHashSet;
 use std::sync::LazyLock;
 
@@ -56,9 +57,7 @@ fn is_in_stdint(name: &str) -> bool {
 /// Whether an import or an export can have this name.
 pub fn is_linkable(name: &str) -> bool {
     static WORDS: Words = LazyLock::new(|| words(&[C_KEYWORDS, UNSPEAKABLE]));
-    let is_identifier =
-        name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    is_identifier && !WORDS.contains(name) && !is_in_stdint(name)
+    is_identifier(name) && !WORDS.contains(name) && !is_in_stdint(name)
 }
 
 /// Whether an import or an export with this name needs an `#undef` first.

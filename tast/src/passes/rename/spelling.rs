@@ -53,6 +53,10 @@ pub fn identifier_or(text: &str, otherwise: &str) -> String {
     Some(identifier(text)).filter(|name| !name.is_empty()).unwrap_or_else(|| otherwise.to_string())
 }
 
+pub fn is_identifier(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 /// The names in use in one of C's scopes.
 #[derive(Default)]
 pub struct Scope {
@@ -64,13 +68,15 @@ pub struct Scope {
 impl Scope {
     pub fn claim(&mut self, name: &str, is_reserved: impl Fn(&str) -> bool) -> Option<Name> {
         let name = Name::from(name);
-        (!is_reserved(&name) && self.taken.insert(name.clone())).then_some(name)
+        (is_identifier(&name) && !is_reserved(&name) && self.taken.insert(name.clone())).then_some(name)
     }
 
     /// The next free one of `stem_1`, `stem_2` and so on.
     pub fn claim_numbered(&mut self, stem: &str, is_reserved: impl Fn(&str) -> bool) -> Name {
+        // No suffix would make other text a name.
+        let stem = if is_identifier(stem) { stem.to_string() } else { identifier_or(stem, "name") };
         loop {
-            let suffix = self.last_suffix.entry(stem.to_string()).or_default();
+            let suffix = self.last_suffix.entry(stem.clone()).or_default();
             *suffix += 1;
             let candidate = format!("{stem}_{suffix}");
             if let Some(name) = self.claim(&candidate, &is_reserved) {
