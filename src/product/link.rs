@@ -132,11 +132,9 @@ impl<'a> Workshop<'a> {
 
     fn program_object(&self, program: &Program, source: &File) -> Result<PathBuf> {
         let mut flags = self.common_flags();
-        flags.push(self.optimization(self.code.level));
-        // Inlined checks hide from gcc's `-O2` how small a loop is, and which of its tests never change.
-        if self.code.level > 0 && self.toolchain.is_gcc() && program.target.pointer_size > 2 {
-            flags.extend(["-fpeel-loops", "-funswitch-loops", "-fvect-cost-model=dynamic"].map(String::from));
-        }
+        // Smelt's checks hide from gcc's `-O2` how small a loop is, and which of its tests never change.
+        let has_checks = self.code.level > 0 && program.c_file.is_none();
+        flags.push(self.optimization(if has_checks && self.toolchain.is_gcc() { 3 } else { self.code.level }));
         // Slang's C then does what its simulation does.
         if program.c_file.is_some() && !self.toolchain.is_tcc() {
             flags.extend(["-fwrapv", "-fno-strict-aliasing"].map(String::from));
