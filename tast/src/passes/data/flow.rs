@@ -73,6 +73,10 @@ impl Flow {
         for (from, target) in std::mem::take(&mut builder.jumps) {
             builder.link(from, builder.targets[&target]);
         }
+        // A row of the table may outlive its variable, as a stencil's captures do.
+        for (local, variable) in function.locals.ids().zip(&mut builder.flow.variables) {
+            variable.take_if(|variable| variable.declared.is_none() && !function.parameters.contains(&local));
+        }
         builder.flow
     }
 
