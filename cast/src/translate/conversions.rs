@@ -100,11 +100,14 @@ impl Translator<'_> {
         if self.widens(held, to) && promote(held) == promote(to) && operand.as_constant().is_none() {
             return number;
         }
-        // tcc 0.9.27 keeps the sign if one cast does this.
-        if (self.integer_shape(held), self.integer_shape(to)) == (Some((8, true)), Some((16, false))) {
-            return number.cast(Type::named("int")).cast(self.ty(to));
-        }
-        number.cast(self.ty(to))
+        self.cast_number(number, held, to)
+    }
+
+    /// tcc 0.9.27 keeps the sign if one cast takes a signed byte to 16 unsigned bits.
+    pub fn cast_number(&mut self, value: c::Expr, from: TypeId, to: TypeId) -> c::Expr {
+        let is_risky = (self.integer_shape(from), self.integer_shape(to)) == (Some((8, true)), Some((16, false)));
+        let value = if is_risky { value.cast(Type::named("int")) } else { value };
+        value.cast(self.ty(to))
     }
 
     pub fn bit_cast(&mut self, operand: &Expr, to: TypeId) -> c::Expr {

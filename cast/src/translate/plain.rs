@@ -145,7 +145,7 @@ impl<'a> Translator<'a> {
         match is_silent && !is_written {
             true if operand.as_constant().is_some() => self.value(operand),
             true => value,
-            false => value.cast(self.ty(to)),
+            false => self.cast_number(value, operand.ty, to),
         }
     }
 

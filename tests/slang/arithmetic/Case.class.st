@@ -133,9 +133,16 @@ Case >> casts: n [
 	self see: self minSmallInteger is: -16r1000000000000000
 ]
 
+Case >> widen: byte [
+	<inline: #never>
+	<var: #byte type: #'signed char'>
+	self see: (self cCoerceSimple: byte to: #'unsigned short') asLong is: 65535
+]
+
 Case >> run [
 	self literals.
 	self grouping: 7 with: 2.
 	self shifts: -16 int: -16 unsigned: 16rF0000000 byte: 200 long: -16.
-	self casts: 16r180008001
+	self casts: 16r180008001.
+	self widen: (self hide: -1)
 ]
