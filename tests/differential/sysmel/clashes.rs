@@ -38,11 +38,21 @@ impl Writer<'_> {
         let (owner, field) = self.choices.pick(&owners);
         let (value, name) = (self.expression(owner, 1), self.declare(owner, true));
         let start = format!("let {name} mutable => {} := {value}", owner.name());
-        match owner {
-            INT32 => (start, name.clone(), format!("{name} :=")),
-            Type::Vector => (start, format!("{name}[1]"), format!("{name}[1] :=")),
-            _ => (start, format!("{name} {field}"), format!("{name} {field}:")),
-        }
+        let place = match owner {
+            INT32 => name,
+            Type::Vector => format!("{name}[1]"),
+            _ => return (start, format!("{name} {field}"), format!("{name} {field}:")),
+        };
+        let (alias, read, written) = match self.choices.below(6) {
+            1 => (format!(":= {place} address"), &*place, "alias _"),
+            // A closure that holds a ref may not outlive it, and a pointer of another type may not lead into the heap.
+            2 if !self.context.is_stored => (format!("=> Int32 ref := {place}"), &*place, "alias"),
+            3 if !self.is_managed() => {
+                (format!(":= {place} address reinterpretCastTo: Int16 pointer"), "alias _ asInt32", &*place)
+            }
+            _ => return (start, place.clone(), format!("{place} :=")),
+        };
+        (format!("{start}. let alias {alias}"), read.into(), format!("{written} :="))
     }
 
     /// Leaves a new object with no holder but an older one, and looks at it after a collection.

@@ -65,16 +65,7 @@ impl Writer<'_> {
                     _ => format!("{closure}({argument})"),
                 }
             }
-            7..=9 if self.has_exceptions => {
-                let body = format!("{{:: {name} | {}}}", self.closure_body(of));
-                let sent = match self.choices.word("Error Error ZeroDivide ensure: ifCurtailed:") {
-                    selector if selector.ends_with(':') => {
-                        format!("{selector} {{:: Int32 | {}}}", self.closure_body(INT32))
-                    }
-                    class => format!("on: {class} do: {{:e :: {name} | {}}}", self.closure_body(of)),
-                };
-                format!("{{ let caught => {name} := {body} {sent}. caught }}")
-            }
+            7..=9 if self.has_exceptions => self.protected(of),
             10 if self.has_exceptions => self.within(|this| {
                 let exit = format!("exit{}", this.context.exits.len());
                 this.context.exits.push((exit.clone(), of));
@@ -91,6 +82,29 @@ impl Writer<'_> {
                 self.affords(function.cost).then(|| self.call(&function, depth))?
             }
         })
+    }
+
+    /// A closure that runs under a handler or a clean-up.
+    fn protected(&mut self, of: Type) -> String {
+        let name = of.name();
+        let body = format!("{{:: {name} | {}}}", self.closure_body(of));
+        let sent = match self.choices.word("Error Error ZeroDivide Notification ensure: ifCurtailed:") {
+            selector if selector.ends_with(':') => format!("{selector} {{:: Int32 | {}}}", self.closure_body(INT32)),
+            class => {
+                let action = match self.choices.below(6) {
+                    1 => "e pass".into(),
+                    2 => "e retry".into(),
+                    3 => format!("e return: {}", self.expression(of, 1)),
+                    _ if class == "Notification" => format!("e resume: {}", self.expression(INT32, 1)),
+                    _ => "void".into(),
+                };
+                // Only every other turn, so that a retry ends.
+                let first = format!("turns := turns + 1. turns % 2 = 1 ifTrue: {{ {action} }}");
+                let first = if action == "void" { action } else { first };
+                format!("on: {class} do: {{:e :: {name} | {first}. {}}}", self.closure_body(of))
+            }
+        };
+        format!("{{ let turns mutable := 0i32. let caught => {name} := {body} {sent}. caught }}")
     }
 
     fn part_of_something(&mut self, of: Type, depth: usize) -> Option<String> {

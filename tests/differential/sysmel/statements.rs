@@ -56,7 +56,7 @@ impl Writer<'_> {
     fn statement(&mut self) -> String {
         self.cost += self.context.turns;
         let of = self.any_type();
-        match self.choices.below(25) {
+        match self.choices.below(27) {
             0..=5 => {
                 let (value, is_mutable) = (self.expression(of, 3), !self.choices.one_in(4));
                 let flag = if is_mutable { " mutable" } else { "" };
@@ -73,6 +73,7 @@ impl Writer<'_> {
             },
             19 | 20 if self.types.contains(&Type::Node) => self.adoption(),
             19..=23 => self.clash(),
+            24 | 25 if self.has_exceptions => "printLine(describe(Notification signal))".into(),
             _ if self.is_managed() && self.choices.one_in(3) => "collectGarbage()".into(),
             _ => format!("{{ let it := {}. {} }}", self.expression(of, 3), self.show(of, "it")),
         }
