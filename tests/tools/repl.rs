@@ -20,3 +20,11 @@ fn it_sees_its_inputs_and_outlives_an_endless_loop() {
         "{outcome:#?}"
     );
 }
+
+#[test]
+fn a_string_or_a_comment_goes_on_after_any_character() {
+    let typed = b"\"a\\\"\nb\" size\n\"a\\\nb\" size\n#* \"\n*# 7\n";
+    let outcome = common::run(&mut Project::with(&[]).command("repl"), typed);
+    let values: Vec<_> = outcome.stdout.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!((values, &*outcome.stderr), (vec!["4", "3", "7"], ""));
+}

@@ -92,7 +92,7 @@ impl Token<'_> {
     }
 
     /// What it is, if it is a quote or a comment that runs to the end of the file.
-    fn unclosed(&self, grammar: Grammar) -> Option<(&'static str, &'static str)> {
+    pub fn unclosed(&self, grammar: Grammar) -> Option<(&'static str, &'static str)> {
         let text = self.text.trim_start_matches('#');
         if grammar == Grammar::Tonel {
             let (what, quote) = [("comment", "\""), ("string", "'")].into_iter().find(|(_, q)| text.starts_with(q))?;

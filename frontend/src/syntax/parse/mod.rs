@@ -60,9 +60,11 @@ pub fn is_unfinished(text: &str) -> bool {
         concrete::Step::Leaf(piece) if piece.kind == concrete::Kind::Unexpected => _ = stray.get_or_insert(piece),
         _ => {}
     });
-    let is_open = |piece: concrete::Piece| ["\"", "#\"", "#*"].iter().any(|start| piece.text(text).starts_with(start));
     stray.map_or(tree.is_cut_short(), |piece| {
-        piece.end as usize == text.len() && is_open(piece) && !piece.text(text)[1..].ends_with('"')
+        let token = errors::Token { piece, parent: concrete::Kind::Mark, text: piece.text(text) };
+        // A last backslash would escape the end of the line.
+        matches!(&text[piece.end as usize..], "" | "\\")
+            && token.unclosed(Grammar::Sysmel).is_some_and(|(_, closer)| closer != "'")
     })
 }
 
