@@ -99,6 +99,7 @@ impl<'tu> Bindings<'tu> {
         let faulty: HashSet<u32> = errors.map(|fault| fault.get_location().get_expansion_location().line).collect();
         let variables = unit.get_entity().get_children().into_iter().filter(|it| it.get_kind() == EntityKind::VarDecl);
         let probes: HashMap<String, Entity> = variables.filter_map(|it| Some((name_of(&it)?, it))).collect();
+        let mut left = Vec::new();
         for (index, each) in macros.all.iter().enumerate() {
             let probe = |kind: &str, line: usize| {
                 let line = (macros.lines_before + index * PROBE.len() + line + 1) as u32;
@@ -108,19 +109,30 @@ impl<'tu> Bindings<'tu> {
             let value = probe("value", 1).and_then(|value| {
                 self.constant(&each.name, value).or_else(|| self.pointer_constant(&each.name, value, address, size))
             });
-            let alias = match &each.tokens[..] {
-                [other] if self.defined.contains(&identifier(other)) => Some(format!(":= {}", identifier(other))),
-                _ => None,
-            };
-            match value.or(alias) {
-                _ if self.defined.contains(&identifier(&each.name)) => {}
-                _ if each.has_parameters => {
-                    self.omit(&each.name, "this macro has parameters, so it needs a C primitive")
-                }
-                Some(definition) => self.add_constant(&each.name, &definition),
-                None => self.omit(&each.name, "this macro is no constant that Sysmel has"),
+            match value.or_else(|| self.alias(each)) {
+                Some(definition) if !each.has_parameters => self.add_constant(&each.name, &definition),
+                _ => left.push(each),
             }
         }
+        // A macro may name one that comes after it.
+        while let Some((each, definition)) = left.iter().find_map(|each| Some((each, self.alias(each)?))) {
+            self.add_constant(&each.name, &definition);
+        }
+        for each in left {
+            match each.has_parameters {
+                _ if self.defined.contains(&identifier(&each.name)) => {}
+                true => self.omit(&each.name, "this macro has parameters, so it needs a C primitive"),
+                false => self.omit(&each.name, "this macro is no constant that Sysmel has"),
+            }
+        }
+    }
+
+    /// The definition of a macro that has none yet, if it is another name for something that has.
+    fn alias(&self, each: &Macro) -> Option<String> {
+        let [other] = &each.tokens[..] else { return None };
+        let other = identifier(other);
+        (self.defined.contains(&other) && !self.defined.contains(&identifier(&each.name)))
+            .then(|| format!(":= {other}"))
     }
 
     /// What follows the name in the definition of a number that has this variable's value.

@@ -4,10 +4,24 @@ use super::Bindings;
 use super::layout::{self, Bits, Slot};
 use super::types::{keyword, name_of};
 use clang::{Entity, TypeKind};
+use std::collections::HashSet;
 
-/// A field is named by a message, so it can be any word.
-fn field_name(field: &Entity) -> Option<String> {
-    name_of(field).map(|name| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+/// A field is named by a message, so it can be any word. A name that is made up gives way to those that C has.
+fn with_names<'tu>(fields: Vec<Entity<'tu>>) -> Vec<(Entity<'tu>, String)> {
+    let (mut taken, mut unnamed): (HashSet<String>, _) = (fields.iter().filter_map(name_of).collect(), 0);
+    let named = |field: Entity<'tu>| {
+        let own = name_of(&field);
+        unnamed += usize::from(own.is_none());
+        let mut name = match &own {
+            Some(own) => own.replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
+            None => format!("unnamed{unnamed}"),
+        };
+        while own.as_ref() != Some(&name) && !taken.insert(name.clone()) {
+            name.push('_');
+        }
+        (field, name)
+    };
+    fields.into_iter().map(named).collect()
 }
 
 fn offset_in_bits(field: &Entity) -> usize {
@@ -36,23 +50,24 @@ impl<'tu> Bindings<'tu> {
             (ty.get_sizeof().unwrap_or(0), ty.get_alignof().unwrap_or(1), keyword == "union");
         let mut fields = ty.get_fields().unwrap_or_default();
         fields.retain(|field| !field.is_bit_field() || name_of(field).is_some());
+        let (fields, too_wide): (Vec<_>, Vec<_>) =
+            with_names(fields).into_iter().partition(|(field, _)| field.get_bit_field_width() <= Some(64));
+        for (_, field) in &too_wide {
+            self.omit(&format!("{name}_{field}"), "this bit field is only padding, since it is wider than 64 bits");
+        }
 
-        let runs: Vec<&[Entity]> =
-            fields.chunk_by(|one, next| !is_union && one.is_bit_field() && next.is_bit_field()).collect();
-        let (mut slots, mut is_exact, mut unnamed): (Vec<Slot>, _, _) = (Vec::new(), true, 0);
+        let runs: Vec<_> =
+            fields.chunk_by(|(one, _), (next, _)| !is_union && one.is_bit_field() && next.is_bit_field()).collect();
+        let (mut slots, mut is_exact): (Vec<Slot>, _) = (Vec::new(), too_wide.is_empty());
         for (position, run) in runs.iter().enumerate() {
-            let next = runs.get(position + 1).filter(|_| !is_union);
-            if run[0].is_bit_field() {
+            let ((field, field_name), next) = (&run[0], runs.get(position + 1).filter(|_| !is_union));
+            if field.is_bit_field() {
                 let start = slots.last().filter(|_| !is_union).map_or(0, |slot| slot.offset + slot.size);
-                let room = start..next.map_or(size, |next| offset_in_bits(&next[0]) / 8);
+                let room = start..next.map_or(size, |next| offset_in_bits(&next[0].0) / 8);
                 slots.extend(self.bit_fields(run, room));
-                continue;
+            } else {
+                slots.extend(self.field(&name, field_name, field, next.is_none(), &mut is_exact));
             }
-            let field = field_name(&run[0]).unwrap_or_else(|| {
-                unnamed += 1;
-                format!("unnamed{unnamed}")
-            });
-            slots.extend(self.field(&name, &field, &run[0], next.is_none(), &mut is_exact));
         }
         let layout = layout::arrange(slots, size, alignment, is_union);
         self.tags.entry(first).and_modify(|tag| tag.is_exact = is_exact && !layout.is_padded);
@@ -93,12 +108,12 @@ impl<'tu> Bindings<'tu> {
         }
     }
 
-    fn bit_fields(&self, run: &[Entity], room: std::ops::Range<usize>) -> Vec<Slot> {
-        let describe = |field: &Entity| {
+    fn bit_fields(&self, run: &[(Entity, String)], room: std::ops::Range<usize>) -> Vec<Slot> {
+        let describe = |(field, name): &(Entity, String)| {
             let ty = field.get_type()?.get_canonical_type();
             let base = ty.get_declaration().and_then(|it| it.get_enum_underlying_type()).unwrap_or(ty);
             Some(Bits {
-                name: field_name(field)?,
+                name: name.clone(),
                 offset: offset_in_bits(field),
                 width: field.get_bit_field_width()?,
                 is_signed: (ty.get_kind() != TypeKind::Bool).then(|| base.get_canonical_type().is_signed_integer()),

@@ -15,6 +15,7 @@ pub const TESTS: &[Test] = &[
     ("bindings follow the target and the flags", &[LIBCLANG], flags),
     ("bindings serve a big-endian target", &[LIBCLANG, M68K], big_endian),
     ("bindgen finds the headers of a bare target", &[LIBCLANG, AVR], avr_headers),
+    ("bindgen copes with clashing fields, wide bit fields and early aliases", &[LIBCLANG], oddities),
     ("bindgen reports faulty headers", &[LIBCLANG], faults),
 ];
 
@@ -74,6 +75,20 @@ fn big_endian() {
     project.shell("m68k-linux-gnu-gcc -c bits.c && ar rc libbits.a bits.o").prints("");
     let runner = "--runner 'qemu-m68k -L /usr/m68k-linux-gnu'";
     project.smelt(&format!("run app.sysmel --target m68k-linux-gnu -L. -lbits {runner}")).prints("5 4 -600\n");
+}
+
+fn oddities() {
+    let header = "struct wide { __int128 bits : 100; int after; };\n\
+                  struct clash { int a$b, a_b, unnamed1; struct { int inner; }; };\n\
+                  #define EARLY LATE\n#define LATE abs\nint abs(int);\n";
+    let program = r#"loadSourceNamed: "odd.sysmel".
+        public function main() => Void := {
+            let value mutable := clash new.
+            printLine(value a_b_, value a_b, value unnamed1, value unnamed1_ inner, wide new after, EARLY(-7))
+        }."#;
+    let project = Project::with(&[("odd.h", header), ("app.sysmel", program)]);
+    project.smelt("bindgen odd.h -o odd.sysmel").fails(0, "the list of 1 ");
+    runs(&project, "app.sysmel", "000007\n");
 }
 
 fn avr_headers() {
