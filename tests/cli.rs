@@ -7,6 +7,7 @@ mod common;
 mod project;
 
 use project::Project;
+use regex::Regex;
 use serde_json::{Value, json};
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -114,6 +115,49 @@ fn a_folder_of_c_needs_nothing_else_and_keeps_what_smelt_did_not_write() {
     project.write("own/program.c", "mine");
     project.smelt("build hello.sysmel --emit c -o own").fails(1, "`own/program.c`, which Smelt did not write");
     assert_eq!((project.list("own").len(), project.read("own/program.c")), (1, b"mine".into()));
+}
+
+#[test]
+fn the_header_in_a_folder_of_c_is_named_as_the_folder_is() {
+    let project = Project::with(&[("app/main.sysmel", PLAIN_EXPORT)]);
+    common::run(project.command("build --emit c").current_dir(project.path("app")), b"").prints("");
+    common::run(&mut project.command("build - --emit c"), PLAIN_EXPORT.as_bytes()).prints("");
+    assert!(project.path("app/app-c/app.h").is_file() && project.path("main-c/main.h").is_file());
+}
+
+#[test]
+fn a_dll_knows_its_name_and_nothing_of_where_it_was_made() {
+    if !common::is_installed("x86_64-w64-mingw32-gcc") {
+        return;
+    }
+    let caller = "int twice(int);\nint main(void) { return twice(0); }\n";
+    let project = Project::with(&[("plain.sysmel", PLAIN_EXPORT), ("caller.c", caller)]);
+    for backend in ["c", "native"] {
+        let build = format!("build plain.sysmel --emit sharedlib --target x86_64-w64-mingw32 --backend {backend}");
+        project.smelt(&build).prints("");
+        let first = project.read("plain.dll");
+        project.smelt(&build).prints("");
+        assert!(project.read("plain.dll") == first, "{backend}");
+        let link = "x86_64-w64-mingw32-gcc caller.c -L. -lplain && x86_64-w64-mingw32-objdump -p a.exe";
+        assert!(project.shell(link).stdout.contains("DLL Name: plain.dll"), "{backend}");
+    }
+}
+
+#[test]
+fn every_flag_in_the_help_is_in_the_manual() {
+    let pages = fs::read_dir("docs").unwrap().map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap());
+    let (manual, project) = (pages.collect::<String>(), Project::with(&[]));
+    let names = |pattern: &str, text: &str| -> Vec<String> {
+        Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+    };
+    let commands = names(r"(?m)^  ([a-z]+)  ", &project.smelt("--help").stdout);
+    assert!(commands.len() > 10);
+    for command in commands.iter().filter(|command| *command != "help") {
+        assert!(manual.contains(&format!("smelt {command}")), "{command}");
+        for flag in names(r"(?m)^ {2,6}(--[a-z-]+|-[A-Za-gi-z])", &project.smelt(&format!("{command} -h")).stdout) {
+            assert!(manual.contains(&format!("`{flag}")) || manual.contains(&format!(" {flag}")), "{command} {flag}");
+        }
+    }
 }
 
 #[test]
@@ -243,6 +287,8 @@ fn wrong_usage_has_status_2() {
         ("build a --emit wav", "possible values: exe"),
         ("build a -O9", "-O <LEVEL>"),
         ("build a --target vax-dec-ultrix", "known processor"),
+        ("test a --class A", "neither `--class` nor `-`"),
+        ("repl --class A", "takes no `--class`"),
         ("dump bytes a", "possible values: ast"),
     ] {
         project.smelt(line).fails(2, message);
@@ -281,6 +327,14 @@ fn json_has_an_object_for_each_diagnostic() {
     let found = objects("--syntax-only a.sysmel absent.sysmel");
     assert_eq!((found.len(), &found[0], &found[1]["file"]), (2, &unclosed, &Value::Null));
     assert_eq!(objects("b.sysmel")[0]["line"], 2);
+}
+
+#[test]
+fn what_a_target_refuses_after_a_pass_is_json_too() {
+    let source = "Passes tast add: #idle after: #trace do: {:subject | nil}.
+        public externC function half(x: Float64) => Float64 := x / 2.0.";
+    let outcome = Project::with(&[("a.sysmel", source)]).smelt("check a.sysmel --target avr --message-format json");
+    assert!(outcome.stderr.is_empty() && outcome.stdout.contains("only 32 bits"), "{outcome:#?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::HOST;
 use crate::commands::target;
-use clap::{Args, value_parser};
+use clap::{Arg, Args, value_parser};
 use smelt_frontend::eval::Limits;
 use smelt_tast::Target;
 use std::ffi::OsString;
@@ -42,12 +42,22 @@ pub struct Script {
 
 const SLANG: &str = "Slang";
 const EVALUATOR: &str = "Limits of the evaluator";
-pub const C_COMPILER: &str = "C compiler";
+const C_COMPILER: &str = "C compiler";
 
 impl Script {
     pub fn limits(&self) -> Limits {
         Limits { steps: self.max_steps, depth: self.max_depth, memory: self.max_memory.saturating_mul(1 << 20) }
     }
+}
+
+/// Fits the help of a [`Script`] to a command whose inputs are as `help` says.
+pub fn inputs_are(help: &'static str) -> impl FnMut(Arg) -> Arg {
+    move |flag| if flag.get_id() == "inputs" { flag.help(help) } else { flag }
+}
+
+/// Fits it to a command that refuses `--class`.
+pub fn hide_slang(flag: Arg) -> Arg {
+    if flag.get_help_heading() == Some(SLANG) { flag.hide(true) } else { flag }
 }
 
 fn option(text: &str) -> Result<(String, String), &'static str> {
@@ -58,7 +68,7 @@ fn option(text: &str) -> Result<(String, String), &'static str> {
 // What shapes the generated code.
 #[derive(Args)]
 pub struct Code {
-    /// Optimise: -O0 does not, and -O2 does
+    /// Optimise: -O0 does not, and -O2 does; -O1 and -O3 differ from that only in the C compiler
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = value_parser!(u8).range(0..=3))]
     pub level: u8,
     /// Add debugging information that refers to the Sysmel source

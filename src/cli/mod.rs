@@ -9,6 +9,7 @@ use crate::compile::inputs;
 use crate::tools;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use flags::{hide_slang, inputs_are};
 use smelt_tast::Target;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -55,9 +56,11 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  smelt test\n  smelt test --filter 'Parser|Scanner' --backend eval\n  smelt test --bless tests/report.sysmel"
     )]
+    #[command(mut_args = hide_slang, mut_args = inputs_are("Sysmel files or folders [default: the current project]"))]
     Test(tools::test::Test),
     /// Evaluate code as you type it, after any inputs
     #[command(after_help = "Examples:\n  smelt repl\n  echo '25 factorial' | smelt repl shapes.sysmel")]
+    #[command(mut_args = hide_slang, mut_args = inputs_are("Sysmel files or project folders to evaluate first"))]
     Repl(tools::repl::Repl),
     /// Make a project that runs and tests at once
     #[command(after_help = "Example:\n  smelt new hello && smelt run hello")]
@@ -74,6 +77,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  smelt doc my-project -o site")]
     Doc(tools::pages::reference::Doc),
     /// Serve an editor by the language server protocol, on the standard streams
+    #[command(mut_args = inputs_are("The program, as `smelt check` takes it [default: that around each open file]"))]
     Lsp(tools::lsp::Lsp),
     /// Print a script that completes `smelt` commands in a shell
     #[command(after_help = "Example:\n  source <(smelt completions bash)")]
@@ -92,10 +96,8 @@ impl Command {
     pub fn from_arguments() -> Command {
         let mut words: Vec<OsString> = std::env::args_os().collect();
         // The system starts a `#!` script so.
-        if words
-            .get(1)
-            .is_some_and(|first| Path::new(first).is_file() && Cli::command().find_subcommand(first).is_none())
-        {
+        let is_command = |word: &OsString| word == "help" || Cli::command().find_subcommand(word).is_some();
+        if words.get(1).is_some_and(|first| Path::new(first).is_file() && !is_command(first)) {
             words.insert(2, "--".into());
             words.insert(1, "run".into());
         }
@@ -112,7 +114,11 @@ impl Command {
         let conflict = match &command {
             Command::Build(build) => build.conflict(),
             Command::Dump(dump) if dump.dot && dump.stage != Stage::Hir => Some("`--dot` draws only `hir`"),
-            Command::Run(run) | Command::Test(tools::test::Test { run, .. }) => run.conflict(),
+            Command::Run(run) => run.conflict(),
+            Command::Test(test) => test.conflict(),
+            Command::Repl(repl) if repl.script.class.is_some() => {
+                Some("`smelt repl` runs Sysmel, so it takes no `--class`")
+            }
             _ => None,
         };
         let Some(conflict) = conflict else { return command };
@@ -181,7 +187,7 @@ pub struct Run {
 const FREESTANDING_NEEDS_C: &str = "`--freestanding` needs `--backend c`";
 
 impl Run {
-    fn conflict(&self) -> Option<&'static str> {
+    pub fn conflict(&self) -> Option<&'static str> {
         match self.backend {
             Some(RunBackend::Eval) if self.runner.is_some() => {
                 Some("`--backend eval` makes nothing for `--runner` to run")
@@ -194,7 +200,7 @@ impl Run {
 
 #[derive(Args)]
 pub struct Build {
-    /// Where to write [default: named after the last input, in the current folder]
+    /// Where to write [default: named after the last input or the class, in the current folder or the project's]
     #[arg(short, value_name = "OUT")]
     pub output: Option<PathBuf>,
     /// What to write
@@ -253,11 +259,12 @@ pub struct Check {
 
 #[derive(Args)]
 pub struct Dump {
+    /// What to print
     pub stage: Stage,
-    /// Write a web page with the source, TAST, C and assembly side by side; it needs no STAGE
+    /// Write a web page with the source, TAST, C and assembly side by side; it needs no STAGE (unstable)
     #[arg(long)]
     pub html: bool,
-    /// Write the control flow of `hir` for Graphviz
+    /// Write the control flow of `hir` for Graphviz (unstable)
     #[arg(long, conflicts_with = "html")]
     pub dot: bool,
     #[command(flatten)]

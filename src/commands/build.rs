@@ -64,7 +64,7 @@ pub fn write_product(
     }
     console::flush()?;
     let toolchain = Toolchain::find(&program.target, &options.c)?;
-    let workshop = Workshop::new(&toolchain, &options.code, &options.c, options.emit)?;
+    let workshop = Workshop::new(&toolchain, &options.code, &options.c, options.emit)?.destined_for(path);
     output::install(&workshop.make(program, &files)?, path)
 }
 

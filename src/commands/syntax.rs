@@ -56,10 +56,7 @@ pub fn parse_only(inputs: &[PathBuf], format: MessageFormat, prints_trees: bool)
 pub fn tree_of(name: &str, text: &str) -> Result<String> {
     let mut sources = Sources::default();
     let file = sources.add(name.into(), text.into(), false);
-    parse(&sources, file, true).map_err(|errors| {
-        report::show(&errors, &sources, MessageFormat::Human);
-        Failure::Status(1)
-    })
+    parse(&sources, file, true).map_err(|errors| Failure::shown(&errors, &sources, MessageFormat::Human))
 }
 
 fn parse(sources: &Sources, file: FileId, wants_tree: bool) -> Parsed {

@@ -154,10 +154,9 @@ fn probe() -> String {
 
 /// Reads the data model out of an object file, so nothing has to run on the target.
 fn derive(command: &str) -> Result<Value> {
-    let unable = |error| Failure::io("cannot use a temporary folder", error);
-    let folder = tempfile::TempDir::with_prefix("smelt-").map_err(unable)?;
+    let folder = output::temporary_folder()?;
     let [source, object] = ["probe.c", "probe.o"].map(|name| folder.path().join(name));
-    fs::write(&source, probe()).map_err(unable)?;
+    output::write(probe().as_bytes(), &source)?;
     let help = "it must take `-c FILE -o OBJECT` and have C99's <stdint.h>; if not, edit what `smelt target` prints";
     let mut compile = Toolchain::bare_command(command)?;
     toolchain::run(compile.arg("-c").arg(source).arg("-o").arg(&object), "compile a probe", help)?;

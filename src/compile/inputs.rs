@@ -74,27 +74,26 @@ pub fn nothing_in(folder: &Path, extensions: &[&str]) -> Failure {
     Failure::new(format!("the folder `{}` holds no `.{}` file", folder.display(), extensions.join("` or `.")))
 }
 
-/// In the order of their names, less hidden ones.
+/// All that [`search`] finds, unless it meets something that cannot be read.
 pub fn walk(input: &Path, extensions: &[&str], depth: usize) -> Result<Vec<PathBuf>> {
-    if !input.is_dir() {
-        return Ok(vec![input.to_owned()]);
-    }
-    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    if input.is_dir() { search(input, extensions, depth).collect() } else { Ok(vec![input.to_owned()]) }
+}
+
+/// The files of these kinds in the order of their names, less hidden ones.
+pub fn search(input: &Path, extensions: &[&str], depth: usize) -> impl Iterator<Item = Result<PathBuf>> {
+    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_shown = move |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.path());
     let entries = WalkDir::new(input).max_depth(depth).follow_links(true).sort_by_file_name();
-    let mut files = Vec::new();
-    for entry in entries.into_iter().filter_entry(is_shown) {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() && has_extension(entry.path(), extensions) => {
-                files.push(inside(Path::new(""), entry.path()));
-            }
-            Err(error) if error.loop_ancestor().is_none() => {
-                let attempt = format!("cannot read `{}`", error.path().unwrap_or(input).display());
-                return Err(Failure::io(attempt, error.into_io_error().expect("it is no loop")));
-            }
-            _ => {}
+    entries.into_iter().filter_entry(is_shown).filter_map(move |entry| match entry {
+        Ok(entry) => (entry.file_type().is_file() && has_extension(entry.path(), extensions))
+            .then(|| Ok(inside(Path::new(""), entry.path()))),
+        Err(error) => {
+            // A link that leads nowhere matters only if it is named as a source is, and one that loops never does.
+            let path = error.path().unwrap_or(input).to_owned();
+            let matters = path == input || (!is_hidden(&path) && (path.is_dir() || has_extension(&path, extensions)));
+            error.into_io_error().filter(|_| matters).map(|error| Err(unreadable(&path)(error)))
         }
-    }
-    Ok(files)
+    })
 }
 
 /// A source file's text, without the byte order mark that would count as a column.

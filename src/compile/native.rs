@@ -24,15 +24,11 @@ fn options(code: &Code, destination: Destination, main: bool) -> Options {
 fn failure(program: &Program, error: Error) -> Failure {
     match error {
         Error::Refused(refusal) => {
-            shown(program, &[Diagnostic::error(refusal.span, refusal.message).help("use `--backend c`")])
+            let error = Diagnostic::error(refusal.span, refusal.message).help("use `--backend c`");
+            Failure::shown(&[error], &program.sources, MessageFormat::Human)
         }
         Error::Fault(fault) => fault.into(),
     }
-}
-
-pub fn shown(program: &Program, errors: &[Diagnostic]) -> Failure {
-    report::show(errors, &program.sources, MessageFormat::Human);
-    Failure::Status(1)
 }
 
 pub fn compile(
@@ -84,7 +80,7 @@ pub fn build(extensions: &Extensions, program: &Program, build: &Build, path: &P
             let toolchain = toolchain?;
             // The runtime's source is gone after the build, so a debugger had better step over it.
             let code = &Code { debug: false, ..*code };
-            let workshop = Workshop::new(&toolchain, code, c, *emit)?;
+            let workshop = Workshop::new(&toolchain, code, c, *emit)?.destined_for(path);
             output::install(&workshop.finish(&object, &runtime)?, path)
         }
     }

@@ -5,9 +5,9 @@
 use crate::cli::{Backend, Code, MessageFormat, Script};
 use crate::compile::host::{Access, SystemHost};
 use crate::compile::image_builder::Images;
+use crate::compile::inputs;
 use crate::compile::tonel::Slang;
 use crate::compile::user_passes::{Extensions, Schedule};
-use crate::compile::{inputs, native};
 use crate::terminal::failure::{Failure, Result};
 use crate::terminal::{console, report, stages};
 use smelt_frontend::{Compiler, Diagnostic, Halt};
@@ -188,7 +188,7 @@ pub fn lower_program(mut program: Program, code: &Code, backend: Backend, extens
     }
     extensions.apply(|hooks| match passes::lower(&mut program, &options, hooks, &mut observe) {
         Err(Fault::Misfit(Misfit { span, message, help })) => {
-            Err(native::shown(&program, &[Diagnostic::error(span, message).help(help)]))
+            Err(Failure::shown(&[Diagnostic::error(span, message).help(help)], &program.sources, extensions.format()))
         }
         outcome => Ok(outcome?),
     })?;

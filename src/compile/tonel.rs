@@ -1,7 +1,7 @@
 //! Takes Tonel files and package folders to a program.
 
 use crate::cli::{MessageFormat, Script};
-use crate::compile::host::{Access, SystemHost};
+use crate::compile::host::{Access, SystemHost, identity};
 use crate::compile::image_builder::Images;
 use crate::compile::inputs::{self, TONEL};
 use crate::terminal::failure::{Failure, Result};
@@ -13,7 +13,6 @@ use smelt_frontend::tonel::{self, Loaded, Module, Request};
 use smelt_frontend::{LibraryFile, Severity};
 use smelt_tast::{Name, Program, Sources};
 use std::collections::HashSet;
-use std::fs;
 use std::sync::Arc;
 
 /// A class whose class side has run.
@@ -34,9 +33,9 @@ impl Slang {
                 return Err(Failure::new(message));
             }
             for path in inputs::files_under(std::slice::from_ref(input), &[TONEL])? {
-                let unreadable = |error| Failure::io(format!("cannot read `{}`", path.display()), error);
-                if seen.insert(fs::canonicalize(&path).map_err(unreadable)?) {
-                    files.push((path.to_string_lossy().into(), inputs::read_source(&path).map_err(unreadable)?.into()));
+                if seen.insert(identity(&path)) {
+                    let text = inputs::read_source(&path).map_err(inputs::unreadable(&path))?;
+                    files.push((path.to_string_lossy().into(), text.into()));
                 }
             }
         }
@@ -76,10 +75,8 @@ impl Slang {
     /// Runs `main` on the evaluator, and answers the exit status.
     pub fn run_main(&self, format: MessageFormat) -> Result<i32> {
         let mut host = SystemHost::new(Access::Full, Vec::new(), Images::new(&self.script));
-        slang::evaluate(&mut self.translate(false, format)?, &mut host, self.script.limits()).map_err(|failure| {
-            report::show(&[failure], &self.sources, format);
-            Failure::Status(1)
-        })
+        slang::evaluate(&mut self.translate(false, format)?, &mut host, self.script.limits())
+            .map_err(|error| Failure::shown(&[error], &self.sources, format))
     }
 }
 

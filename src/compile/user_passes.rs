@@ -88,8 +88,7 @@ impl Schedule {
         };
         let message = format!("the pass `{name}` changes the program, which the evaluator runs before any pass");
         let error = Diagnostic::error(*span, message).help("use `--backend native` or `--backend c`");
-        report::show(&[error], &compiler.program().sources, format);
-        Err(Failure::Status(1))
+        Err(Failure::shown(&[error], &compiler.program().sources, format))
     }
 
     pub fn run_by<'a>(&'a self, compiler: &'a mut Compiler, format: MessageFormat) -> Extensions<'a> {
@@ -102,6 +101,11 @@ pub struct Extensions<'a>(Option<Runner<'a>>);
 
 impl<'a> Extensions<'a> {
     pub const NONE: Extensions<'a> = Extensions(None);
+
+    /// `smelt check`, which alone has a choice of format, lowers a program only for the user's passes.
+    pub fn format(&self) -> MessageFormat {
+        self.0.as_ref().map_or(MessageFormat::Human, |runner| runner.format)
+    }
 
     /// Gives `work` the hooks for a pass table. A pass that refuses a function lets the others be reported first.
     pub fn apply<T>(&self, work: impl FnOnce(Hooks) -> Result<T>) -> Result<T> {

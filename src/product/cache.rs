@@ -47,7 +47,8 @@ impl Entry {
 pub fn folder() -> Option<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     variable("SMELT_CACHE_DIR").or_else(|| {
-        let caches = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))?;
+        let caches = variable("XDG_CACHE_HOME").filter(|path| path.is_absolute());
+        let caches = caches.or_else(|| Some(env::home_dir()?.join(".cache")))?;
         Some(caches.join("smelt"))
     })
 }

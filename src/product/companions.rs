@@ -19,9 +19,10 @@ const UNSPEAKABLE_IN_MAKE: [char; 6] = ['\n', '\r', '\t', ';', '=', '|'];
 
 /// The header as one of the files in a folder of C, unless the user has named a place for it.
 pub fn header_in_folder(text: String, build: &Build, files: &[File]) -> Option<File> {
-    let stem = build.script.inputs.last().filter(|_| build.header.is_none())?.file_stem()?.to_string_lossy();
+    let stem = output::stem(&build.script);
     let is_taken = files.iter().any(|file| file.name == format!("{stem}.h"));
-    Some(File { name: if is_taken { format!("{stem}_exports.h") } else { format!("{stem}.h") }, text })
+    let name = if is_taken { format!("{stem}_exports.h") } else { format!("{stem}.h") };
+    build.header.is_none().then_some(File { name, text })
 }
 
 /// Refuses what would make [`write`] fail, before the product is replaced.

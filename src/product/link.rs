@@ -4,13 +4,14 @@
 
 use crate::cli::{CFlags, Code, Emit};
 use crate::compile::user_passes::Extensions;
-use crate::product::cache;
 use crate::product::toolchain::{self, Platform, Toolchain};
+use crate::product::{cache, output};
 use crate::terminal::failure::{Failure, Result};
 use crate::terminal::stages;
 use smelt_cast::File;
 use smelt_tast::{Function, Linkage, Program};
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 use tempfile::TempDir;
@@ -57,18 +58,18 @@ pub struct Workshop<'a> {
     flags: &'a CFlags,
     emit: Emit,
     folder: TempDir,
+    /// The name that a shared library will have in the end.
+    library_name: Option<&'a OsStr>,
 }
 
 impl<'a> Workshop<'a> {
     pub fn new(toolchain: &'a Toolchain, code: &'a Code, flags: &'a CFlags, emit: Emit) -> Result<Workshop<'a>> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder
-            .prefix("smelt-")
-            .tempdir()
-            .map_err(|error| Failure::io(format!("cannot make a folder in `{}`", env::temp_dir().display()), error))?;
-        Ok(Workshop { toolchain, code, flags, emit, folder })
+        Ok(Workshop { toolchain, code, flags, emit, folder: output::temporary_folder()?, library_name: None })
+    }
+
+    /// On Windows and macOS a shared library holds its own name, and that is what a program linked with it seeks.
+    pub fn destined_for(self, path: &'a Path) -> Workshop<'a> {
+        Workshop { library_name: path.file_name().filter(|_| self.emit == Emit::Sharedlib), ..self }
     }
 
     /// The product then lasts as long as the folder does.
@@ -133,7 +134,7 @@ impl<'a> Workshop<'a> {
     fn program_object(&self, program: &Program, source: &File) -> Result<PathBuf> {
         let mut flags = self.common_flags();
         // Smelt's checks hide from gcc's `-O2` how small a loop is, and which of its tests never change.
-        let has_checks = self.code.level > 0 && program.c_file.is_none();
+        let has_checks = self.code.level > 1 && program.c_file.is_none();
         flags.push(self.optimization(if has_checks && self.toolchain.is_gcc() { 3 } else { self.code.level }));
         // Slang's C then does what its simulation does.
         if program.c_file.is_some() && !self.toolchain.is_tcc() {
@@ -209,8 +210,15 @@ impl<'a> Workshop<'a> {
 
     fn link(&self, objects: &[PathBuf]) -> Result<PathBuf> {
         let platform = Platform::of(&self.toolchain.target);
-        // Windows' linkers add `.exe` to a name with no extension.
-        let product = self.folder.path().join(if platform == Platform::Windows { "program.exe" } else { "program" });
+        let name = match self.library_name {
+            _ if platform != Platform::Windows => "program".as_ref(),
+            Some(name) if Path::new(name).extension().is_some() => name,
+            // Windows' linkers add `.exe` to a name with no extension.
+            _ => "program.exe".as_ref(),
+        };
+        let folder = self.folder.path().join("product");
+        output::make_folder(&folder)?;
+        let product = folder.join(name);
         if self.emit == Emit::Staticlib {
             let help = "`$AR` names the archiver";
             toolchain::run(self.toolchain.archiver()?.arg(&product).args(objects), "make the library", help)?;
@@ -218,6 +226,9 @@ impl<'a> Workshop<'a> {
         }
         let mut command = self.toolchain.command();
         command.args(self.link_flags(platform)).args(self.code.debug.then_some("-g"));
+        if let Some(name) = self.library_name.filter(|_| platform == Platform::Apple) {
+            command.arg("-install_name").arg(name);
+        }
         command.args(&self.toolchain.user_flags);
         if !self.toolchain.is_tcc() {
             // Undoes a `-x c++` of the user's.
@@ -261,7 +272,8 @@ impl<'a> Workshop<'a> {
             // Each library keeps to its own copy of the runtime.
             (Emit::Sharedlib, _) if self.toolchain.is_tcc() => &["-shared", "-Wl,-Bsymbolic"],
             (Emit::Sharedlib, Platform::Elf) => &["-shared", "-Wl,-Bsymbolic-functions", "-Wl,--gc-sections"],
-            (Emit::Sharedlib, Platform::Windows) => &["-shared", "-Wl,--no-insert-timestamp"],
+            // The linker would derive the library's address from its temporary path.
+            (Emit::Sharedlib, Platform::Windows) => &["-shared", "-Wl,--no-insert-timestamp,--disable-auto-image-base"],
             (Emit::Sharedlib, _) => &["-shared"],
             _ if self.toolchain.is_tcc() => &[],
             (_, Platform::Elf) => &["-Wl,--gc-sections"],

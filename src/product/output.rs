@@ -4,32 +4,43 @@
 //! a folder of C that Smelt did not write there.
 
 use crate::cli::{Emit, Script};
+use crate::compile::host::identity;
 use crate::compile::inputs::{self, STANDARD_INPUT};
 use crate::product::toolchain::Platform;
 use crate::terminal::failure::{Failure, Result};
 use smelt_cast::File;
 use smelt_tast::Sources;
+use std::env;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 /// Lists, in a folder of C, the files that Smelt wrote there.
 const MANIFEST: &str = ".smelt-files";
 
+/// The last input, if it is a folder of Sysmel.
+fn project(script: &Script) -> Option<&Path> {
+    script.inputs.last().filter(|last| last.is_dir() && script.class.is_none()).map(PathBuf::as_path)
+}
+
+/// What the outputs are named after.
+pub fn stem(script: &Script) -> String {
+    let folder = project(script).map(identity);
+    let file = script.inputs.last().filter(|last| *last != Path::new(STANDARD_INPUT));
+    let name = folder.as_ref().map_or_else(|| file?.file_stem(), |folder| folder.file_name());
+    script.class.clone().unwrap_or_else(|| name.map_or("main".into(), |name| name.to_string_lossy().into()))
+}
+
 pub fn default_path(script: &Script, emit: Emit) -> PathBuf {
-    let last =
-        script.inputs.last().filter(|last| *last != Path::new(STANDARD_INPUT)).map_or(Path::new("main"), |it| it);
+    let stem = stem(script);
     // A project's product goes inside it, where its name is free.
-    let project = (last.is_dir() && script.class.is_none()).then(|| crate::compile::host::identity(last));
-    let own_name = project.as_ref().map_or(last.file_stem(), |project| project.file_name());
-    let stem = script.class.as_ref().map_or(own_name.unwrap_or_default().to_string_lossy(), Into::into);
     inputs::inside(
-        if project.is_some() { last } else { Path::new("") },
+        project(script).unwrap_or(Path::new("")),
         match (emit, Platform::of(&script.target)) {
             (Emit::Exe, Platform::Windows) => format!("{stem}.exe"),
             (Emit::Exe, Platform::Wasm) => format!("{stem}.wasm"),
-            (Emit::Exe, _) => stem.into_owned(),
+            (Emit::Exe, _) => stem,
             (Emit::Obj, _) => format!("{stem}.o"),
             (Emit::Staticlib, _) => format!("lib{stem}.a"),
             (Emit::Sharedlib, Platform::Windows) => format!("{stem}.dll"),
@@ -87,15 +98,14 @@ fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::R
 
 /// Writes a folder of C, and removes what is left there of an earlier one.
 pub fn write_folder(folder: &Path, files: &[File]) -> Result {
-    fs::create_dir_all(folder).map_err(|error| Failure::io(format!("cannot make `{}`", folder.display()), error))?;
+    make_folder(folder)?;
     let earlier = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
     let earlier: Vec<&str> =
         earlier.lines().filter(|name| Path::new(name).file_name() == Some(name.as_ref())).collect();
     for file in files.iter().filter(|file| !earlier.contains(&&*file.name)) {
         let path = folder.join(&*file.name);
         if path.exists() && !fs::read(&path).is_ok_and(|present| present == file.text.as_bytes()) {
-            let message = format!("the output would replace `{}`, which Smelt did not write", path.display());
-            return Err(Failure::with_help(message, "remove it, or name another folder with `-o`"));
+            return Err(not_smelts(&path));
         }
     }
     let manifest: String = files.iter().map(|file| format!("{}\n", file.name)).collect();
@@ -128,6 +138,25 @@ fn stage(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Res
     file.write_all(bytes)?;
     permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
     Ok(file)
+}
+
+pub fn make_folder(folder: &Path) -> Result {
+    fs::create_dir_all(folder).map_err(|error| Failure::io(format!("cannot make `{}`", folder.display()), error))
+}
+
+/// Only the user can look into it.
+pub fn temporary_folder() -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let unable = |error| Failure::io(format!("cannot make a folder in `{}`", env::temp_dir().display()), error);
+    builder.prefix("smelt-").tempdir().map_err(unable)
+}
+
+/// The refusal to replace a file of the user's, in a folder that Smelt writes.
+pub fn not_smelts(path: &Path) -> Failure {
+    let message = format!("the output would replace `{}`, which Smelt did not write", path.display());
+    Failure::with_help(message, "remove it, or name another folder with `-o`")
 }
 
 fn unwritable(path: &Path, error: io::Error) -> Failure {

@@ -2,7 +2,7 @@
 //!
 //! Invariant: it runs on the main thread once the compiler's has ended, so it has the stack that a built program has.
 
-use crate::cli::{HOST, Run};
+use crate::cli::{HOST, MessageFormat, Run};
 use crate::compile::user_passes::Extensions;
 use crate::compile::{native, session};
 use crate::running::code_server::Server;
@@ -114,7 +114,7 @@ fn unloaded(program: &Program, compiled: &Compiled, error: LoadError) -> Failure
     match error {
         LoadError::Missing(imports) => {
             let errors: Vec<_> = imports.iter().map(|&id| missing(program, &compiled.module.symbols[id])).collect();
-            native::shown(program, &errors)
+            Failure::shown(&errors, &program.sources, MessageFormat::Human)
         }
         LoadError::TooLarge => Failure::with_help("the program's globals are too large to load", "use `--backend c`"),
         LoadError::System(error) => {

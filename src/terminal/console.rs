@@ -83,6 +83,10 @@ pub fn colour_is_allowed() -> bool {
     std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
+pub fn has_colour(stream: impl IsTerminal) -> bool {
+    stream.is_terminal() && colour_is_allowed()
+}
+
 pub fn print(text: &str) -> Result {
     StandardOutput.write_all(text.as_bytes()).map_err(unwritten)
 }

@@ -39,6 +39,12 @@ impl Failure {
         Failure::new(format!("{attempt}: {}", reason(&error)))
     }
 
+    /// Shows errors that have a place in the source.
+    pub fn shown(errors: &[Diagnostic], sources: &Sources, format: MessageFormat) -> Failure {
+        report::show(errors, sources, format);
+        Failure::Status(1)
+    }
+
     pub fn internal(fault: impl Display) -> Failure {
         let help = "this is a fault in Smelt: please report it, with the program that shows it";
         Failure::after_suspects(&fault).unwrap_or_else(|| Failure::with_help(format!("internal error: {fault}"), help))

@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value, json};
 use smelt_frontend::{Diagnostic, Severity};
 use smelt_tast::{Sources, Span};
-use std::io::{self, IsTerminal};
+use std::io;
 
 const MAX_DIAGNOSTICS: usize = 100;
 const MAX_REPORT_BYTES: usize = 80_000;
@@ -16,7 +16,7 @@ const MAX_NOTES: usize = 12;
 const MAX_MESSAGE_BYTES: usize = 2_000;
 
 pub fn show(diagnostics: &[Diagnostic], sources: &Sources, format: MessageFormat) {
-    let has_colour = io::stderr().is_terminal() && console::colour_is_allowed();
+    let has_colour = console::has_colour(io::stderr());
     // Warnings give way to errors.
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
     let mut room_for_warnings = 0..MAX_DIAGNOSTICS.saturating_sub(errors);

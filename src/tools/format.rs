@@ -3,8 +3,8 @@
 use crate::cli::MessageFormat;
 use crate::compile::inputs::{self, STANDARD_INPUT, SYSMEL, TONEL};
 use crate::product::output;
+use crate::terminal::console;
 use crate::terminal::failure::{Failure, Result};
-use crate::terminal::{console, report};
 use clap::Args;
 use similar::TextDiff;
 use smelt_tast::Sources;
@@ -39,10 +39,8 @@ fn format_file(path: &Path, only_checks: bool) -> Result {
     let (mark, text) = whole.split_at(whole.len() - whole.trim_start_matches('\u{feff}').len());
     let (name, mut sources) = (path.to_string_lossy(), Sources::default());
     let file = sources.add(name.as_ref().into(), text.into(), false);
-    let formatted = smelt_frontend::syntax::format(file, text).map_err(|errors| {
-        report::show(&errors, &sources, MessageFormat::Human);
-        Failure::Status(1)
-    })?;
+    let formatted = smelt_frontend::syntax::format(file, text)
+        .map_err(|errors| Failure::shown(&errors, &sources, MessageFormat::Human))?;
     match (only_checks, formatted == text) {
         (false, _) if name == STANDARD_INPUT => console::print(&format!("{mark}{formatted}")),
         (_, true) => Ok(()),

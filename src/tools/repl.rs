@@ -33,7 +33,7 @@ const COMMANDS: [&str; 4] = [":type", ":dump", ":help", ":quit"];
 const HELP: &str = "\
 CODE              evaluates it; an open bracket or string continues on the next line
 :type CODE        shows its type, and does not run it
-:dump STAGE CODE  shows it, or the function that it names, as ast, expanded, tast, cast, hir, mir or asm
+:dump STAGE CODE  shows it, or the function that it names, as ast, expanded, tast, cast, hir, mir or asm (unstable)
 :quit             leaves, as Ctrl-D does; Ctrl-C drops what you are typing
 ";
 
@@ -141,7 +141,7 @@ impl Conversation<'_> {
     }
 
     fn show(&self, text: &str) -> Result {
-        let has_colour = io::stdout().is_terminal() && console::colour_is_allowed();
+        let has_colour = console::has_colour(io::stdout());
         console::print(&if has_colour { highlight::for_terminal(&SYSMEL_RULES, text) } else { text.to_owned() })
     }
 

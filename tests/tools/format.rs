@@ -31,6 +31,15 @@ fn a_broken_file_is_left_and_the_others_are_done() {
 }
 
 #[test]
+fn a_link_to_nowhere_matters_only_with_the_name_of_a_source() {
+    let project = Project::with(&[("a.sysmel", "1\n")]);
+    project.shell("ln -s absent result && ln -s loop loop && ln -s absent .#a.sysmel").prints("");
+    project.smelt("fmt .").prints("");
+    project.shell("ln -s absent b.sysmel").prints("");
+    project.smelt("fmt .").fails(1, "b.sysmel`: No such file");
+}
+
+#[test]
 fn a_file_keeps_its_mark_its_line_ends_and_its_permissions() {
     let project = Project::with(&[("a.sysmel", "\u{feff}a  b.\r\n\"x\r\ny\" ## c\r\n")]);
     project.shell("chmod 750 a.sysmel && ln -s a.sysmel link.sysmel").prints("");

@@ -37,5 +37,9 @@ fn a_program_may_come_from_standard_input_or_be_a_script() {
     project.shell("chmod +x one two && ./one a --help && ./two b").prints("Array(\"a\", \"--help\")\nArray(\"b\")\n");
     common::run(&mut project.command("run -"), main.as_bytes()).prints("Array()\n");
     common::run(&mut project.command("check -"), b"\nnope").fails(1, "<stdin>:2:1");
+    let class = b"Class { #name : 'A', #superclass : 'SlangClass' } A >> main [ ^ 3 ]";
+    assert_eq!(common::run(&mut project.command("run - --class A"), class).status, Some(3));
+    project.write("help", "nope");
+    assert!(project.smelt("help").stdout.contains("Usage"));
     assert!(project.smelt("completions bash").stdout.contains("--package-path"));
 }

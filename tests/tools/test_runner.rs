@@ -23,7 +23,12 @@ fn a_filter_chooses_and_junit_records() {
     assert!(report.status == Some(0) && report.stdout.ends_with("1 passed, 0 failed, 1 skipped\n"), "{report:#?}");
     assert_eq!(project.smelt("test . --backend eval --filter Differs --junit out.xml").status, Some(1));
     let xml = String::from_utf8(project.read("out.xml")).unwrap();
-    for part in ["tests=\"1\" failures=\"1\"", "classname=\"More\" name=\"testDiffers\"", "hi &lt;there&gt;"] {
+    for part in [
+        "tests=\"1\" failures=\"1\"",
+        "classname=\"More\" name=\"testDiffers\"",
+        "skipped=\"0\" time=\"",
+        "hi &lt;there&gt;",
+    ] {
         assert!(xml.contains(part), "no {part} in {xml}");
     }
     project.smelt("test . --filter (").fails(2, "unclosed group");
@@ -40,4 +45,13 @@ fn a_program_is_held_to_what_was_blessed() {
     let outcome = project.smelt("test");
     outcome.fails(1, "`nope` is not defined");
     assert!(outcome.stdout.contains("-one\n+two\n") && outcome.stdout.contains("2 failed"), "{outcome:#?}");
+}
+
+#[test]
+fn a_golden_file_is_compared_by_its_bytes_but_for_line_ends() {
+    let project = Project::with(&[("a.sysmel", "public function main() => Void := printLine(\"\u{fffd}\").")]);
+    for (golden, status) in [("\u{fffd}\r\n".as_bytes(), 0), ("\u{fffd}".as_bytes(), 1), (b"\xff\n", 1)] {
+        project.write("a.out", golden);
+        assert_eq!(project.smelt("test a.sysmel --backend eval").status, Some(status), "{golden:?}");
+    }
 }

@@ -72,11 +72,9 @@ pub fn run(Doc { inputs: named, output: folder }: &Doc) -> Result {
 fn write(page: &str, folder: &Path) -> Result {
     let path = folder.join("index.html");
     if std::fs::read(&path).is_ok_and(|present| !String::from_utf8_lossy(&present).contains(SIGNATURE)) {
-        let message = format!("the output would replace `{}`, which Smelt did not write", path.display());
-        return Err(Failure::with_help(message, "remove it, or name another folder with `-o`"));
+        return Err(output::not_smelts(&path));
     }
-    std::fs::create_dir_all(folder)
-        .map_err(|error| Failure::io(format!("cannot make `{}`", folder.display()), error))?;
+    output::make_folder(folder)?;
     output::write(page.as_bytes(), &path)?;
     console::print(&format!("Wrote `{}`.\n", path.display()))
 }

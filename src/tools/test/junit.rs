@@ -4,11 +4,12 @@ use super::results::{Outcome, Results, Verdict};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use std::io;
+use std::time::Duration;
 
 pub fn document(results: &Results) -> Vec<u8> {
     let mut writer = Writer::new_with_indent(Vec::new(), ' ', 2);
     write(&mut writer, results).expect("memory takes any write");
-    writer.into_inner()
+    [writer.into_inner(), b"\n".into()].concat()
 }
 
 fn write(writer: &mut Writer<Vec<u8>>, results: &Results) -> io::Result<()> {
@@ -19,10 +20,11 @@ fn write(writer: &mut Writer<Vec<u8>>, results: &Results) -> io::Result<()> {
         ("skipped", results.count(Verdict::Skipped)),
     ]
     .map(|(name, count)| (name, count.to_string()));
-    let counts = || counts.iter().map(|(name, count)| (*name, &**count));
+    let time = seconds(results.outcomes.iter().map(|outcome| outcome.time).sum());
+    let totals = || counts.iter().map(|(name, count)| (*name, &**count)).chain([("time", &*time)]);
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    writer.create_element("testsuites").with_attributes(counts()).write_inner_content(|writer| {
-        let suite = writer.create_element("testsuite").with_attribute(("name", "smelt")).with_attributes(counts());
+    writer.create_element("testsuites").with_attributes(totals()).write_inner_content(|writer| {
+        let suite = writer.create_element("testsuite").with_attribute(("name", "smelt")).with_attributes(totals());
         suite.write_inner_content(|writer| results.outcomes.iter().try_for_each(|it| write_case(writer, it))).map(drop)
     })?;
     Ok(())
@@ -31,7 +33,7 @@ fn write(writer: &mut Writer<Vec<u8>>, results: &Results) -> io::Result<()> {
 fn write_case(writer: &mut Writer<Vec<u8>>, outcome: &Outcome) -> io::Result<()> {
     let (whole, file) = (legal(&outcome.test.name), legal(&outcome.test.file.to_string_lossy()));
     let (class, name) = whole.split_once(">>").unwrap_or(("programs", &whole));
-    let time = format!("{:.3}", outcome.time.as_secs_f64());
+    let time = seconds(outcome.time);
     let case = writer.create_element("testcase");
     let case = case.with_attributes([("classname", class), ("name", name), ("file", &file), ("time", &time)]);
     let element = match outcome.verdict {
@@ -47,6 +49,10 @@ fn write_case(writer: &mut Writer<Vec<u8>>, outcome: &Outcome) -> io::Result<()>
         element.write_text_content(BytesText::new(&details)).map(drop)
     })
     .map(drop)
+}
+
+fn seconds(time: Duration) -> String {
+    format!("{:.3}", time.as_secs_f64())
 }
 
 /// XML has no way to write these characters.

@@ -41,15 +41,24 @@ pub struct Test {
     pub run: Run,
 }
 
+impl Test {
+    pub fn conflict(&self) -> Option<&'static str> {
+        let script = &self.run.script;
+        let has_files = script.class.is_none() && !script.inputs.contains(&inputs::STANDARD_INPUT.into());
+        if has_files {
+            self.run.conflict()
+        } else {
+            Some("`smelt test` runs Sysmel files, so it takes neither `--class` nor `-`")
+        }
+    }
+}
+
 pub fn run(options: &Test) -> Result<Option<Start>> {
     if let Some(plan) = &options.plan {
         return worker::run(options, plan);
     }
-    if options.run.script.class.is_some() || options.run.script.inputs.contains(&inputs::STANDARD_INPUT.into()) {
-        return Err(Failure::new("`smelt test` runs Sysmel files, so it takes neither `--class` nor `-`"));
-    }
     options.junit.iter().try_for_each(|path| output::refuse_to_overwrite_source(path, &Default::default()))?;
-    let scratch = tempfile::tempdir().map_err(|error| Failure::io("cannot make a temporary folder", error))?;
+    let scratch = output::temporary_folder()?;
     let mut runner = Runner { options, plan_path: scratch.path().join("plan"), results: Results::default() };
     for program in programs(&options.run.script.inputs)? {
         runner.test(program)?;
@@ -85,6 +94,13 @@ struct Runner<'a> {
 
 fn lost_worker(error: io::Error) -> Failure {
     Failure::io("cannot run the tests", error)
+}
+
+/// Each with whether it has an end, which may be LF or CRLF.
+fn lines(bytes: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
+    bytes
+        .split_inclusive(|&byte| byte == b'\n')
+        .map(|line| line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).map_or((line, false), |text| (text, true)))
 }
 
 impl Runner<'_> {
@@ -183,10 +199,11 @@ impl Runner<'_> {
             output::write(&ran.stdout, &golden)?;
         }
         let expected = fs::read(&golden).map_err(inputs::unreadable(&golden))?;
-        let [expected, actual] =
-            [&expected, &ran.stdout].map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n"));
-        outcome.verdict = if expected == actual { Verdict::Passed } else { Verdict::Failed };
-        if expected != actual {
+        let is_same = lines(&expected).eq(lines(&ran.stdout));
+        outcome.verdict = if is_same { Verdict::Passed } else { Verdict::Failed };
+        if !is_same {
+            let [expected, actual] =
+                [&expected, &ran.stdout].map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n"));
             outcome.message = format!("the output differs from `{}`, which `--bless` would rewrite", golden.display());
             outcome.message += &format!("\n{}", difference(["expected", "actual"], &expected, &actual));
         }

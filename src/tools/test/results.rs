@@ -123,7 +123,7 @@ impl Results {
     }
 
     pub fn conclude(&self) -> Result {
-        let has_colour = std::io::IsTerminal::is_terminal(&std::io::stdout()) && console::colour_is_allowed();
+        let has_colour = console::has_colour(std::io::stdout());
         let bad: Vec<&Outcome> = self.outcomes.iter().filter(|outcome| outcome.is_bad()).collect();
         bad.iter().try_for_each(|outcome| console::print(&format!("\n{}", outcome.explanation(has_colour))))?;
         let (passed, skipped) = (self.count(Verdict::Passed), self.count(Verdict::Skipped));
