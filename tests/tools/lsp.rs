@@ -1,8 +1,8 @@
 use crate::project::Project;
 use crate::{common, fixture};
-use lsp_server::{Message, Notification, Request};
+use lsp_server::{ErrorCode, Message, Notification, Request};
 use serde_json::{Value, json};
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 struct Editor {
@@ -16,13 +16,31 @@ struct Editor {
 
 impl Editor {
     fn start(files: &[(&str, &str)]) -> Editor {
+        let kinds = json!({"valueSet": Vec::from_iter(1..=26)});
+        let document = json!({
+            "hover": {"contentFormat": ["markdown", "plaintext"]},
+            "publishDiagnostics": {"relatedInformation": true},
+            "documentSymbol": {"hierarchicalDocumentSymbolSupport": true, "symbolKind": kinds},
+            "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["refactor"]}}},
+        });
+        let workspace = json!({"symbol": {"symbolKind": kinds}, "workspaceEdit": {"documentChanges": true}});
+        let mut editor = Editor::launch(files);
+        editor.initialize(json!({"textDocument": document, "workspace": workspace}));
+        editor
+    }
+
+    fn launch(files: &[(&str, &str)]) -> Editor {
         let project = Project::with(files);
         let mut server = project.command("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let answers = BufReader::new(server.stdout.take().unwrap());
-        let mut editor = Editor { project, server, answers, shown: Default::default(), version: 0 };
-        editor.request("initialize", json!({"rootUri": editor.uri(""), "capabilities": {}}));
-        editor.notify("initialized", json!({}));
-        editor
+        Editor { project, server, answers, shown: Default::default(), version: 0 }
+    }
+
+    /// Answers the server's capabilities.
+    fn initialize(&mut self, capabilities: Value) -> Value {
+        let answer = self.request("initialize", json!({"rootUri": self.uri(""), "capabilities": capabilities}));
+        self.notify("initialized", json!({}));
+        answer["capabilities"].clone()
     }
 
     fn uri(&self, name: &str) -> String {
@@ -33,15 +51,39 @@ impl Editor {
         Message::from(Notification::new(method.into(), params)).write(self.server.stdin.as_mut().unwrap()).unwrap();
     }
 
-    fn request(&mut self, method: &str, params: Value) -> Value {
-        Message::from(Request::new(1.into(), method.into(), params))
-            .write(self.server.stdin.as_mut().unwrap())
-            .unwrap();
+    fn send_bytes(&mut self, content: &[u8]) {
+        let header = format!("Content-Length: {}\r\n\r\n", content.len());
+        self.server.stdin.as_mut().unwrap().write_all(&[header.as_bytes(), content].concat()).unwrap();
+    }
+
+    fn post(&mut self, method: &str, params: Value) {
+        let request = Message::from(Request::new(1.into(), method.into(), params));
+        request.write(self.server.stdin.as_mut().unwrap()).unwrap();
+    }
+
+    /// Its result, or the code of its error.
+    fn response(&mut self) -> Result<Value, i32> {
         loop {
             if let Message::Response(response) = Message::read(&mut self.answers).unwrap().unwrap() {
-                return response.response_result.unwrap();
+                return response.response_result.map_err(|error| error.code);
             }
         }
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.post(method, params);
+        self.response().unwrap()
+    }
+
+    #[track_caller]
+    fn is_refused(&mut self, method: &str, params: Value, code: ErrorCode) {
+        self.post(method, params);
+        assert_eq!(self.response(), Err(code as i32));
+    }
+
+    fn exit(&mut self) -> Option<i32> {
+        self.notify("exit", Value::Null);
+        self.server.wait().unwrap().code()
     }
 
     fn show(&mut self, name: &str, text: &str) {
@@ -52,28 +94,33 @@ impl Editor {
         );
     }
 
-    /// Each as `line:column message`, counted from 0.
-    fn diagnostics(&mut self) -> Vec<String> {
+    fn published(&mut self) -> Value {
         loop {
             if let Message::Notification(Notification { params, .. }) =
                 Message::read(&mut self.answers).unwrap().unwrap()
                 && params["version"] == self.version
             {
-                let describe = |it: &Value| format!("{} {}", start(it), it["message"].as_str().unwrap());
-                return params["diagnostics"].as_array().unwrap().iter().map(describe).collect();
+                return params["diagnostics"].clone();
             }
         }
     }
 
-    /// Asks at the end of the first occurrence of `before`.
-    fn ask(&mut self, method: &str, before: &str) -> Value {
+    /// Each as `line:column message`, counted from 0.
+    fn diagnostics(&mut self) -> Vec<String> {
+        let describe = |it: &Value| format!("{} {}", start(it), it["message"].as_str().unwrap());
+        self.published().as_array().unwrap().iter().map(describe).collect()
+    }
+
+    /// The end of the first occurrence of `before`.
+    fn place(&self, before: &str) -> Value {
         let text = &self.shown.1[..self.shown.1.find(before).unwrap() + before.len()];
         let position = json!({"line": text.matches('\n').count(), "character": text.rsplit('\n').next().unwrap().encode_utf16().count()});
         let (document, range) = (json!({"uri": self.uri(&self.shown.0)}), json!({"start": position, "end": position}));
-        self.request(
-            &format!("textDocument/{method}"),
-            json!({"textDocument": document, "position": position, "range": range}),
-        )
+        json!({"textDocument": document, "position": position, "range": range})
+    }
+
+    fn ask(&mut self, method: &str, before: &str) -> Value {
+        self.request(&format!("textDocument/{method}"), self.place(before))
     }
 
     #[track_caller]
@@ -191,8 +238,133 @@ fn a_runaway_macro_hangs_nothing_and_code_writes_nothing() {
     assert!(editor.diagnostics()[0].contains("change no file"));
     assert_eq!(editor.project.list(""), [""; 0]);
     assert_eq!(editor.request("shutdown", Value::Null), Value::Null);
-    editor.notify("exit", Value::Null);
-    assert!(editor.server.wait().unwrap().success());
+    assert_eq!(editor.exit(), Some(0));
+}
+
+#[test]
+fn each_stage_of_its_life_has_its_errors() {
+    let mut editor = Editor::launch(&[]);
+    editor.is_refused("shutdown", Value::Null, ErrorCode::ServerNotInitialized);
+    editor.initialize(json!({}));
+    editor.is_refused("initialize", json!({"capabilities": {}}), ErrorCode::InvalidRequest);
+    editor.notify("$/unknown", json!({}));
+    for method in ["$/unknown", "textDocument/prepareRename"] {
+        editor.is_refused(method, json!({}), ErrorCode::MethodNotFound);
+    }
+    let document = json!({"textDocument": {"uri": editor.uri("absent.sysmel")}});
+    editor.is_refused("textDocument/hover", document.clone(), ErrorCode::InvalidParams);
+    editor.is_refused("textDocument/formatting", document.clone(), ErrorCode::RequestFailed);
+    assert_eq!(editor.request("shutdown", Value::Null), Value::Null);
+    editor.notify("textDocument/didClose", document);
+    editor.is_refused("workspace/symbol", json!({"query": ""}), ErrorCode::InvalidRequest);
+    assert_eq!(editor.exit(), Some(0));
+    assert_eq!([Editor::launch(&[]).exit(), Editor::start(&[]).exit()], [Some(1); 2]);
+}
+
+#[test]
+fn it_outlives_what_is_not_json_or_not_unicode() {
+    let mut editor = Editor::start(&[]);
+    for (content, code) in [("{", ErrorCode::ParseError), ("[]", ErrorCode::InvalidRequest)] {
+        editor.send_bytes(content.as_bytes());
+        let header: Vec<String> = editor.answers.by_ref().lines().take(2).map(Result::unwrap).collect();
+        let length = header[0].strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+        let answer: Value = serde_json::from_reader(editor.answers.by_ref().take(length)).unwrap();
+        assert_eq!((answer.get("id"), &answer["error"]["code"]), (Some(&Value::Null), &json!(code as i32)));
+    }
+    let document = json!({"uri": editor.uri("a.sysmel"), "version": 0, "text": "\"§\". nope."});
+    let opening = json!({"method": "textDocument/didOpen", "params": {"textDocument": document}}).to_string();
+    let (before, after) = opening.split_once('§').unwrap();
+    for (odd, column) in [(&b"\xe9"[..], 5), (br"\ud83d", 5), (br"\udc00\ud83d\ude00\\ud83d", 13)] {
+        editor.send_bytes(&[before.as_bytes(), odd, after.as_bytes()].concat());
+        assert_eq!(start(&editor.published()[0]), format!("0:{column}"));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_analysis_that_is_stuck_holds_up_neither_a_cancellation_nor_the_exit() {
+    let mut editor = Editor::start(&[]);
+    editor.project.shell("mkfifo pipe").prints("");
+    editor.show("a.sysmel", "File read: \"pipe\". 1 ne");
+    for method in ["textDocument/hover", "textDocument/completion"] {
+        editor.post(method, editor.place("1 ne"));
+        editor.notify("$/cancelRequest", json!({"id": 1}));
+        assert_eq!(editor.response(), Err(ErrorCode::RequestCanceled as i32));
+    }
+    assert_eq!(editor.request("shutdown", Value::Null), Value::Null);
+    assert_eq!(editor.exit(), Some(0));
+}
+
+#[test]
+fn an_editor_gets_only_what_it_can_take() {
+    let text = "## A pair.\nstruct Pair definition: { field a => Int32. field a => Int32 }.\nPair.";
+    let (mut able, mut plain) = (Editor::start(&[]), Editor::launch(&[]));
+    assert_eq!(plain.initialize(json!({}))["codeActionProvider"], false);
+    able.show("a.sysmel", text);
+    plain.show("a.sysmel", text);
+
+    assert_eq!(start(&able.published()[0]["relatedInformation"][0]["location"]), "1:32");
+    let error = &plain.published()[0];
+    assert_eq!(error["message"], "`Pair` already has a field `a`\na.sysmel:2:33: the first");
+    assert_eq!(error.get("relatedInformation"), None);
+
+    for editor in [&mut able, &mut plain] {
+        editor.show("a.sysmel", &text.replacen("field a", "field b", 1));
+    }
+    assert_eq!(able.ask("hover", "\nPai")["contents"]["kind"], "markdown");
+    let contents = &plain.ask("hover", "\nPai")["contents"];
+    assert!(contents["kind"] == "plaintext" && contents["value"].as_str().unwrap().starts_with("Pair"), "{contents}");
+
+    let (nested, flat) = (able.ask("documentSymbol", ""), plain.ask("documentSymbol", ""));
+    assert_eq!(labels(&nested[0]["children"], "name"), ["b", "a"]);
+    assert_eq!(labels(&flat, "containerName"), ["", "Pair", "Pair"]);
+    let [first, second] = [&mut able, &mut plain].map(|it| it.request("workspace/symbol", json!({"query": "Pair"})));
+    assert_eq!([nested, flat, first, second].map(|symbols| symbols[0]["kind"].clone()), [23, 5, 23, 5]);
+}
+
+#[test]
+fn an_expansion_groups_as_its_call_did() {
+    let text = "macro function double(e) := ``(`,e + `,e).\nprintLine(10 * double(3), double(4)).";
+    let (mut versioned, mut plain) = (Editor::start(&[]), Editor::launch(&[]));
+    plain.initialize(json!({"textDocument": {"codeAction": {"codeActionLiteralSupport": {}}}}));
+    versioned.show("a.sysmel", text);
+    plain.show("a.sysmel", text);
+    let change = &versioned.ask("codeAction", "* dou")[0]["edit"]["documentChanges"][0];
+    assert_eq!((&change["textDocument"]["version"], &change["edits"][0]["newText"]), (&json!(1), &json!("(3 + 3)")));
+    assert_eq!(plain.ask("codeAction", ", dou")[0]["edit"]["changes"][plain.uri("a.sysmel")][0]["newText"], "4 + 4");
+    plain.show("a.sysmel", "macro function object() := ASTLiteralNode for: OrderedCollection new. object().");
+    plain.hover_has(". obj", "a value of type OrderedCollection");
+    assert_eq!(plain.ask("codeAction", ". obj"), json!([]));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_of_the_library_has_no_errors() {
+    let mut editor = Editor::start(&[]);
+    editor.show("a.sysmel", "OrderedCollection new.");
+    let place = editor.ask("definition", "Ord");
+    let path = place["uri"].as_str().unwrap().strip_prefix("file://").unwrap();
+    editor.show(path, &std::fs::read_to_string(path).unwrap());
+    assert_eq!(editor.diagnostics(), [""; 0]);
+}
+
+#[test]
+fn a_file_whose_loading_failed_does_not_look_sound() {
+    let mut editor = Editor::start(&[("broken.sysmel", "f(1.")]);
+    editor.show("a.sysmel", "loadSourceNamed: \"broken.sysmel\". nope.");
+    let error = &editor.published()[0];
+    assert!(error["message"].as_str().is_some_and(|text| text.contains("never closed")), "{error}");
+    assert_eq!(error["relatedInformation"][0]["location"]["uri"], editor.uri("broken.sysmel"));
+}
+
+#[test]
+#[cfg(unix)]
+fn it_answers_about_a_file_that_is_not_open_beside_a_broken_link() {
+    let mut editor = Editor::start(&[("main.sysmel", MAIN), ("my shapes.sysmel", SHAPES)]);
+    editor.project.shell("ln -s absent gone.sysmel").prints("");
+    editor.shown = ("main.sysmel".into(), MAIN.into());
+    editor.hover_has("\", squ", "square => Square");
+    assert_eq!(editor.places("implementation", "\", square ar").len(), 2);
 }
 
 const MACHINE: &str = "Class { #name : 'Machine', #superclass : 'Object', #instVars : [ 'total' ] }

@@ -2,6 +2,7 @@
 //!
 //! Invariant: the server never waits for such a thread, and the user's code there can write nothing.
 
+use super::client::Client;
 use super::repair::{self, Parsed};
 use super::slang::SlangFacts;
 use super::text::{Text, is_in_word, uri_of};
@@ -12,26 +13,29 @@ use crate::compile::image_builder::Images;
 use crate::compile::inputs;
 use crate::tools::outline::range;
 use serde_json::{Value, json};
+use smelt_frontend::syntax::tree_text;
 use smelt_frontend::{Compiler, Completion, Description, Diagnostic, Severity};
 use smelt_tast::{FileId, Sources, Span};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// Whether anyone still waits for an analysis.
+pub type IsWanted = Arc<dyn Fn() -> bool + Send + Sync>;
+
 /// One document, and all that its analysis needs.
-#[derive(Clone)]
 pub struct Job {
     pub path: PathBuf,
     pub open: HashMap<PathBuf, Text>,
     pub roots: Vec<PathBuf>,
     pub script: Script,
+    pub client: Client,
     /// Where a file of the library is put for the editor to open.
     pub library_folder: PathBuf,
-    /// It dies when the document changes again.
-    pub wanted: Weak<()>,
+    pub is_wanted: IsWanted,
 }
 
 pub enum Analysis {
@@ -51,7 +55,15 @@ impl Job {
         let text = &self.text().text;
         let (analysis, diagnostics) = self.load(text.clone());
         let Some(sources) = analysis.sources() else { return Analysis::Nothing };
-        publish(diagnostics.iter().filter_map(|diagnostic| self.diagnostic(diagnostic, sources)).collect());
+        // As the user's own, a file of the library would lack the library's private names.
+        let is_library = identity(&self.path).starts_with(identity(&self.library_folder));
+        publish(
+            diagnostics
+                .iter()
+                .filter(|_| !is_library)
+                .filter_map(|diagnostic| self.diagnostic(diagnostic, sources))
+                .collect(),
+        );
         if diagnostics.is_empty() || repair::parse(text, is_tonel(&self.path)).is_ok() {
             return analysis;
         }
@@ -72,19 +84,27 @@ impl Job {
             return (Analysis::Slang(Box::new(facts)), diagnostics);
         }
         let load = |files: &[PathBuf]| {
-            let (script, wanted, started) = (&self.script, self.wanted.clone(), Instant::now());
+            let (script, is_wanted, started) = (&self.script, self.is_wanted.clone(), Instant::now());
             let mut compiler = Compiler::new(Box::new(self.host(text.clone())), script.target.clone(), script.limits());
-            compiler.keep_facts(Box::new(move || wanted.strong_count() == 0 || started.elapsed() > PATIENCE));
+            compiler.keep_facts(Box::new(move || !is_wanted() || started.elapsed() > PATIENCE));
+            let has_loaded = files.iter().try_for_each(|file| compiler.load(file)).is_ok();
             // The diagnostics say all that the outcome does.
-            let _ = files.iter().try_for_each(|file| compiler.load(file)).and_then(|()| compiler.finish());
-            compiler
+            let _ = has_loaded.then(|| compiler.finish());
+            (compiler, has_loaded)
         };
         let named = inputs::program_files(&self.script.inputs).ok().filter(|files| !files.is_empty());
         let project = || self.path.ancestors().skip(1).find_map(inputs::project_file).map(|file| vec![file]);
-        let whole =
-            named.or_else(project).map(|files| load(&files)).filter(|it| self.file_in(&it.program().sources).is_some());
-        let mut compiler = whole.unwrap_or_else(|| load(std::slice::from_ref(&self.path)));
-        let diagnostics = compiler.take_diagnostics();
+        let own_file = |compiler: &Compiler| self.file_in(&compiler.program().sources);
+        let whole = named.or_else(project).map(|files| load(&files)).filter(|(it, _)| own_file(it).is_some());
+        let (mut compiler, has_loaded) = whole.unwrap_or_else(|| load(std::slice::from_ref(&self.path)));
+        let mut diagnostics = compiler.take_diagnostics();
+        // A document that was not checked to its end must not look sound.
+        if let Some(file) = own_file(&compiler).filter(|_| !has_loaded)
+            && let Some(error) = diagnostics.iter_mut().rfind(|it| it.severity == Severity::Error)
+            && span_in(error, Some(file)).is_none()
+        {
+            error.notes.push((Span { file, start: 0, end: 0 }, "the rest of this file was not checked".into()));
+        }
         (Analysis::Sysmel(Box::new(compiler)), diagnostics)
     }
 
@@ -96,24 +116,31 @@ impl Job {
     /// One in another file is shown at a note in this one. An error with no place is shown at the top.
     fn diagnostic(&self, diagnostic: &Diagnostic, sources: &Sources) -> Option<Value> {
         let (own, is_error) = (self.file_in(sources), diagnostic.severity == Severity::Error);
-        let mut spans = [diagnostic.span].into_iter().chain(diagnostic.notes.iter().map(|(span, _)| *span));
         let is_general = is_error && diagnostic.span == Span::NONE;
-        let span = spans.find(|span| Some(span.file) == own).or(is_general.then_some(Span::NONE))?;
-        let (placed, unplaced): (Vec<_>, Vec<_>) = diagnostic.notes.iter().partition(|(span, _)| *span != Span::NONE);
-        let lines =
-            [&diagnostic.message].into_iter().chain(unplaced.iter().map(|(_, text)| text)).chain(&diagnostic.help);
-        let origin = (span != diagnostic.span).then(|| (diagnostic.span, "here".to_owned()));
-        let related = origin
-            .iter()
-            .chain(placed)
-            .map(|(span, text)| json!({"location": self.location(*span, sources), "message": text}));
-        Some(json!({
+        let span = span_in(diagnostic, own).or(is_general.then_some(Span::NONE))?;
+        let origin =
+            (span != diagnostic.span && diagnostic.span != Span::NONE).then(|| (diagnostic.span, "here".into()));
+        let (mut lines, mut related) = (vec![diagnostic.message.clone()], Vec::new());
+        for (place, text) in origin.iter().chain(&diagnostic.notes) {
+            if *place == Span::NONE {
+                lines.push(text.clone());
+            } else if self.client.takes_related_information {
+                related.push(json!({"location": self.location(*place, sources), "message": text}));
+            } else {
+                lines.push(format!("{}: {text}", sources.position(*place)));
+            }
+        }
+        lines.extend(diagnostic.help.clone());
+        let mut shown = json!({
             "range": self.text().range(&range(span)),
             "severity": if is_error { 1 } else { 2 },
             "source": "smelt",
-            "message": lines.cloned().collect::<Vec<_>>().join("\n"),
-            "relatedInformation": related.collect::<Value>(),
-        }))
+            "message": lines.join("\n"),
+        });
+        if !related.is_empty() {
+            shown["relatedInformation"] = related.into();
+        }
+        Some(shown)
     }
 
     fn location(&self, span: Span, sources: &Sources) -> Value {
@@ -142,10 +169,17 @@ impl Job {
     }
 
     pub fn hover(&self, analysis: &mut Analysis, offset: usize) -> Option<Value> {
-        let Description { subject, declaration, comment, .. } = self.describe(analysis, offset)?;
-        let language = if is_tonel(&self.path) { "c" } else { "sysmel" };
-        let value = format!("```{language}\n{declaration}\n```\n{}", comment.unwrap_or_default());
-        Some(json!({"contents": {"kind": "markdown", "value": value}, "range": self.text().range(&range(subject))}))
+        let (mut parts, mut hover) = (Vec::new(), json!({}));
+        if let Some(Description { subject, declaration, comment, .. }) = self.describe(analysis, offset) {
+            parts.push(self.client.code_block(if is_tonel(&self.path) { "c" } else { "sysmel" }, &declaration));
+            parts.extend(comment);
+            hover["range"] = self.text().range(&range(subject));
+        }
+        if let Some((_, expansion)) = self.expansion(analysis, offset) {
+            parts.push(format!("\nThe macro call expands to\n{}", self.client.code_block("sysmel", &expansion)));
+        }
+        hover["contents"] = self.client.markup(parts.join("\n").trim_start().to_owned());
+        (!parts.is_empty()).then_some(hover)
     }
 
     pub fn definition(&self, analysis: &mut Analysis, offset: usize) -> Option<Value> {
@@ -153,11 +187,26 @@ impl Job {
         Some(self.location(definition, analysis.sources()?))
     }
 
-    /// The range of the innermost macro call at a place, and what it became.
-    pub fn expansion(&self, analysis: &mut Analysis, offset: usize) -> Option<(Value, String)> {
+    /// The innermost macro call at a place, and what it became.
+    fn expansion(&self, analysis: &mut Analysis, offset: usize) -> Option<(Span, String)> {
         let Analysis::Sysmel(compiler) = analysis else { return None };
         let (call, text) = compiler.expansion_at(self.file_in(&compiler.program().sources)?, offset as u32)?;
-        Some((self.text().range(&range(call)), text.trim_end().to_owned()))
+        Some((call, text.trim_end().to_owned()))
+    }
+
+    /// The edit that puts a macro's expansion in place of its call, in parentheses if it would else group otherwise.
+    pub fn inlining(&self, analysis: &mut Analysis, offset: usize) -> Option<Value> {
+        // An object that has no literal is shown as a comment and `nil`.
+        let (call, bare) = self.expansion(analysis, offset).filter(|(_, text)| !text.contains("*# nil"))?;
+        let text = &self.text().text;
+        let (before, after) = (text.get(..call.start as usize)?, text.get(call.end as usize..)?);
+        let tree_with = |code: &str| {
+            repair::parse(&[before, code, after].concat(), false).ok().map(|parsed| tree_text(&parsed.ast, parsed.root))
+        };
+        let enclosed = format!("({bare})");
+        let meant = Some(tree_with(&enclosed)?);
+        let new_text = if tree_with(&bare) == meant { bare } else { enclosed };
+        Some(json!({"range": self.text().range(&range(call)), "newText": new_text}))
     }
 
     /// Analyses the text again, with a placeholder for the word that is being typed.
@@ -197,6 +246,12 @@ impl Job {
         };
         Some(found.into_iter().map(item).collect())
     }
+}
+
+/// The first of a diagnostic's places that lies in a file.
+fn span_in(diagnostic: &Diagnostic, file: Option<FileId>) -> Option<Span> {
+    let mut spans = [diagnostic.span].into_iter().chain(diagnostic.notes.iter().map(|(span, _)| *span));
+    spans.find(|span| Some(span.file) == file)
 }
 
 impl Analysis {

@@ -148,6 +148,6 @@ fn files_around(job: &Job) -> BTreeSet<PathBuf> {
         job.script.inputs.clone()
     };
     let depth = if job.script.inputs.is_empty() { 1 + usize::from(around != package) } else { usize::MAX };
-    let files = folders.iter().flat_map(|folder| inputs::walk(folder, &[TONEL], depth).unwrap_or_default());
+    let files = folders.iter().flat_map(|folder| inputs::search(folder, &[TONEL], depth)).flatten();
     files.chain([job.path.clone()]).map(|path| identity(&path)).collect()
 }

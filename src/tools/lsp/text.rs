@@ -55,6 +55,14 @@ impl Text {
         start + beyond.map_or(line.len(), |(at, _)| at)
     }
 
+    /// After one of the editor's changes, which replaces a range or else the whole.
+    pub fn changed(self, change: &Value) -> Text {
+        let new = change["text"].as_str().unwrap_or_default();
+        let Some(range) = change.get("range").filter(|range| !range.is_null()) else { return Text::new(new) };
+        let [start, end] = ["start", "end"].map(|key| self.offset(&range[key]));
+        Text::new([&self.text[..start], new, &self.text[end.max(start)..]].concat())
+    }
+
     fn position(&self, offset: u32) -> Value {
         let offset = self.text.floor_char_boundary(offset as usize);
         let line = self.line_starts.partition_point(|&start| start <= offset) - 1;
@@ -65,7 +73,7 @@ impl Text {
         json!({"start": self.position(bytes.start), "end": self.position(bytes.end)})
     }
 
-    /// The start of the word or operator that the cursor is in or just after.
+    /// The start of the word that the cursor is in or just after.
     pub fn word_start(&self, offset: usize) -> usize {
         self.text[..offset].trim_end_matches(is_in_word).len()
     }

@@ -1,5 +1,6 @@
 //! The files that the editor has open or can see, and the questions that their syntax alone answers.
 
+use super::client::Client;
 use super::repair;
 use super::text::{Text, uri_of};
 use crate::compile::inputs::{self, SYSMEL, TONEL};
@@ -29,6 +30,32 @@ impl File {
     fn location(&self, range: &Range<u32>) -> Value {
         json!({"uri": self.uri, "range": self.text.range(range)})
     }
+
+    /// A symbol in a flat list, which `range` locates.
+    fn symbol(&self, item: &Item, range: &Range<u32>, takes_any_kind: bool) -> Value {
+        let container = item.parent.map(|parent| &*self.outline.items[parent].name).unwrap_or_default();
+        let (kind, location) = (kind_of(item, takes_any_kind), self.location(range));
+        json!({"name": &*item.name, "kind": kind, "location": location, "containerName": container})
+    }
+
+    fn symbols_below(&self, parent: Option<usize>, takes_any_kind: bool) -> Value {
+        let inside = self.outline.items.iter().enumerate().skip(parent.unwrap_or_default());
+        let inside = inside.take_while(|(index, item)| parent.is_none_or(|it| it == *index || item.parent >= parent));
+        let symbol = |(index, item): (usize, &Item)| {
+            json!({
+                "name": &*item.name,
+                "kind": kind_of(item, takes_any_kind),
+                "range": self.text.range(&item.range),
+                "selectionRange": self.text.range(&item.name_range),
+                "children": self.symbols_below(Some(index), takes_any_kind),
+            })
+        };
+        inside.filter(|(_, item)| item.parent == parent).map(symbol).collect()
+    }
+}
+
+fn kind_of(item: &Item, takes_any_kind: bool) -> u8 {
+    (if item.kind == Kind::Struct && !takes_any_kind { Kind::Class } else { item.kind }) as u8
 }
 
 pub fn is_tonel(path: &Path) -> bool {
@@ -36,6 +63,10 @@ pub fn is_tonel(path: &Path) -> bool {
 }
 
 impl Workspace {
+    pub fn text(&self, path: &Path) -> Option<Text> {
+        self.open.get(path).cloned().or_else(|| inputs::read_source(path).ok().map(Text::new))
+    }
+
     fn file(&mut self, path: &Path) -> Option<Rc<File>> {
         let text =
             self.open.get(path).map(|it| it.text.clone()).or_else(|| inputs::read_source(path).ok().map(Into::into))?;
@@ -48,7 +79,7 @@ impl Workspace {
     }
 
     fn files(&mut self, extensions: &[&str]) -> Vec<Rc<File>> {
-        let on_disk = self.roots.iter().flat_map(|root| inputs::walk(root, extensions, usize::MAX).unwrap_or_default());
+        let on_disk = self.roots.iter().flat_map(|root| inputs::search(root, extensions, usize::MAX)).flatten();
         let language = |path: &PathBuf| if is_tonel(path) { TONEL } else { SYSMEL };
         let open = self.open.keys().filter(|path| extensions.contains(&language(path))).cloned();
         let paths: BTreeSet<PathBuf> = on_disk.chain(open).collect();
@@ -59,35 +90,22 @@ impl Workspace {
         self.files(&[if is_tonel(path) { TONEL } else { SYSMEL }])
     }
 
-    pub fn document_symbols(&mut self, path: &Path) -> Value {
-        fn below(file: &File, parent: Option<usize>) -> Value {
-            let inside = file.outline.items.iter().enumerate().skip(parent.unwrap_or_default());
-            let inside =
-                inside.take_while(|(index, item)| parent.is_none_or(|it| it == *index || item.parent >= parent));
-            let symbol = |(index, item): (usize, &Item)| {
-                json!({
-                    "name": &*item.name,
-                    "kind": item.kind as u8,
-                    "range": file.text.range(&item.range),
-                    "selectionRange": file.text.range(&item.name_range),
-                    "children": below(file, Some(index)),
-                })
-            };
-            inside.filter(|(_, item)| item.parent == parent).map(symbol).collect()
-        }
-        self.file(path).map(|file| below(&file, None)).unwrap_or_default()
+    pub fn document_symbols(&mut self, path: &Path, client: Client) -> Option<Value> {
+        let (file, takes_any_kind) = (self.file(path)?, client.takes_any_document_symbol);
+        Some(if client.takes_nested_symbols {
+            file.symbols_below(None, takes_any_kind)
+        } else {
+            file.outline.items.iter().map(|item| file.symbol(item, &item.range, takes_any_kind)).collect()
+        })
     }
 
-    pub fn symbols(&mut self, query: &str) -> Value {
+    pub fn symbols(&mut self, query: &str, client: Client) -> Value {
         let (query, mut found) = (query.to_lowercase(), Vec::new());
         for file in self.files(&[SYSMEL, TONEL]) {
-            let items = &file.outline.items;
-            let matching = items.iter().filter(|item| !item.is_extension && item.name.to_lowercase().contains(&query));
-            found.extend(matching.take(MAX_SYMBOLS - found.len()).map(|item| {
-                let container = item.parent.map(|parent| &*items[parent].name).unwrap_or_default();
-                let location = file.location(&item.name_range);
-                json!({"name": &*item.name, "kind": item.kind as u8, "location": location, "containerName": container})
-            }));
+            let items = file.outline.items.iter();
+            let matching = items.filter(|item| !item.is_extension && item.name.to_lowercase().contains(&query));
+            let symbols = matching.map(|item| file.symbol(item, &item.name_range, client.takes_any_workspace_symbol));
+            found.extend(symbols.take(MAX_SYMBOLS - found.len()));
         }
         found.into()
     }
