@@ -262,21 +262,16 @@ fn each_stage_of_its_life_has_its_errors() {
 }
 
 #[test]
-fn it_outlives_what_is_not_json_or_not_unicode() {
-    let mut editor = Editor::start(&[]);
-    for (content, code) in [("{", ErrorCode::ParseError), ("[]", ErrorCode::InvalidRequest)] {
-        editor.send_bytes(content.as_bytes());
+fn what_is_not_json_or_not_unicode_ends_it_with_a_parse_error() {
+    for content in [&b"{"[..], b"[]", b"{\"method\": \"\xe9\"}", br#"{"method": "\ud83d"}"#] {
+        let mut editor = Editor::start(&[]);
+        editor.send_bytes(content);
         let header: Vec<String> = editor.answers.by_ref().lines().take(2).map(Result::unwrap).collect();
         let length = header[0].strip_prefix("Content-Length: ").unwrap().parse().unwrap();
         let answer: Value = serde_json::from_reader(editor.answers.by_ref().take(length)).unwrap();
-        assert_eq!((answer.get("id"), &answer["error"]["code"]), (Some(&Value::Null), &json!(code as i32)));
-    }
-    let document = json!({"uri": editor.uri("a.sysmel"), "version": 0, "text": "\"§\". nope."});
-    let opening = json!({"method": "textDocument/didOpen", "params": {"textDocument": document}}).to_string();
-    let (before, after) = opening.split_once('§').unwrap();
-    for (odd, column) in [(&b"\xe9"[..], 5), (br"\ud83d", 5), (br"\udc00\ud83d\ude00\\ud83d", 13)] {
-        editor.send_bytes(&[before.as_bytes(), odd, after.as_bytes()].concat());
-        assert_eq!(start(&editor.published()[0]), format!("0:{column}"));
+        assert_eq!(answer.get("id"), Some(&Value::Null));
+        assert_eq!(answer["error"]["code"], ErrorCode::ParseError as i32);
+        assert_eq!(editor.server.wait().unwrap().code(), Some(1));
     }
 }
 

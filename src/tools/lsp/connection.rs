@@ -3,25 +3,11 @@
 //! Invariant: every request gets exactly one response, whether it is answered, cancelled or lost to a panic.
 
 use crate::terminal::console::StandardOutput;
-use regex::{Captures, Regex};
+use lsp_server::{ErrorCode, Notification, Request};
 use serde_json::{Value, json};
-use std::io::{self, BufRead, ErrorKind, Read, StdinLock, Write};
+use std::io::{self, StdinLock, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-
-/// With the protocol's numbers.
-#[derive(Clone, Copy)]
-pub enum ErrorCode {
-    ParseError = -32700,
-    InvalidRequest = -32600,
-    MethodNotFound = -32601,
-    InvalidParams = -32602,
-    InternalError = -32603,
-    ServerNotInitialized = -32002,
-    RequestCancelled = -32800,
-    ContentModified = -32801,
-    RequestFailed = -32803,
-}
 
 pub struct Message {
     pub method: String,
@@ -41,48 +27,25 @@ impl Connection {
         Connection { input: io::stdin().lock(), recent: Vec::new() }
     }
 
-    /// Deals by itself with cancellations and with what is no message. `None` if the editor has gone.
+    /// Deals by itself with cancellations. `None` if the editor has gone.
+    ///
+    /// What cannot be read is an error, since it may have been an edit, and formatting older text would undo that.
     pub fn receive(&mut self) -> io::Result<Option<Message>> {
-        while let Some(content) = self.read_content()? {
-            let mut message = match decode(&content) {
-                Ok(message) => message,
-                Err(error) => {
-                    Reply::to(Value::Null).refuse(ErrorCode::ParseError, &error.to_string());
-                    continue;
-                }
-            };
-            let params = message.get_mut("params").map(Value::take).unwrap_or_default();
-            let reply = message.get("id").cloned().map(Reply::to);
+        let refuse = |error: &io::Error| Reply::to(Value::Null).refuse(ErrorCode::ParseError, &error.to_string());
+        while let Some(message) = lsp_server::Message::read(&mut self.input).inspect_err(refuse)? {
             self.recent.retain(|debt| debt.strong_count() > 0);
-            match message["method"].as_str() {
-                Some("$/cancelRequest") if reply.is_none() => self.cancel(&params["id"]),
-                Some(method) => {
-                    self.recent.extend(reply.iter().map(|reply| Arc::downgrade(&reply.0)));
-                    return Ok(Some(Message { method: method.to_owned(), params, reply }));
+            match message {
+                lsp_server::Message::Request(Request { id, method, params }) => {
+                    let reply = Reply::to(json!(id));
+                    self.recent.push(Arc::downgrade(&reply.0));
+                    return Ok(Some(Message { method, params, reply: Some(reply) }));
                 }
-                // The server asks nothing, so not even a response is in order.
-                None => reply
-                    .unwrap_or_else(|| Reply::to(Value::Null))
-                    .refuse(ErrorCode::InvalidRequest, "this message names no method"),
-            }
-        }
-        Ok(None)
-    }
-
-    fn read_content(&mut self) -> io::Result<Option<Vec<u8>>> {
-        let mut length = None;
-        for line in self.input.by_ref().lines() {
-            match line?.split_once(':') {
-                Some((name, value)) if name.eq_ignore_ascii_case("Content-Length") => {
-                    length = value.trim().parse().ok()
-                }
-                Some(_) => {}
-                None => {
-                    let missing = || io::Error::new(ErrorKind::InvalidData, "a message has no `Content-Length`");
-                    let (length, mut content) = (length.ok_or_else(missing)?, Vec::new());
-                    self.input.by_ref().take(length).read_to_end(&mut content)?;
-                    return Ok(Some(content));
-                }
+                lsp_server::Message::Notification(Notification { method, params }) => match &*method {
+                    "$/cancelRequest" => self.cancel(&params["id"]),
+                    _ => return Ok(Some(Message { method, params, reply: None })),
+                },
+                // The server asks nothing.
+                lsp_server::Message::Response(_) => {}
             }
         }
         Ok(None)
@@ -90,19 +53,9 @@ impl Connection {
 
     fn cancel(&self, id: &Value) {
         for debt in self.recent.iter().filter_map(Weak::upgrade).filter(|debt| debt.id == *id) {
-            debt.refuse(ErrorCode::RequestCancelled, "the editor cancelled this request");
+            debt.refuse(ErrorCode::RequestCanceled, "the editor cancelled this request");
         }
     }
-}
-
-/// A buffer may hold a stray byte, or half of a surrogate pair. U+FFFD takes its place, and one column as it did.
-fn decode(content: &[u8]) -> serde_json::Result<Value> {
-    let text = String::from_utf8_lossy(content);
-    serde_json::from_str(&text).or_else(|_| {
-        let escapes = Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("it is a valid pattern");
-        let whole = |escape: &Captures| if escape.get(1).is_some() { "\u{fffd}" } else { &escape[0] }.to_owned();
-        serde_json::from_str(&escapes.replace_all(&text, whole))
-    })
 }
 
 /// `is_current` is asked while no other thread can send, so stale news never follows fresh news.

@@ -13,7 +13,8 @@ use crate::cli::Script;
 use crate::product::output;
 use crate::terminal::failure::{Failure, Result};
 use clap::Args;
-use connection::{Connection, ErrorCode, Message};
+use connection::{Connection, Message};
+use lsp_server::ErrorCode;
 use serde_json::Value;
 use server::Server;
 

@@ -2,10 +2,11 @@
 
 use super::analysis::{Analysis, IsWanted, Job};
 use super::client::{Client, INLINING};
-use super::connection::{self, ErrorCode, Reply};
+use super::connection::{self, Reply};
 use super::text::{Text, path_of};
 use super::workspace::{Workspace, is_tonel};
 use crate::cli::Script;
+use lsp_server::ErrorCode;
 use serde_json::{Value, json};
 use smelt_frontend::Compiler;
 use smelt_tast::FileId;
