@@ -5,6 +5,7 @@
 
 use crate::File;
 use crate::syntax::{Declaration, Type};
+use crate::translate::basic_type;
 use rustc_hash::{FxHashSet, FxHasher};
 use smelt_tast::{Function, Linkage, Name, Piece, Program, Signature, Span, Template, TypeId, TypeKind};
 use std::fmt::Write;
@@ -98,15 +99,6 @@ impl Writer<'_> {
 
     fn ty(&self, ty: TypeId) -> Type {
         match &self.program.types[ty].kind {
-            TypeKind::Void | TypeKind::Never => Type::named("void"),
-            TypeKind::Boolean => Type::named("bool"),
-            TypeKind::Character { bits: 8 } => Type::named("char"),
-            TypeKind::Character { bits } | TypeKind::Integer { bits, signed: false } => {
-                Type::named(format!("uint{bits}_t"))
-            }
-            TypeKind::Integer { bits, .. } => Type::named(format!("int{bits}_t")),
-            TypeKind::Float { bits } => Type::named(if *bits == 32 { "float" } else { "double" }),
-            TypeKind::Opaque(spelling) => Type::named(spelling.clone()),
             // The spelling may end in a `*`, so a qualifier goes after it.
             TypeKind::Pointer { to, qualifiers } => {
                 let words = [(qualifiers.constant, "const"), (qualifiers.volatile, "volatile")];
@@ -118,7 +110,7 @@ impl Writer<'_> {
                 words.fold(self.ty(*to), qualify).pointer()
             }
             TypeKind::FunctionPointer(signature) => self.function_type(signature, |_| String::new()).pointer(),
-            other => unreachable!("C text sees no {other:?}"),
+            other => basic_type(other),
         }
     }
 

@@ -39,6 +39,19 @@ SMELT_MADE_FOR(sizes_as_wide_as_pointers, sizeof(size_t) == sizeof(void *));
 SMELT_MADE_FOR(one_width_for_all_pointers, sizeof(SmeltFunction) == sizeof(void *));
 SMELT_MADE_FOR(twos_complement, -2 >> 1 == -1 && (int8_t)0xff == -1);
 
+/* Goes around a call that answers a struct which does not fill its registers. tcc 0.9.27 stores the whole registers,
+ * over whatever it last put in the frame, so a spare result goes there first. */
+#ifdef __TINYC__
+typedef struct { uint64_t word; } smelt_spare_result;
+static inline smelt_spare_result smelt_spare(void) {
+    smelt_spare_result spare = {0};
+    return spare;
+}
+#define SMELT_ODD_SIZED(call) (smelt_spare(), call)
+#else
+#define SMELT_ODD_SIZED(call) call
+#endif
+
 /* For another compiler, define those that the program uses. */
 #if SMELT_GNU || defined(__TINYC__)
 #define SMELT_SECTION(name) __attribute((section(name)))

@@ -30,6 +30,21 @@ fn as_boolean(expr: &Expr) -> Option<bool> {
 
 impl Translator<'_> {
     pub fn value(&mut self, expr: &Expr) -> c::Expr {
+        match self.bare_value(expr) {
+            call @ c::Expr::Call(..) if self.is_odd_sized(expr.ty) => c::Expr::call("SMELT_ODD_SIZED", vec![call]),
+            other => other,
+        }
+    }
+
+    /// Whether a result of this type fills only part of a register, which tcc gets wrong: see `smelt_program.h`.
+    fn is_odd_sized(&self, ty: TypeId) -> bool {
+        self.program.types.is_aggregate(ty)
+            && self.c_file().is_none()
+            && self.program.target.processor() == "x86_64"
+            && matches!(self.subobjects.size(ty), 3 | 5..=7 | 9..=15)
+    }
+
+    fn bare_value(&mut self, expr: &Expr) -> c::Expr {
         match &expr.kind {
             ExprKind::Constant(value) => self.constant(value, expr.ty, Typing::Exact),
             ExprKind::Local(_)

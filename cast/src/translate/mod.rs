@@ -20,6 +20,7 @@ mod unit;
 
 pub use header::{HEADER_MARK, exports_header};
 pub use plain_file::plain_file;
+pub use types::basic_type;
 pub use unit::{program_file, user_functions};
 
 use crate::Options;

@@ -213,10 +213,8 @@ impl Translator<'_> {
                 (self.integer_helper(primitive, bits, signed, arguments), true)
             }
             _ => {
-                let arguments = arguments.iter().map(|argument| self.without_implicit_conversion(argument));
-                let arguments: Vec<&Expr> = arguments.collect();
-                let arguments =
-                    arguments.into_iter().map(|argument| self.number(argument, Typing::Converted)).collect();
+                let number = |argument| self.number(self.without_implicit_conversion(argument), Typing::Converted);
+                let arguments = arguments.iter().map(number).collect();
                 (self.integer_helper(primitive, bits, signed, arguments), true)
             }
         };
@@ -235,10 +233,11 @@ impl Translator<'_> {
         if is_masked { count } else { count.binary("&", c::Expr::number(mask)) }
     }
 
-    /// Whether a pointer of this type moves by bytes, as C cannot tell how large its pointee is.
+    /// Whether a pointer of this type moves by bytes, as its pointee has no size.
     fn is_untyped(&self, pointer: TypeId) -> bool {
         self.program.types.pointee(pointer).is_some_and(|to| match self.kind(to) {
             TypeKind::Struct(definition) => definition.incomplete,
+            TypeKind::Array { .. } => self.subobjects.size(to) == 0,
             kind => *kind == TypeKind::Void,
         })
     }

@@ -17,6 +17,8 @@ pub struct Types {
     enumerators: FxHashMap<(TypeId, i64), Name>,
     /// The structs that have a name, and await their definitions.
     undefined: Vec<TypeId>,
+    /// The types with a flexible array member in them, at any depth.
+    with_tails: FxHashSet<TypeId>,
     /// The extra member of each union whose first value no other member can hold.
     pub byte_members: FxHashMap<TypeId, Name>,
     pub typedefs: Vec<Item>,
@@ -69,6 +71,20 @@ pub fn integer_type(bits: u8, signed: bool) -> Type {
     Type::named(format!("{}int{bits}_t", if signed { "" } else { "u" }))
 }
 
+/// A type that is made of no others, and that the program need not define.
+pub fn basic_type(kind: &TypeKind) -> Type {
+    match kind {
+        TypeKind::Void | TypeKind::Never => void(),
+        TypeKind::Boolean => Type::named("bool"),
+        TypeKind::Character { bits: 8 } => Type::named("char"),
+        TypeKind::Character { bits } => integer_type(*bits, false),
+        TypeKind::Integer { bits, signed } => integer_type(*bits, *signed),
+        TypeKind::Float { bits } => Type::named(if *bits == 32 { "float" } else { "double" }),
+        TypeKind::Opaque(spelling) => Type::named(spelling.clone()),
+        other => unreachable!("C has no name for {other:?}"),
+    }
+}
+
 pub fn void() -> Type {
     Type::named("void")
 }
@@ -104,12 +120,6 @@ impl Translator<'_> {
         }
         let name = &self.program.types[ty].name;
         let spelt = match self.kind(ty) {
-            TypeKind::Void | TypeKind::Never => void(),
-            TypeKind::Boolean => Type::named("bool"),
-            TypeKind::Character { bits: 8 } => Type::named("char"),
-            TypeKind::Character { bits } => integer_type(*bits, false),
-            TypeKind::Integer { bits, signed } => integer_type(*bits, *signed),
-            TypeKind::Float { bits } => Type::named(if *bits == 32 { "float" } else { "double" }),
             TypeKind::Enum { members, .. } => self.enumeration(ty, members),
             TypeKind::Pointer { to, qualifiers } => qualify(self.pointee(*to), *qualifiers).pointer(),
             TypeKind::FunctionPointer(signature) => self.function_type(signature, |_| "".into()).pointer(),
@@ -120,8 +130,7 @@ impl Translator<'_> {
             TypeKind::Array { element, length } => Type::Array(Box::new(self.ty(*element)), length.to_string()),
             TypeKind::Struct(Struct { runtime: true, .. }) => Type::named(name.clone()),
             TypeKind::Struct(definition) => self.declare_record(ty, keyword(definition), name.clone()),
-            TypeKind::Opaque(spelling) => Type::named(spelling.clone()),
-            other => unreachable!("lowering leaves no {other:?}"),
+            other => basic_type(other),
         };
         self.types.spelt.insert(ty, spelt.clone());
         spelt
@@ -223,6 +232,7 @@ impl Translator<'_> {
         let (mut head, fields) = match self.kind(ty) {
             TypeKind::Array { element, length } => {
                 self.define(*element, defined, items);
+                self.types.with_tails.extend(self.types.with_tails.contains(element).then_some(ty));
                 if !self.types.spelt.contains_key(&ty) && self.subobjects.size(ty) == 0 || !self.is_wrapped(ty) {
                     // If it is named later, it is defined then.
                     defined.remove(&ty);
@@ -233,13 +243,17 @@ impl Translator<'_> {
             }
             TypeKind::Struct(definition) if !definition.incomplete && !definition.runtime => {
                 definition.fields.iter().for_each(|field| self.define(field.ty, defined, items));
-                let extension = if self.tail(ty).is_some() { "SMELT_EXTENSION " } else { "" };
+                let holds_tail = definition.fields.iter().any(|field| self.types.with_tails.contains(&field.ty));
+                self.types.with_tails.extend((holds_tail || self.tail(ty).is_some()).then_some(ty));
                 let packed = if definition.packed { " SMELT_PACKED" } else { "" };
                 self.types.uses_layout_macros |= definition.packed;
-                (format!("{extension}{}{packed}", keyword(definition)), self.members(ty, definition))
+                (format!("{}{packed}", keyword(definition)), self.members(ty, definition))
             }
             _ => return,
         };
+        if self.types.with_tails.contains(&ty) {
+            head.insert_str(0, "SMELT_EXTENSION ");
+        }
         if self.punned.contains(&ty) {
             head += " SMELT_MAY_ALIAS";
         }

@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Unit {
     pub groups: Vec<Vec<Item>>,
-    /// The runtime's sources that define what it calls, the collector apart.
+    /// The runtime's sources and headers that it needs.
     pub support: BTreeSet<&'static str>,
 }
 

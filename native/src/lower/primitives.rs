@@ -32,7 +32,7 @@ impl Builder<'_, '_> {
                 self.address(place)
             }
             (Primitive::Distance, [left, right]) => {
-                let (size, left, right) = (self.stride(left.ty).max(1), self.scalar(left), self.scalar(right));
+                let (size, left, right) = (self.stride(left.ty), self.scalar(left), self.scalar(right));
                 let bytes = self.binary(Binary::Subtract, left, right);
                 if size.is_power_of_two() {
                     self.with_constant(Binary::ShiftRight { signed: true }, bytes, size.ilog2().into())
@@ -77,7 +77,7 @@ impl Builder<'_, '_> {
     fn stride(&mut self, pointer: TypeId) -> u64 {
         match self.lowering.program.types.pointee(pointer) {
             Some(TypeId::VOID) | None => 1,
-            Some(pointee) => self.layout(pointee).size,
+            Some(pointee) => self.layout(pointee).size.max(1),
         }
     }
 

@@ -12,7 +12,7 @@ pub enum Type {
         bits: u32,
     },
     Boolean,
-    /// A struct that travels in registers. It fills them, since tcc overwrites a local when it gets back less.
+    /// A struct that travels in registers.
     Small,
     /// A struct that travels in memory, and holds a fixed array and bit fields.
     Wide,
@@ -76,7 +76,7 @@ pub const FIELDS: &[(Type, &str, Type)] = &[
 
 pub const STRUCT_DECLARATIONS: &str = "\
 struct Small definition: {
-    public field short => Int16. public field float => Float32. public field count => Int32. public field spare => Float32
+    public field short => Int16. public field float => Float32. public field count => Int32
 }.
 struct Wide definition: {
     public field byte => UInt8. public field small => Small. public field double => Float64. public field long => UInt64.
