@@ -47,6 +47,14 @@ fn line_directives_give_each_statement_its_source_line() {
 }
 
 #[test]
+fn lost_output_has_its_own_reason() {
+    let source =
+        r#"public function main() => Void := { printLine(1i32). printError(2i32). File isReadable: "absent" }."#;
+    let outcome = shell(&built(source, "-O0"), "./app > /dev/full");
+    assert!(outcome.stderr.contains("cannot write to standard output: No space left"), "{outcome:?}");
+}
+
+#[test]
 fn lost_output_is_a_failure() {
     for ending in ["0", "exit(0)"] {
         let folder = built(&format!("public function main() => Int32 := {{ printLine(1i32). {ending} }}."), "-O0");

@@ -42,7 +42,7 @@ SMELT_WEAK void smelt_abort(const char *position, const char *message, size_t le
     fputs("error: ", stderr);
     if (length > 0) fwrite(message, 1, length, stderr);
     fputc('\n', stderr);
-print_calls(position);
+    print_calls(position);
     exit(1);
 }
 

@@ -36,6 +36,8 @@ enum { STANDARD_STREAMS = 3 };
 static FILE **files;
 static int32_t file_count;
 static int last_error;
+/* Why standard output failed, which is told only as the program ends. */
+static int output_error = EIO;
 
 static const char *no_arguments[] = {NULL};
 static const char **arguments = no_arguments;
@@ -44,6 +46,15 @@ static int32_t argument_count;
 static bool noting_error(bool succeeded) {
     if (!succeeded) last_error = errno;
     return succeeded;
+}
+
+static bool noting_write_error(FILE *file, bool succeeded) {
+    if (!succeeded && file == stdout) output_error = errno;
+    return noting_error(succeeded);
+}
+
+static bool flush(FILE *file) {
+    return noting_write_error(file, fflush(file) == 0);
 }
 
 static FILE *standard_file(int32_t stream) {
@@ -81,8 +92,8 @@ static int32_t free_place(void) {
 
 SMELT_WEAK bool smelt_os_write(int32_t stream, const char *bytes, size_t count) {
     FILE *file = file_of(stream);
-    if (file == stderr) fflush(stdout);
-    return file && (count == 0 || noting_error(fwrite(bytes, 1, count, file) == count));
+    if (file == stderr) flush(stdout);
+    return file && (count == 0 || noting_write_error(file, fwrite(bytes, 1, count, file) == count));
 }
 
 SMELT_WEAK intptr_t smelt_os_read(int32_t stream, char *bytes, size_t count, bool one_line) {
@@ -103,7 +114,7 @@ SMELT_WEAK intptr_t smelt_os_read(int32_t stream, char *bytes, size_t count, boo
 
 SMELT_WEAK bool smelt_os_flush(int32_t stream) {
     FILE *file = file_of(stream);
-    return file && noting_error(fflush(file) == 0);
+    return file && flush(file);
 }
 
 SMELT_WEAK int32_t smelt_os_open(const char *path, int32_t mode) {
@@ -159,10 +170,9 @@ SMELT_WEAK int64_t smelt_os_microseconds(void) {
 
 /* The status to end with. A program whose output was lost has not succeeded. */
 SMELT_WEAK int32_t smelt_os_finish(int32_t status) {
-    if (noting_error(fflush(stdout) == 0) && !ferror(stdout)) return status;
-    if (last_error == 0) last_error = EIO;
+    if (flush(stdout) && !ferror(stdout)) return status;
     fputs("error: cannot write to standard output: ", stderr);
-    fputs(smelt_os_error(), stderr);
+    fputs(strerror(output_error), stderr);
     fputc('\n', stderr);
     return status == 0 ? 1 : status;
 }
