@@ -210,6 +210,7 @@ fn sqlite_and_collections_give_the_same_answers() {
         let (project, count) = (Project::with(&[]), cases(30));
         let run = |program: &str| project.smelt(&format!("run -O0 -l sqlite3 {program}"));
         run(&quoted("examples/query/query.sysmel")).prints(include_str!("query.txt"));
+        run(&quoted("tests/staging/databases.sysmel")).prints(include_str!("databases.txt"));
         run(&format!("{} -- {count}", quoted("tests/staging/queries.sysmel")))
             .prints(&format!("{count} agree, with many rows: true\n"));
     }
