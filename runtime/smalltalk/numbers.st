@@ -15,7 +15,7 @@ Class { #name : 'Number', #superclass : 'Magnitude' }
 Number >> isNumber [ ^ true ]
 Number >> asNumber [ ]
 Number >> - other [ ^ self + (other * -1) ]
-Number >> > other [ ^ (self < other or: [ self = other ]) not ]
+Number >> > other [ ^ (self < other) not and: [ other < self ] ]
 Number >> >= other [ ^ self > other or: [ self = other ] ]
 Number >> // other [ ^ (self / other) floor ]
 Number >> \\ other [ ^ self - (self // other * other) ]
