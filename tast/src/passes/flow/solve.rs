@@ -146,15 +146,16 @@ impl Flow {
         if set.is_empty() {
             return;
         }
-        let mut growing = vec![slot];
-        while let Some(slot) = growing.pop() {
+        // A bound that leaps takes its followers along, since they will not hear of what later fits within it.
+        let mut growing = vec![(slot, set.bits)];
+        while let Some((slot, bits)) = growing.pop() {
             let holder = self.slots.entry(slot).or_default();
-            holder.growths += u8::from(set.bits > holder.set.bits);
-            if holder.set.absorb(set) {
-                if holder.growths > PATIENCE {
-                    holder.set.bits = integers::widened(holder.set.bits);
-                }
-                growing.extend(&holder.followers);
+            let is_wider = bits > holder.set.bits;
+            holder.growths += u8::from(is_wider);
+            if holder.set.absorb(set) || is_wider {
+                let bits = bits.max(holder.set.bits);
+                holder.set.bits = if holder.growths > PATIENCE { integers::widened(bits) } else { bits };
+                growing.extend(holder.followers.iter().map(|&follower| (follower, holder.set.bits)));
                 self.pending.extend(holder.readers.drain(..).filter(|&reader| self.queued.insert(reader)));
             }
         }
