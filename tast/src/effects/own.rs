@@ -2,7 +2,9 @@
 
 use super::Effects;
 use crate::heap::Boxing;
-use crate::{Effect, Expr, ExprKind, Function, FunctionId, LocalId, Primitive, Program, Table, TypeKind, Types};
+use crate::{
+    Effect, Expr, ExprKind, Function, FunctionId, LocalId, Primitive, Program, Table, TypeId, TypeKind, Types,
+};
 
 /// Who can reach a local, besides the code that names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,6 +136,8 @@ pub(super) fn direct(program: &Program, exposures: &Table<LocalId, Exposure>, ex
         ExprKind::Loop(_) | ExprKind::Goto(_) => Effects::LOOPS,
         ExprKind::Primitive { primitive: Primitive::Unwind, .. } => Effects::FAILS | Effects::UNWINDS,
         ExprKind::Primitive { primitive: Primitive::Abort, .. } => Effects::FAILS,
+        // No function of the program need be the callee, and so say this of it.
+        ExprKind::Apply { .. } if expr.ty == TypeId::NEVER => Effects::FAILS,
         ExprKind::Primitive { primitive, .. } => at_most(primitive.info().effect),
         _ => reading(program, exposures, expr),
     };
