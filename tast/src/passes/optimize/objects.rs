@@ -6,7 +6,7 @@
 
 use crate::effects::place_root;
 use crate::passes::edit::{self, Editor, as_local, has_label, mentions, uncast};
-use crate::{Expr, ExprKind, LocalId};
+use crate::{Expr, ExprKind, LocalId, TypeId};
 use rustc_hash::FxHashMap;
 
 /// How many statements a `New` may wait for its next store.
@@ -25,11 +25,11 @@ pub fn run(editor: &mut Editor, body: &mut Expr) -> bool {
     changed
 }
 
-/// The immutable local that this statement binds to a new object with no elements.
-fn fresh_object(editor: &Editor, statement: &Expr) -> Option<LocalId> {
+/// The immutable local that this statement binds to a new object with no elements, and the object's class.
+fn fresh_object(editor: &Editor, statement: &Expr) -> Option<(LocalId, TypeId)> {
     let ExprKind::Let { local, value } = &statement.kind else { return None };
     let is_new = matches!(uncast(value).kind, ExprKind::New { length: None, .. });
-    (is_new && !editor.local(*local).mutable).then_some(*local)
+    (is_new && !editor.local(*local).mutable).then_some((*local, uncast(value).ty))
 }
 
 /// The operands of the `New` that `fresh_object` found, one for each field.
@@ -45,10 +45,12 @@ fn all_fields<'e>(editor: &Editor, expr: &'e mut Expr) -> &'e mut Vec<Expr> {
     }
 }
 
-/// The object in a local, and the field of it, that this is.
-fn as_field(editor: &Editor, expr: &Expr) -> Option<(LocalId, usize)> {
+/// The object in a local, and the field of it, that this is. Code that never runs may cast an object to a class that it
+/// is no kind of, so the field must be one of the class that `class_of` gives.
+fn as_field(editor: &Editor, expr: &Expr, class_of: impl Fn(LocalId) -> Option<TypeId>) -> Option<(LocalId, usize)> {
     let ExprKind::Field { base, index, .. } = &expr.kind else { return None };
-    as_local(uncast(base)).filter(|_| editor.types().is_managed(base.ty)).map(|local| (local, *index as usize))
+    let object = as_local(uncast(base))?;
+    editor.types().is_subtype(class_of(object)?, base.ty).then_some((object, *index as usize))
 }
 
 fn gather_stores(editor: &mut Editor, parts: &mut Vec<Expr>) -> bool {
@@ -76,20 +78,25 @@ fn gather_stores(editor: &mut Editor, parts: &mut Vec<Expr>) -> bool {
 }
 
 /// If the next statement of `rest` to name the object only stores in it: how far off that is, and the field.
-fn next_store(editor: &Editor, object: LocalId, rest: &[Expr]) -> Option<(usize, usize)> {
+fn next_store(editor: &Editor, (object, class): (LocalId, TypeId), rest: &[Expr]) -> Option<(usize, usize)> {
     let (distance, next) = rest.iter().rev().take(PATIENCE).enumerate().find(|(_, each)| mentions(each, object))?;
     let ExprKind::Assign { place, value } = &next.kind else { return None };
-    let (target, index) = as_field(editor, place)?;
-    (target == object && !mentions(value, object)).then_some((distance, index))
+    let (_, index) = as_field(editor, place, |local| (local == object).then_some(class))?;
+    (!mentions(value, object)).then_some((distance, index))
 }
 
 /// Replaces each object that is named only to reach its fields.
 fn dissolve(editor: &mut Editor, body: &mut Expr) -> bool {
     // For each candidate, its mentions less those that reach a field.
     let mut escapes: FxHashMap<LocalId, i32> = FxHashMap::default();
+    let mut classes: FxHashMap<LocalId, TypeId> = FxHashMap::default();
     body.walk(&mut |expr| {
-        escapes.extend(fresh_object(editor, expr).map(|object| (object, 0)));
+        if let Some((object, class)) = fresh_object(editor, expr) {
+            escapes.insert(object, 0);
+            classes.insert(object, class);
+        }
         let mut count = |local: LocalId, step: i32| _ = escapes.entry(local).and_modify(|count| *count += step);
+        let owner = |place: &Expr| as_field(editor, place, |local| classes.get(&local).copied()).map(|field| field.0);
         match &expr.kind {
             ExprKind::Local(local) => count(*local, 1),
             ExprKind::Closure { captures: locals, .. } | ExprKind::Verbatim { pinned: locals, .. } => {
@@ -97,14 +104,14 @@ fn dissolve(editor: &mut Editor, body: &mut Expr) -> bool {
             }
             // A ref into the heap may outlive the function.
             ExprKind::RefOf(place) | ExprKind::AddressOf(place) => {
-                as_field(editor, place_root(editor.types(), place)).into_iter().for_each(|(local, _)| count(local, 1));
+                owner(place_root(editor.types(), place)).into_iter().for_each(|local| count(local, 1));
             }
-            _ => as_field(editor, expr).into_iter().for_each(|(local, _)| count(local, -1)),
+            _ => owner(expr).into_iter().for_each(|local| count(local, -1)),
         }
     });
     let mut variables: FxHashMap<LocalId, Vec<LocalId>> = FxHashMap::default();
     body.rewrite(&mut |expr| {
-        if let Some((object, index)) = as_field(editor, expr)
+        if let Some((object, index)) = as_field(editor, expr, |local| classes.get(&local).copied())
             && let Some(fields) = variables.get(&object)
         {
             *expr = editor.read(fields[index], expr.span);
@@ -126,9 +133,8 @@ fn declare_fields(
     escapes: &FxHashMap<LocalId, i32>,
     variables: &mut FxHashMap<LocalId, Vec<LocalId>>,
 ) {
-    let Some(object) = fresh_object(editor, statement).filter(|object| escapes[object] == 0) else { return };
-    let ExprKind::Let { value, .. } = &statement.kind else { return };
-    let (fields, prefix) = (editor.types().fields(uncast(value).ty).to_vec(), editor.local(object).name.clone());
+    let Some((object, class)) = fresh_object(editor, statement).filter(|(it, _)| escapes[it] == 0) else { return };
+    let (fields, prefix) = (editor.types().fields(class).to_vec(), editor.local(object).name.clone());
     let separator = if prefix.is_empty() { "" } else { "_" };
     let locals: Vec<LocalId> =
         fields.iter().map(|field| editor.new_local(format!("{prefix}{separator}{}", field.name), field.ty)).collect();
