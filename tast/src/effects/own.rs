@@ -156,31 +156,35 @@ pub(super) fn at_most(effect: Effect) -> Effects {
 fn reading(program: &Program, exposures: &Table<LocalId, Exposure>, place: &Expr) -> Effects {
     let types = &program.types;
     match &place.kind {
-        ExprKind::Local(local) => match exposures.get(*local) {
-            None | Some(Exposure::Private) => Effects::empty(),
-            Some(Exposure::Aliased | Exposure::Shared) => Effects::READS_VARIABLES,
-            Some(Exposure::Volatile) => Effects::MEMORY,
-        },
-        ExprKind::Global(global) => match program.globals[*global].qualifiers {
-            qualifiers if qualifiers.volatile => Effects::MEMORY,
-            qualifiers if qualifiers.constant => Effects::empty(),
-            _ => Effects::READS_GLOBALS,
-        },
-        ExprKind::Field { base, index, .. } => match types.fields(base.ty).get(*index as usize) {
-            Some(field) if field.qualifiers.volatile => Effects::MEMORY,
-            _ if types.is_managed(base.ty) => Effects::READS_FIELDS,
-            _ => Effects::empty(),
-        },
+        _ if is_volatile(program, exposures, place) => Effects::MEMORY,
+        ExprKind::Local(local) if exposures.get(*local) > Some(&Exposure::Private) => Effects::READS_VARIABLES,
+        ExprKind::Global(global) if !program.globals[*global].qualifiers.constant => Effects::READS_GLOBALS,
+        ExprKind::Field { base, .. } if types.is_managed(base.ty) => Effects::READS_FIELDS,
         ExprKind::Element { base, .. } if types.is_managed(base.ty) => Effects::READS_ELEMENTS,
         ExprKind::Unbox(_) if types.is_aggregate(place.ty) => Effects::READS_FIELDS,
-        ExprKind::Deref(pointer) => match types[pointer.ty].kind {
-            TypeKind::Pointer { qualifiers, .. } if qualifiers.volatile => Effects::MEMORY,
-            _ => Effects::READS,
-        },
+        ExprKind::Deref(_) => Effects::READS,
         // C's macros may stand for variables.
         ExprKind::Constant(crate::Constant::Named(name)) => {
             program.known_effect(name).map_or(Effects::READS_GLOBALS, at_most)
         }
         _ => Effects::empty(),
+    }
+}
+
+/// Whether a place is declared volatile, or is a part of a struct or an array that is.
+fn is_volatile(program: &Program, exposures: &Table<LocalId, Exposure>, place: &Expr) -> bool {
+    let types = &program.types;
+    let is_inherited = |base: &Expr| types.is_aggregate(base.ty) && is_volatile(program, exposures, base);
+    match &place.kind {
+        ExprKind::Local(local) => exposures.get(*local) == Some(&Exposure::Volatile),
+        ExprKind::Global(global) => program.globals[*global].qualifiers.volatile,
+        ExprKind::Deref(pointer) => {
+            matches!(types[pointer.ty].kind, TypeKind::Pointer { qualifiers, .. } if qualifiers.volatile)
+        }
+        ExprKind::Field { base, index, .. } => {
+            types.fields(base.ty).get(*index as usize).is_some_and(|it| it.qualifiers.volatile) || is_inherited(base)
+        }
+        ExprKind::Element { base, .. } => is_inherited(base),
+        _ => false,
     }
 }

@@ -111,9 +111,9 @@ impl Sweep<'_, '_> {
                 self.value(expr);
             }
             _ if self.is_idle(expr) => {
-                self.usage.forget(self.editor.types(), expr);
-                let mut operands = Vec::new();
-                expr.each_child_mut(|operand| operands.push(operand.take()));
+                let mut operands: Vec<Expr> =
+                    edit::operands(self.editor.types(), expr).into_iter().map(Expr::take).collect();
+                self.forget_all(expr);
                 operands.iter_mut().rev().for_each(|operand| self.effect(operand));
                 *expr = rebuild(operands, TypeId::VOID, span);
             }

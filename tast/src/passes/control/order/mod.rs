@@ -203,7 +203,11 @@ impl Order<'_, '_> {
             ExprKind::If { .. } => self.statement(value, Destination::Nowhere, out),
             ExprKind::Assign { .. } | ExprKind::Label(_) => self.emit(value, out),
             _ if !self.editor.own_effects(self.analysis, &value).is_removable() => self.emit(value, out),
-            _ => value.each_child_mut(|operand| self.discard(operand.take(), out)),
+            _ => {
+                for operand in edit::operands(self.editor.types(), &mut value) {
+                    self.discard(operand.take(), out);
+                }
+            }
         }
     }
 
