@@ -12,7 +12,9 @@ mod own;
 pub use graph::{CallGraph, Edge, Node, Nodes};
 pub use own::{Exposure, allocates, exposures, place_root};
 
-use crate::{Expr, ExprKind, Function, FunctionId, Linkage, LocalId, Primitive, Program, Table, TypeId};
+use crate::{
+    Expr, ExprKind, Function, FunctionId, Linkage, LocalId, Primitive, Program, Signature, Table, TypeId, TypeKind,
+};
 use smallvec::SmallVec;
 
 bitflags::bitflags! {
@@ -158,14 +160,32 @@ impl Analysis {
         self.exposures[within].get(local).copied().unwrap_or_default()
     }
 
-    /// Whether `expr` itself calls C that may call back into code that can fail.
+    /// Whether `expr` itself calls C that may call back into code that can fail. A function pointer is taken for C's only
+    /// if it can be none of the program's own.
     pub fn may_reenter(&self, program: &Program, expr: &Expr) -> bool {
         let foreign = match &expr.kind {
             ExprKind::Call { function, .. } => program.functions[*function].linkage == Linkage::Import,
             ExprKind::CallUndeclared { .. } | ExprKind::Verbatim { .. } => true,
+            ExprKind::Apply { callee, .. } => match &program.types[callee.ty].kind {
+                TypeKind::FunctionPointer(signature) => !self.has_pointer_like(program, signature),
+                _ => false,
+            },
             _ => false,
         };
         foreign && self.effects[self.graph.nodes.foreign().0].contains(Effects::FAILS)
+    }
+
+    /// Whether the program takes the address of a function of its own that can be called with this signature.
+    fn has_pointer_like(&self, program: &Program, signature: &Signature) -> bool {
+        let is_pointer = |ty: TypeId| program.types[ty].supertype == Some(TypeId::ANY_POINTER);
+        let is_alike = |one: TypeId, other: TypeId| one == other || is_pointer(one) && is_pointer(other);
+        let nodes = self.graph.nodes;
+        let addressed = self.graph.callees(nodes.pointers()).iter().filter_map(|edge| nodes.as_function(edge.to));
+        addressed.map(|id| &program.functions[id]).any(|Function { linkage, parameters, locals, .. }| {
+            *linkage != Linkage::Import
+                && parameters.len() == signature.parameters.len()
+                && parameters.iter().zip(&signature.parameters).all(|(&own, &ty)| is_alike(locals[own].ty, ty))
+        })
     }
 
     fn scan(&mut self, program: &Program, id: FunctionId, function: &Function) {
