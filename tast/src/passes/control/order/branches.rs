@@ -66,6 +66,9 @@ impl Order<'_, '_> {
         if let Some((ty, yes, no)) = self.as_choice(&mut then, &mut otherwise, destination) {
             // Nothing of the arms has run yet.
             self.emitted = before;
+            if let Destination::Local(local) = destination {
+                self.deliveries.entry(local).and_modify(|count| *count = count.saturating_sub(2));
+            }
             let statement = self.send_to(destination, Expr::choose(condition, yes, no, ty, span));
             return self.emit(statement, out);
         }

@@ -42,6 +42,7 @@ pub fn run(program: &mut Program) {
             emitted: Effects::empty(),
             clock: 0,
             last_write: FxHashMap::default(),
+            deliveries: FxHashMap::default(),
             escapes: FxHashMap::default(),
             loops: Vec::new(),
             depth: 0,
@@ -75,6 +76,8 @@ struct Order<'a, 'b> {
     /// Counts the assignments to locals that have been emitted.
     clock: u32,
     last_write: FxHashMap<LocalId, u32>,
+    /// How many of those that still stand are to each local.
+    deliveries: FxHashMap<LocalId, usize>,
     escapes: FxHashMap<LabelId, Destination>,
     loops: Vec<loops::Enclosing>,
     depth: usize,
@@ -217,6 +220,7 @@ impl Order<'_, '_> {
         if let Some(local) = edit::assigned_local(self.editor.types(), &statement) {
             self.clock += 1;
             self.last_write.insert(local, self.clock);
+            *self.deliveries.entry(local).or_default() += 1;
         }
         out.push(statement);
     }
@@ -288,7 +292,9 @@ impl Order<'_, '_> {
         let mut list = self.list(expr, Destination::Local(local));
         let reaches_end = completes(&list);
         let last = list.pop_if(|last| branches::delivered(last, Destination::Local(local)).is_some());
-        let assigned_earlier = list.iter().any(|statement| edit::mentions(statement, local));
+        // The count spares a search, which each link of a chain of `&&` would make of all that came before it.
+        let assigned_earlier = self.deliveries.remove(&local).unwrap_or(0) > usize::from(last.is_some())
+            && list.iter().any(|statement| edit::mentions(statement, local));
         if assigned_earlier {
             self.editor.local_mut(local).mutable = true;
             out.push(Expr::declare(local, edit::zero(self.editor.types(), ty, span)));
