@@ -163,7 +163,10 @@ impl Analysis {
     /// Whether `expr` itself calls C that may call back into code that can fail. A function pointer is taken for C's only
     /// if it can be none of the program's own.
     pub fn may_reenter(&self, program: &Program, expr: &Expr) -> bool {
-        let foreign = match &expr.kind {
+        if !self.effects[self.graph.nodes.foreign().0].contains(Effects::FAILS) {
+            return false;
+        }
+        match &expr.kind {
             ExprKind::Call { function, .. } => program.functions[*function].linkage == Linkage::Import,
             ExprKind::CallUndeclared { .. } | ExprKind::Verbatim { .. } => true,
             ExprKind::Apply { callee, .. } => match &program.types[callee.ty].kind {
@@ -171,8 +174,7 @@ impl Analysis {
                 _ => false,
             },
             _ => false,
-        };
-        foreign && self.effects[self.graph.nodes.foreign().0].contains(Effects::FAILS)
+        }
     }
 
     /// Whether the program takes the address of a function of its own that can be called with this signature.

@@ -136,7 +136,7 @@ pub(super) fn direct(program: &Program, exposures: &Table<LocalId, Exposure>, ex
         ExprKind::Loop(_) | ExprKind::Goto(_) => Effects::LOOPS,
         ExprKind::Primitive { primitive: Primitive::Unwind, .. } => Effects::FAILS | Effects::UNWINDS,
         ExprKind::Primitive { primitive: Primitive::Abort, .. } => Effects::FAILS,
-        // No function of the program need be the callee, and so say this of it.
+        // The callee may be outside the program, where no function's result tells of this.
         ExprKind::Apply { .. } if expr.ty == TypeId::NEVER => Effects::FAILS,
         ExprKind::Primitive { primitive, .. } => at_most(primitive.info().effect),
         _ => reading(program, exposures, expr),

@@ -76,7 +76,7 @@ struct Order<'a, 'b> {
     /// Counts the assignments to locals that have been emitted.
     clock: u32,
     last_write: FxHashMap<LocalId, u32>,
-    /// How many of those that still stand are to each local.
+    /// How many assignments to each local have been emitted, and not taken back into a `?:`.
     deliveries: FxHashMap<LocalId, usize>,
     escapes: FxHashMap<LabelId, Destination>,
     loops: Vec<loops::Enclosing>,
