@@ -6,31 +6,20 @@
 //!
 //! The steps are one pass because they share what they learn and generate, which no later pass needs.
 
-mod allocation;
-mod barrier;
-mod boxing;
 mod build;
-mod classes;
 mod closures;
 mod collecting;
 mod dispatch;
-mod flow;
-mod image;
-mod nesting;
 mod objects;
-mod ref_lives;
 mod refs;
-mod regions;
-mod representation;
 mod restart;
 mod roots;
 mod runtime;
-mod shapes;
-mod shipping;
 mod stencils;
 mod voids;
 
 use crate::{Constant, Expr, FunctionId, Program, Stage, TypeId};
+use objects::{classes, image, representation, shapes};
 use rustc_hash::FxHashSet;
 
 const STEPS: &[fn(&mut Lowering)] = &[
@@ -46,9 +35,9 @@ const STEPS: &[fn(&mut Lowering)] = &[
     roots::make_explicit,
     image::finish,
     shapes::finish,
-    shipping::finish,
+    stencils::shipping::finish,
     // After the roots, which need each call that may collect to be a statement.
-    nesting::restore,
+    roots::nesting::restore,
     // Last, so that it sees every global.
     restart::define,
 ];

@@ -1,11 +1,11 @@
 //! Generates the functions that know the tags: boxing, unboxing, and the class of a value.
 
-use super::Lowering;
-use super::build::{self, Draft, binary, cast, convert, integer, unary, with_number};
 use super::representation::admits_immediates;
-use super::runtime::only;
 use crate::Primitive::{self, Add, And, BitCast, Equal, NotEqual, Or, RotateLeft, ShiftLeft, ShiftRight, Subtract};
 use crate::heap::{self, Boxing, Record};
+use crate::passes::data::build::{self, Draft, binary, cast, convert, integer, unary, with_number};
+use crate::passes::data::runtime::only;
+use crate::passes::data::{Lowering, voids};
 use crate::{Constant, Expr, Function, Scalar, Span, TypeId};
 
 fn has_tag(bits: &Expr, mask: u64, tag: u64) -> Expr {
@@ -13,7 +13,7 @@ fn has_tag(bits: &Expr, mask: u64, tag: u64) -> Expr {
 }
 
 impl Lowering<'_> {
-    pub(super) fn boxing(&self, ty: TypeId) -> Boxing {
+    pub fn boxing(&self, ty: TypeId) -> Boxing {
         Boxing::of(self.source(), &self.program.target, ty)
     }
 
@@ -36,12 +36,12 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn word_constant(&self, word: u64) -> Constant {
+    pub fn word_constant(&self, word: u64) -> Constant {
         Constant::Integer(Scalar::Integer { bits: self.program.target.pointer_bits(), signed: false }.wrap(word as i64))
     }
 
     /// A boxed constant as an immediate, if it can be one.
-    pub(super) fn immediate(&self, ty: TypeId, value: &Constant) -> Option<Constant> {
+    pub fn immediate(&self, ty: TypeId, value: &Constant) -> Option<Constant> {
         let word = match (self.boxing(ty), value) {
             (Boxing::Narrow, Constant::Integer(value)) => {
                 let unsigned = self.source().scalar(self.narrow_bits(ty))?;
@@ -65,9 +65,9 @@ impl Lowering<'_> {
     }
 
     /// Boxes a lowered value, whose type was `ty`.
-    pub(super) fn boxed(&mut self, value: Expr, ty: TypeId) -> Expr {
+    pub fn boxed(&mut self, value: Expr, ty: TypeId) -> Expr {
         let boxing = self.boxing(ty);
-        if super::voids::is_empty(ty) {
+        if voids::is_empty(ty) {
             return self.narrow_constant(ty, 0);
         }
         if boxing == Boxing::Heap {
@@ -100,7 +100,7 @@ impl Lowering<'_> {
     }
 
     /// The value in a box, which is a place if the box is in the heap.
-    pub(super) fn unboxed(&mut self, value: Expr, ty: TypeId) -> Expr {
+    pub fn unboxed(&mut self, value: Expr, ty: TypeId) -> Expr {
         let boxing = self.boxing(ty);
         if boxing == Boxing::Heap {
             return self.object_member(value, self.locate_field(ty, 0));
@@ -124,7 +124,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn small_integer(&mut self, value: Expr) -> Expr {
+    pub fn small_integer(&mut self, value: Expr) -> Expr {
         self.helper(only("small_integer"), vec![value], |this| {
             let any = this.any_value();
             let mut draft = Draft::new("small_integer", any);
@@ -133,7 +133,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn small_value(&mut self, value: Expr) -> Expr {
+    pub fn small_value(&mut self, value: Expr) -> Expr {
         self.helper(only("small_value"), vec![value], |this| {
             let signed = this.program.target.offset_type();
             let mut draft = Draft::new("small_value", signed);
@@ -143,7 +143,7 @@ impl Lowering<'_> {
     }
 
     /// The index of the class of a value whose declared type is, or was, `declared`.
-    pub(super) fn class_of(&mut self, value: Expr, declared: TypeId) -> Expr {
+    pub fn class_of(&mut self, value: Expr, declared: TypeId) -> Expr {
         if admits_immediates(&self.program.types, declared) {
             self.helper(only("class_of"), vec![value], Self::write_class_of)
         } else {
@@ -181,7 +181,7 @@ impl Lowering<'_> {
     }
 
     /// Whether a lowered value, whose type was `declared`, is of type `ty` or a subtype.
-    pub(super) fn is_kind_of(&mut self, value: Expr, declared: TypeId, ty: TypeId) -> Expr {
+    pub fn is_kind_of(&mut self, value: Expr, declared: TypeId, ty: TypeId) -> Expr {
         if ty == TypeId::NIL {
             let nil = build::zero(&self.program.types, value.ty);
             return self.identical(value, nil);
@@ -202,7 +202,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn identical(&mut self, left: Expr, right: Expr) -> Expr {
+    pub fn identical(&mut self, left: Expr, right: Expr) -> Expr {
         let ty = match (left.as_constant(), right.as_constant()) {
             (Some(one), Some(other)) => return Expr::boolean(one == other, left.span),
             (_, Some(Constant::Zero)) => left.ty,

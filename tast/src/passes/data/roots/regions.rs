@@ -4,7 +4,7 @@
 //! live across a collection in it. Regions are kept small, so that a path which does not collect pays nothing, unless
 //! that would take many copies in and out.
 
-use super::flow::{Flow, Form, Liveness, Variable};
+use super::flow::{Flow, Form, Liveness, Node, Variable};
 use crate::LocalId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -131,7 +131,7 @@ impl Planner<'_> {
 
     /// Whether control may leave a block before one of its statements.
     fn may_leave_before(&self, block: usize, part: usize) -> bool {
-        let leaves = |node: &super::flow::Node| match node.form {
+        let leaves = |node: &Node| match node.form {
             Form::Jump | Form::Goto => node.successors[0] >= self.flow.nodes[block].end,
             form => form == Form::Return,
         };
@@ -156,7 +156,7 @@ impl Planner<'_> {
             plan.regions.push(Region { first, last, locals: vec![], copied_in: vec![], copied_out });
             exits.push(own);
         }
-        let enters = |(from, node): (usize, &super::flow::Node)| {
+        let enters = |(from, node): (usize, &Node)| {
             node.form == Form::Goto && region_of[node.successors[0]].is_some_and(|to| region_of[from] != Some(to))
         };
         if nodes.iter().enumerate().any(enters) {

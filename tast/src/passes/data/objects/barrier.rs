@@ -2,11 +2,11 @@
 //!
 //! Invariant: whoever stores a young value in an object that is not young tells the collector the slot's address.
 
-use super::Lowering;
-use super::build::{self, Draft, assign, binary, cast, integer};
-use super::runtime::only;
 use crate::Primitive::{Add, Equal, Less, Subtract};
 use crate::heap::{CType, Service};
+use crate::passes::data::Lowering;
+use crate::passes::data::build::{self, Draft, assign, binary, cast, integer};
+use crate::passes::data::runtime::only;
 use crate::{Expr, Name, TypeId};
 
 impl Lowering<'_> {
@@ -17,7 +17,7 @@ impl Lowering<'_> {
     }
 
     /// Assigns to a place in an object, which holds managed values.
-    pub(super) fn store(&mut self, place: Expr, value: Expr) -> Expr {
+    pub fn store(&mut self, place: Expr, value: Expr) -> Expr {
         let ty = place.ty;
         let slot = build::address_of(&mut self.program.types, place);
         self.helper(("store", ty, 0), vec![slot, value], |this| {
@@ -38,7 +38,7 @@ impl Lowering<'_> {
     }
 
     /// Assigns, through a general ref, a value of a lowered type that holds managed values.
-    pub(super) fn store_through(&mut self, reference: Expr, value: Expr, ty: TypeId) -> Expr {
+    pub fn store_through(&mut self, reference: Expr, value: Expr, ty: TypeId) -> Expr {
         self.helper(("store through", ty, 0), vec![reference, value], |this| {
             let mut draft = Draft::new(format!("store_{}_through", this.stored_name(ty)), TypeId::VOID);
             let (reference, value) = (draft.parameter("ref", this.general_ref()), draft.parameter("value", ty));
@@ -58,7 +58,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn ref_object(&self, reference: Expr) -> Expr {
+    pub fn ref_object(&self, reference: Expr) -> Expr {
         build::field(&self.program.types, reference, 0)
     }
 
@@ -66,7 +66,7 @@ impl Lowering<'_> {
         build::field(&self.program.types, reference, 1)
     }
 
-    pub(super) fn make_ref(&mut self, object: Expr, offset: Expr) -> Expr {
+    pub fn make_ref(&mut self, object: Expr, offset: Expr) -> Expr {
         self.helper(only("ref_into"), vec![object, offset], |this| {
             let ty = this.general_ref();
             let mut draft = Draft::new("ref_into", ty);
@@ -80,7 +80,7 @@ impl Lowering<'_> {
     }
 
     /// A ref to a part of what another leads to.
-    pub(super) fn narrow_ref(&mut self, reference: Expr, offset: Expr) -> Expr {
+    pub fn narrow_ref(&mut self, reference: Expr, offset: Expr) -> Expr {
         self.helper(only("ref_to_part"), vec![reference, offset], |this| {
             let ty = this.general_ref();
             let mut draft = Draft::new("ref_to_part", ty);
@@ -91,7 +91,7 @@ impl Lowering<'_> {
     }
 
     /// The place of a lowered type that a general ref leads to.
-    pub(super) fn follow(&mut self, reference: Expr, ty: TypeId) -> Expr {
+    pub fn follow(&mut self, reference: Expr, ty: TypeId) -> Expr {
         let address = self.helper(only("ref_address"), vec![reference], |this| {
             let result = this.program.types.pointer(TypeId::VOID);
             let mut draft = Draft::new("ref_address", result);

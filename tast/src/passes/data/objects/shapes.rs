@@ -2,8 +2,8 @@
 //!
 //! The shape of a class has the class's index. Those of variables follow, one for each distinct set of runs.
 
-use super::{Lowering, build};
 use crate::heap::{self, Boxing, Record};
+use crate::passes::data::{Lowering, build};
 use crate::{Constant, GlobalId, TypeId, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -37,7 +37,7 @@ fn append(runs: &mut Vec<Run>, run: Run) {
 
 impl Lowering<'_> {
     /// Whether a value of a lowered type is managed or has a managed part.
-    pub(super) fn is_traced(&self, ty: TypeId) -> bool {
+    pub fn is_traced(&self, ty: TypeId) -> bool {
         match &self.program.types[ty].kind {
             TypeKind::Array { element, length } => *length > 0 && self.is_traced(*element),
             TypeKind::Struct(record) => record.fields.iter().any(|field| self.is_traced(field.ty)),
@@ -77,7 +77,7 @@ impl Lowering<'_> {
     }
 
     /// The shape of a variable of a lowered type.
-    pub(super) fn variable_shape(&mut self, ty: TypeId) -> u32 {
+    pub fn variable_shape(&mut self, ty: TypeId) -> u32 {
         let (runs, shapes) = (self.runs(ty), &mut self.shapes);
         *shapes.known.entry(runs).or_insert_with_key(|runs| {
             shapes.variables.push(runs.clone());
@@ -86,7 +86,7 @@ impl Lowering<'_> {
     }
 
     /// Makes a global a root if it needs to be one.
-    pub(super) fn note_global(&mut self, global: GlobalId) {
+    pub fn note_global(&mut self, global: GlobalId) {
         let ty = self.program.globals[global].ty;
         if self.is_traced(ty) {
             let shape = self.variable_shape(ty);
@@ -159,7 +159,7 @@ fn number(value: impl TryInto<i64>) -> Constant {
 }
 
 /// Gives the heap, if the program has one, its tables.
-pub(super) fn finish(lowering: &mut Lowering) {
+pub fn finish(lowering: &mut Lowering) {
     let Some(heap) = lowering.runtime.heap else { return };
     let Shapes { variables, globals, permanent, .. } = std::mem::take(&mut lowering.shapes);
     let (mut shapes, mut runs) = (vec![Constant::Zero], Vec::new());

@@ -2,7 +2,7 @@
 //!
 //! Invariant: types are numbered from 1 in a preorder of their tree, so those under any one type make a range.
 
-use super::{Lowering, walk_program};
+use crate::passes::data::{Lowering, each_constant, walk_program};
 use crate::{Constant, ExprKind, ObjectBody, TypeId};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,7 +38,7 @@ impl Numbering {
     }
 }
 
-pub(super) fn number(lowering: &mut Lowering) {
+pub fn number(lowering: &mut Lowering) {
     let program = &*lowering.program;
     // The function that finds a value's class names these, live or not.
     let mut live = BTreeSet::from([TypeId::NIL, TypeId::SMALL_INTEGER, TypeId::TRUE, TypeId::FALSE, TypeId::FLOAT64]);
@@ -53,7 +53,7 @@ pub(super) fn number(lowering: &mut Lowering) {
             live.insert(class);
         }
     }
-    super::each_constant(program, |constant| {
+    each_constant(program, |constant| {
         if let Constant::Boxed(ty, _) = constant {
             live.insert(*ty);
         }

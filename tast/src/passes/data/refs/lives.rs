@@ -3,14 +3,10 @@
 //! A ref needs its object only at a *hazard*: where objects may move, where a managed value is stored through a ref,
 //! or where a ref is asked about or handed to code that is not known. One that meets none in its life needs no object.
 
-use super::Lowering;
-use crate::effects::place_root;
-use crate::{Expr, ExprKind, Function, FunctionId, LocalId, Primitive, TypeId, TypeKind, Types};
+use super::{is_behind_ref, is_ref};
+use crate::passes::data::{Lowering, walk_program};
+use crate::{Expr, ExprKind, Function, FunctionId, LocalId, Primitive};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-pub fn is_ref(types: &Types, ty: TypeId) -> bool {
-    matches!(types[ty].kind, TypeKind::Ref(_))
-}
 
 #[derive(Default)]
 pub struct Hazards {
@@ -19,12 +15,12 @@ pub struct Hazards {
 }
 
 impl Hazards {
-    pub(super) fn find(lowering: &Lowering) -> Hazards {
+    pub fn find(lowering: &Lowering) -> Hazards {
         let mut hazards = Hazards::default();
         let mut callers: FxHashMap<FunctionId, Vec<FunctionId>> = FxHashMap::default();
         let mut pending = Vec::new();
         let program = &*lowering.program;
-        super::walk_program(program, |id, expr| {
+        walk_program(program, |id, expr| {
             if hazards.is_at(lowering, program.functions[id].lands, expr) {
                 pending.push(id);
             } else if let ExprKind::Call { function, arguments } = &expr.kind
@@ -55,16 +51,13 @@ impl Hazards {
                 ExprKind::Call { function, arguments } => self.lie_in(*function) && has_ref(arguments),
                 ExprKind::Apply { arguments, .. } => has_ref(arguments),
                 ExprKind::Primitive { primitive, .. } => *primitive == Primitive::StaysPut,
-                ExprKind::Assign { place, .. } => {
-                    matches!(&place_root(types, place).kind, ExprKind::Deref(from) if is_ref(types, from.ty))
-                        && types.holds_managed(place.ty)
-                }
+                ExprKind::Assign { place, .. } => is_behind_ref(types, place) && types.holds_managed(place.ty),
                 _ => false,
             }
     }
 
     /// The immutable ref locals of a function that meet no hazard, and whose value goes nowhere that outlives them.
-    pub(super) fn safe_locals(&self, lowering: &Lowering, function: &Function) -> FxHashSet<LocalId> {
+    pub fn safe_locals(&self, lowering: &Lowering, function: &Function) -> FxHashSet<LocalId> {
         let mut scan = Scan {
             hazards: self,
             lowering,

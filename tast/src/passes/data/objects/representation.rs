@@ -6,11 +6,11 @@
 //! Invariant: a field is reached only through the struct of the class that declares it, the header only as a header,
 //! and an element only through its own type, so C's aliasing rules hold.
 
-use super::build::{self, Draft};
-use super::runtime::only;
-use super::{Lowering, voids};
 use crate::heap::{Record, Service};
 use crate::layout::{Layout, Layouts};
+use crate::passes::data::build::{self, Draft};
+use crate::passes::data::runtime::only;
+use crate::passes::data::{Lowering, voids};
 use crate::{Expr, ExprKind, Field, Primitive, Signature, Struct, TypeId, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -60,28 +60,28 @@ pub fn inherited_fields(types: &Types, class: TypeId) -> usize {
 }
 
 impl Lowering<'_> {
-    pub(super) fn source(&self) -> &Types {
+    pub fn source(&self) -> &Types {
         &self.representation.source
     }
 
-    pub(super) fn layout(&self, lowered: TypeId) -> Layout {
+    pub fn layout(&self, lowered: TypeId) -> Layout {
         self.program.layouts().of(lowered)
     }
 
-    pub(super) fn lower_type(&mut self, ty: TypeId) -> TypeId {
+    pub fn lower_type(&mut self, ty: TypeId) -> TypeId {
         let lowered = self.begin_type(ty);
         self.finish_structs();
         lowered
     }
 
     /// The struct of a class's instances, or of the boxes of an unmanaged type.
-    pub(super) fn object_struct(&mut self, ty: TypeId) -> TypeId {
+    pub fn object_struct(&mut self, ty: TypeId) -> TypeId {
         let lowered = self.begin_object(ty);
         self.finish_structs();
         lowered
     }
 
-    pub(super) fn object_pointer(&mut self, ty: TypeId) -> TypeId {
+    pub fn object_pointer(&mut self, ty: TypeId) -> TypeId {
         let record = self.object_struct(ty);
         self.program.types.pointer(record)
     }
@@ -143,7 +143,7 @@ impl Lowering<'_> {
         record
     }
 
-    pub(super) fn declare_struct(&mut self, name: String, fields: Vec<Field>) -> TypeId {
+    pub fn declare_struct(&mut self, name: String, fields: Vec<Field>) -> TypeId {
         self.program.types.declare(name, TypeKind::Struct(Struct { fields, ..Struct::default() }), TypeId::ANY_STRUCT)
     }
 
@@ -186,7 +186,7 @@ impl Lowering<'_> {
     }
 
     /// An object and an offset in it, or nil and an address.
-    pub(super) fn general_ref(&mut self) -> TypeId {
+    pub fn general_ref(&mut self) -> TypeId {
         let known = self.representation.general_ref.unwrap_or_else(|| {
             let fields = vec![Field::new("object", self.any_value()), Field::new("offset", self.word())];
             self.declare_struct("Ref".into(), fields)
@@ -195,7 +195,7 @@ impl Lowering<'_> {
     }
 
     /// Casts a lowered value if it is a pointer of another type.
-    pub(super) fn coerce(&self, mut value: Expr, ty: TypeId) -> Expr {
+    pub fn coerce(&self, mut value: Expr, ty: TypeId) -> Expr {
         let is_pointer = |ty: TypeId| matches!(self.program.types[ty].kind, TypeKind::Pointer { .. });
         if value.ty == ty || !is_pointer(ty) || !is_pointer(value.ty) {
             return value;
@@ -208,7 +208,7 @@ impl Lowering<'_> {
     }
 
     /// The class that declares a field, and the field's index in that class's struct. A box has one field.
-    pub(super) fn locate_field(&self, ty: TypeId, index: u32) -> (TypeId, u32) {
+    pub fn locate_field(&self, ty: TypeId, index: u32) -> (TypeId, u32) {
         if !self.source().is_managed(ty) {
             return (ty, 1);
         }
@@ -218,18 +218,18 @@ impl Lowering<'_> {
     }
 
     /// The class that brings the elements, and the index of the length in its struct.
-    pub(super) fn locate_length(&self, ty: TypeId) -> Option<(TypeId, u32)> {
+    pub fn locate_length(&self, ty: TypeId) -> Option<(TypeId, u32)> {
         Some((element_owner(self.source(), ty)?, 1))
     }
 
-    pub(super) fn length_offset(&mut self, ty: TypeId) -> Option<u64> {
+    pub fn length_offset(&mut self, ty: TypeId) -> Option<u64> {
         let (class, index) = self.locate_length(ty)?;
         let record = self.object_struct(class);
         Some(self.program.layouts().record(record).offsets[index as usize])
     }
 
     /// The number of elements of a lowered object whose type was `declared`.
-    pub(super) fn length(&mut self, object: Expr, declared: TypeId) -> Expr {
+    pub fn length(&mut self, object: Expr, declared: TypeId) -> Expr {
         if let Some(length) = self.locate_length(declared) {
             return self.object_member(object, length);
         }
@@ -249,14 +249,14 @@ impl Lowering<'_> {
     }
 
     /// A place that `locate_field` or `locate_length` has found.
-    pub(super) fn object_member(&mut self, object: Expr, (class, index): (TypeId, u32)) -> Expr {
+    pub fn object_member(&mut self, object: Expr, (class, index): (TypeId, u32)) -> Expr {
         let pointer = self.object_pointer(class);
         let types = &self.program.types;
         build::field(types, build::deref(types, self.coerce(object, pointer)), index)
     }
 
     /// The address of the first element of an object of this class.
-    pub(super) fn elements(&mut self, object: Expr, class: TypeId) -> Expr {
+    pub fn elements(&mut self, object: Expr, class: TypeId) -> Expr {
         let owner = element_owner(self.source(), class).expect("the class has elements");
         self.helper(("elements", owner, 0), vec![object], |this| {
             let element = this.lower_type(this.source().element(owner).expect("the class has elements"));

@@ -3,6 +3,8 @@
 //! A stencil is lowered like any other function, and so shares the program's layouts and conventions. It reads its
 //! captured objects from a constant, so none of them takes a place among its roots.
 
+pub mod shipping;
+
 use super::build::{self, Draft};
 use super::{Lowering, walk_program};
 use crate::heap::{CType, Service};

@@ -2,8 +2,8 @@
 //!
 //! Invariant: compiled code has no data of its own that a pointer could outlive. Even its text is the program's.
 
-use super::{Lowering, build};
 use crate::heap::CType;
+use crate::passes::data::{Lowering, build};
 use crate::staging::{Lifted, Stencils, is_environment};
 use crate::{
     Constant, Expr, ExprKind, Field, Function, FunctionId, GlobalId, Id, Inlining, Linkage, Name, Program, Qualifiers,
@@ -26,7 +26,7 @@ struct Shipper<'a> {
     copies: FxHashMap<FunctionId, Option<(FunctionId, usize)>>,
 }
 
-pub(super) fn finish(lowering: &mut Lowering) {
+pub fn finish(lowering: &mut Lowering) {
     let Some(table) = lowering.stencils.table else { return };
     let stencils = std::mem::take(&mut lowering.stencils);
     let code_offset = stencils.drawn.first().map_or(0, |first| {

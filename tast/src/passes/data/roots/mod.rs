@@ -4,13 +4,17 @@
 //! every managed slot of such a frame is nil or valid. A frame starts as zero, and is unlinked on every way out of its
 //! region. What a callee is given is the callee's to hold.
 
+mod flow;
+pub mod nesting;
+mod regions;
+
 use super::Lowering;
 use super::build::{self, Draft};
-use super::flow::{Flow, Form};
-use super::regions::{self, Exit, Plan, Region};
 use super::runtime::only;
 use crate::heap::{CType, Record};
 use crate::{Expr, ExprKind, Field, FunctionId, Id, Local, LocalId, Qualifiers, Span, TypeId};
+use flow::{Flow, Form};
+use regions::{Exit, Plan, Region};
 use rustc_hash::FxHashMap;
 
 pub(super) fn make_explicit(lowering: &mut Lowering) {

@@ -3,9 +3,9 @@
 //! Nodes are numbered as the statements are written, so each statement is a range of them. A compound statement has
 //! a node before its parts, which tests its condition, and one after. A loop tests its condition in its second node.
 
-use super::collecting::Collects;
-use super::{Lowering, build};
 use crate::effects::place_root;
+use crate::passes::data::collecting::Collects;
+use crate::passes::data::{Lowering, build};
 use crate::{Constant, Expr, ExprKind, Function, Id, LabelId, LocalId, TypeId};
 use rustc_hash::FxHashMap;
 
@@ -57,7 +57,7 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub(super) fn of(lowering: &Lowering, function: &Function, body: &Expr) -> Flow {
+    pub fn of(lowering: &Lowering, function: &Function, body: &Expr) -> Flow {
         let variable = |local: &crate::Local| {
             let kept = lowering.representation.fixed.contains(&local.ty) || local.watch.is_some();
             lowering.is_traced(local.ty).then(|| Variable { scope_end: usize::MAX, kept, ..Variable::default() })

@@ -3,9 +3,9 @@
 //! The image is one struct with a member for each object, so that it can point into itself. Its objects have the
 //! layout of those in the heap, never move, and may come to point at new ones through the same barrier.
 
-use super::Lowering;
 use super::representation::{base_class, brings_elements, inherited_fields};
 use crate::heap;
+use crate::passes::data::Lowering;
 use crate::{Constant, Expr, ExprKind, Field, GlobalId, ObjectBody, ObjectId, Span, TypeId, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -40,7 +40,7 @@ fn count(elements: &Constant) -> u64 {
 
 impl Lowering<'_> {
     /// A constant of a type that is yet to be lowered. The objects that it names are `permanent`, or merely present.
-    pub(super) fn lower_constant(&mut self, value: &Constant, ty: TypeId, permanent: bool) -> Constant {
+    pub fn lower_constant(&mut self, value: &Constant, ty: TypeId, permanent: bool) -> Constant {
         match value {
             Constant::SmallInteger(value) => self.word_constant((*value as u64) << 1 | heap::SMALL_INTEGER_TAG),
             Constant::Boxed(ty, boxed) => self.immediate(*ty, boxed).unwrap_or_else(|| self.place(value, permanent)),
@@ -150,7 +150,7 @@ impl Lowering<'_> {
     }
 
     /// The type object of a lowered value whose type was `declared`.
-    pub(super) fn type_of(&mut self, value: Expr, declared: TypeId) -> Expr {
+    pub fn type_of(&mut self, value: Expr, declared: TypeId) -> Expr {
         let any = self.any_value();
         let table = self.image.type_objects.unwrap_or_else(|| {
             let mut objects = vec![Constant::Zero];
@@ -182,7 +182,7 @@ impl Lowering<'_> {
     }
 }
 
-pub(super) fn finish(lowering: &mut Lowering) {
+pub fn finish(lowering: &mut Lowering) {
     let Some(global) = lowering.image.global else { return };
     let (mut fields, mut values) = (Vec::new(), Vec::new());
     // Members that only other members name join the list meanwhile.

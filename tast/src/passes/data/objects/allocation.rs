@@ -3,16 +3,16 @@
 //! A constructor takes the first values of the fields, so its caller need not hold them across a collection. Its fast
 //! path bumps a pointer; only its slow twin, which asks the collector, has roots.
 
-use super::Lowering;
-use super::build::{self, Draft, assign, binary, cast, integer};
-use super::runtime::only;
 use crate::Primitive::{Add, Less, Subtract};
 use crate::heap::{self, Record, Service};
+use crate::passes::data::Lowering;
+use crate::passes::data::build::{self, Draft, assign, binary, cast, integer};
+use crate::passes::data::runtime::only;
 use crate::{Constant, Expr, Field, Function, Inlining, TypeId};
 
 impl Lowering<'_> {
     /// Makes an instance of a class, or a box of an unmanaged type, from lowered values of its first fields.
-    pub(super) fn construct(&mut self, ty: TypeId, mut values: Vec<Expr>, length: Option<Expr>) -> Expr {
+    pub fn construct(&mut self, ty: TypeId, mut values: Vec<Expr>, length: Option<Expr>) -> Expr {
         let is_zero = |value: &Expr| {
             matches!(value.as_constant(), Some(Constant::Zero | Constant::Integer(0) | Constant::Float(0)))
         };
@@ -41,7 +41,7 @@ impl Lowering<'_> {
     }
 
     /// The fields of an instance or a box, with the types that they had.
-    pub(super) fn source_fields(&self, ty: TypeId) -> Vec<Field> {
+    pub fn source_fields(&self, ty: TypeId) -> Vec<Field> {
         if self.source().is_managed(ty) { self.source().fields(ty).to_vec() } else { vec![Field::new("value", ty)] }
     }
 

@@ -3,12 +3,12 @@
 //! Invariant: what stands beside it is constants and immutable locals, which no call can change. None is an object
 //! that it could move, since those are members of a frame by now.
 
-use super::Lowering;
+use crate::passes::data::Lowering;
 use crate::passes::edit::{Editor, as_local, edit_bodies};
 use crate::passes::optimize::usage::Usage;
 use crate::{Effect, Expr, ExprKind, LocalId};
 
-pub(super) fn restore(lowering: &mut Lowering) {
+pub fn restore(lowering: &mut Lowering) {
     if lowering.runtime.heap.is_none() {
         return;
     }

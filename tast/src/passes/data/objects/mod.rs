@@ -2,9 +2,18 @@
 //!
 //! Invariant: afterwards types match exactly, since a cast stands wherever a subtype stood for its supertype.
 
-use super::refs::{is_behind_ref, is_in_object};
-use super::{Lowering, build, ref_lives::is_ref};
+mod allocation;
+mod barrier;
+mod boxing;
+pub mod classes;
+pub mod image;
+pub mod representation;
+pub mod shapes;
+
+use super::refs::{is_behind_ref, is_in_object, is_ref};
+use super::{Lowering, build};
 use crate::heap::{Boxing, Service};
+use crate::passes::edit::has_label;
 use crate::{Constant, Expr, ExprKind, FunctionId, Primitive, Span, TypeId};
 
 pub(super) fn lower(lowering: &mut Lowering) {
@@ -32,7 +41,6 @@ pub(super) fn lower(lowering: &mut Lowering) {
 
 /// An `If`, unless lowering has settled its condition, as it does when a ref turns out to be a pointer.
 fn choose(condition: Expr, then: Expr, otherwise: Expr, ty: TypeId) -> Expr {
-    let has_label = |arm: &Expr| arm.any(&mut |expr| matches!(expr.kind, ExprKind::Label(_)));
     match condition.as_constant() {
         Some(Constant::Integer(0)) if !has_label(&then) => otherwise,
         Some(Constant::Integer(1)) if !has_label(&otherwise) => then,

@@ -4,10 +4,14 @@
 //! A pointer leads into the heap only while nothing can collect, and no managed value is then stored through it.
 //! Closures, function pointers, captures and mutable ref locals take the general kind; C takes pointers.
 
+mod lives;
+
 use super::Lowering;
-use super::ref_lives::{Hazards, is_ref};
 use crate::effects::place_root;
-use crate::{Constant, Expr, ExprKind, Function, FunctionId, Linkage, LocalId, Primitive, Program, TypeId, Types};
+use crate::{
+    Constant, Expr, ExprKind, Function, FunctionId, Linkage, LocalId, Primitive, Program, TypeId, TypeKind, Types,
+};
+use lives::Hazards;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +60,10 @@ pub(super) fn specialise(lowering: &mut Lowering) {
             }
         }
     }
+}
+
+pub fn is_ref(types: &Types, ty: TypeId) -> bool {
+    matches!(types[ty].kind, TypeKind::Ref(_))
 }
 
 /// Whether a place is itself a part of an object, with no ref between.
@@ -181,7 +189,7 @@ impl Refs<'_, '_> {
         let types = &mut self.lowering.program.types;
         match (types.pointee(ty), kind) {
             (Some(to), Kind::Pointer) => types.pointer(to),
-            (Some(to), Kind::General) => types.intern(crate::TypeKind::Ref(to)),
+            (Some(to), Kind::General) => types.intern(TypeKind::Ref(to)),
             (None, _) => ty,
         }
     }
