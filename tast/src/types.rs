@@ -343,6 +343,11 @@ impl Types {
         }
     }
 
+    /// The class that declares a field which `class` has: itself, or one that it inherits from.
+    pub fn declaring_class(&self, class: TypeId, index: u32) -> TypeId {
+        self.ancestry(class).take_while(|&each| self.fields(each).len() > index as usize).last().unwrap_or(class)
+    }
+
     /// What an index selects from a fixed array or an object.
     pub fn element(&self, ty: TypeId) -> Option<TypeId> {
         match self[ty].kind {

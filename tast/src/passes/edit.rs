@@ -245,13 +245,16 @@ pub fn operands<'a>(types: &Types, expr: &'a mut Expr) -> Operands<'a> {
     operands
 }
 
-pub fn zero(types: &Types, ty: TypeId, span: Span) -> Expr {
-    let value = match types.scalar(ty) {
+pub fn zero_constant(types: &Types, ty: TypeId) -> Constant {
+    match types.scalar(ty) {
         Some(Scalar::Float { .. }) => Constant::float(0.0),
         Some(_) => Constant::Integer(0),
         None => Constant::Zero,
-    };
-    Expr::constant(value, ty, span)
+    }
+}
+
+pub fn zero(types: &Types, ty: TypeId, span: Span) -> Expr {
+    Expr::constant(zero_constant(types, ty), ty, span)
 }
 
 pub fn text(text: &str, span: Span) -> Expr {

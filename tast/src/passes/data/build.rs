@@ -1,17 +1,11 @@
 //! Short ways to write generated code.
 
-use crate::{Constant, Expr, ExprKind, Function, Inlining, Local, Name, Primitive, Scalar, Span, TypeId, Types};
+pub use crate::passes::edit::{both, not, zero_constant};
+
+use crate::{Expr, ExprKind, Function, Inlining, Local, Name, Primitive, Span, TypeId, Types};
 
 pub fn integer(value: u64, ty: TypeId) -> Expr {
     Expr::integer(value as i64, ty, Span::NONE)
-}
-
-pub fn zero_constant(types: &Types, ty: TypeId) -> Constant {
-    match types.scalar(ty) {
-        Some(Scalar::Float { .. }) => Constant::float(0.0),
-        Some(_) => Constant::Integer(0),
-        None => Constant::Zero,
-    }
 }
 
 pub fn zero(types: &Types, ty: TypeId) -> Expr {
@@ -42,15 +36,6 @@ pub fn binary(left: Expr, primitive: Primitive, right: Expr) -> Expr {
 pub fn with_number(left: Expr, primitive: Primitive, right: u64) -> Expr {
     let right = integer(right, left.ty);
     binary(left, primitive, right)
-}
-
-pub fn not(value: Expr) -> Expr {
-    unary(Primitive::Not, value, TypeId::BOOLEAN)
-}
-
-pub fn both(left: Expr, right: Expr) -> Expr {
-    let span = left.span;
-    Expr::choose(left, right, Expr::boolean(false, span), TypeId::BOOLEAN, span)
 }
 
 pub fn field(types: &Types, base: Expr, index: u32) -> Expr {

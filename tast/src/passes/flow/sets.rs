@@ -106,7 +106,6 @@ pub enum Hub {
 
 impl Slot {
     pub fn field(types: &Types, class: TypeId, index: u32) -> Slot {
-        let declarer = types.ancestry(class).take_while(|&each| types.fields(each).len() > index as usize).last();
-        Slot::Field(declarer.unwrap_or(class), index)
+        Slot::Field(types.declaring_class(class, index), index)
     }
 }

@@ -48,11 +48,7 @@ pub fn brings_elements(types: &Types, class: TypeId) -> bool {
 pub fn base_class(types: &Types, ty: TypeId) -> Option<TypeId> {
     let parent = types[ty].supertype.filter(|&parent| types.is_managed(ty) && types.is_managed(parent))?;
     let last_field = types.fields(parent).len().checked_sub(1);
-    element_owner(types, parent).or(last_field.map(|index| declaring_class(types, parent, index as u32)))
-}
-
-fn declaring_class(types: &Types, class: TypeId, index: u32) -> TypeId {
-    types.ancestry(class).take_while(|&each| types.fields(each).len() > index as usize).last().unwrap_or(class)
+    element_owner(types, parent).or(last_field.map(|index| types.declaring_class(parent, index as u32)))
 }
 
 pub fn inherited_fields(types: &Types, class: TypeId) -> usize {
@@ -212,7 +208,7 @@ impl Lowering<'_> {
         if !self.source().is_managed(ty) {
             return (ty, 1);
         }
-        let class = declaring_class(self.source(), ty, index);
+        let class = self.source().declaring_class(ty, index);
         let first = 1 + u32::from(brings_elements(self.source(), class));
         (class, first + index - inherited_fields(self.source(), class) as u32)
     }
