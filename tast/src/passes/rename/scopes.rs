@@ -3,7 +3,9 @@
 //! Invariant: a `Block` among statements is a loop with the variables that only it uses, or it declares something
 //! that a `Goto` passes over or that is large enough for its room on the stack to matter.
 
+use crate::effects::place_root;
 use crate::layout::Layouts;
+use crate::passes::edit::as_local;
 use crate::{Constant, Expr, ExprKind, LocalId, Primitive, TypeId};
 use rustc_hash::FxHashMap;
 
@@ -36,7 +38,13 @@ pub fn tidy(body: &mut Expr, layouts: Layouts, label_count: &mut u32) {
         body.rewrite(&mut |expr| flatten(expr, layouts));
         super::depth::limit(body, 0, label_count);
     }
-    let uses = count_uses(body);
+    let mut uses = count_uses(body);
+    // A pointer may use its variable anywhere.
+    body.walk(&mut |part| {
+        if let ExprKind::AddressOf(place) = &part.kind {
+            uses.extend(as_local(place_root(layouts.types, place)).map(|local| (local, usize::MAX)));
+        }
+    });
     body.rewrite(&mut |expr| group_loops(expr, &uses));
 }
 
