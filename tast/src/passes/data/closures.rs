@@ -9,15 +9,17 @@ use super::{Lowering, stencils, walk_program};
 use crate::effects::place_root;
 use crate::{
     Class, Constant, Expr, ExprKind, Field, FunctionId, Id, Inlining, Linkage, Local, LocalId, Name, Object,
-    ObjectBody, ObjectId, Primitive, Program, Signature, Span, TypeId, TypeKind,
+    ObjectBody, ObjectId, Primitive, Program, Qualifiers, Signature, Span, TypeId, TypeKind,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn convert(lowering: &mut Lowering) {
     let program = &*lowering.program;
+    let shared = captured_locals(program);
     let mut closures = Closures {
         called: called_plainly(program),
-        addressed: addressed_shared_types(program),
+        addressed: addressed_shared_types(program, &shared),
+        qualifiers: shared_qualifiers(program, &shared),
         captures: program.functions.rows().iter().map(captures_of).collect(),
         ..Closures::default()
     };
@@ -43,6 +45,8 @@ struct Closures {
     called: FxHashSet<FunctionId>,
     /// The types of the shared variables whose address may be taken.
     addressed: FxHashSet<TypeId>,
+    /// The strictest that a shared variable of each type has.
+    qualifiers: FxHashMap<TypeId, Qualifiers>,
     /// Each function's captures, as they were.
     captures: Vec<Vec<Local>>,
     /// The index of the code among a closure's fields.
@@ -74,15 +78,37 @@ fn called_plainly(program: &Program) -> FxHashSet<FunctionId> {
     called
 }
 
-/// It goes by type, since a cell's class must be the same in every function that shares it.
-fn addressed_shared_types(program: &Program) -> FxHashSet<TypeId> {
-    let mut shared = FxHashSet::default();
+type Locals = FxHashSet<(FunctionId, LocalId)>;
+
+/// Both sides of each capture.
+fn captured_locals(program: &Program) -> Locals {
+    let mut captured = Locals::default();
     for (id, function) in program.functions.iter() {
-        shared.extend(function.captures.iter().map(|&capture| (id, capture)));
+        captured.extend(function.captures.iter().map(|&capture| (id, capture)));
     }
+    walk_program(program, |id, expr| {
+        if let ExprKind::Closure { captures, .. } = &expr.kind {
+            captured.extend(captures.iter().map(|&local| (id, local)));
+        }
+    });
+    captured
+}
+
+fn shared_qualifiers(program: &Program, shared: &Locals) -> FxHashMap<TypeId, Qualifiers> {
+    let mut strictest: FxHashMap<TypeId, Qualifiers> = FxHashMap::default();
+    let locals = shared.iter().map(|&(id, local)| &program.functions[id].locals[local]);
+    for Local { ty, qualifiers, .. } in locals.filter(|it| it.mutable && !program.types.holds_managed(it.ty)) {
+        let known = strictest.entry(*ty).or_default();
+        known.volatile |= qualifiers.volatile;
+        known.alignment = known.alignment.max(qualifiers.alignment);
+    }
+    strictest
+}
+
+/// It goes by type, since a cell's class must be the same in every function that shares it.
+fn addressed_shared_types(program: &Program, shared: &Locals) -> FxHashSet<TypeId> {
     let (mut pointed, mut referred, mut refs_become_pointers) = (Vec::new(), Vec::new(), false);
     walk_program(program, |id, expr| match &expr.kind {
-        ExprKind::Closure { captures, .. } => shared.extend(captures.iter().map(|&local| (id, local))),
         ExprKind::Primitive { primitive: Primitive::StaysPut, .. } => refs_become_pointers = true,
         ExprKind::AddressOf(place) | ExprKind::RefOf(place) => {
             let is_pointer = matches!(expr.kind, ExprKind::AddressOf(_));
@@ -130,7 +156,8 @@ impl Closures {
     fn cell(&mut self, lowering: &mut Lowering, ty: TypeId) -> TypeId {
         *self.cells.entry(ty).or_insert_with(|| {
             let types = &mut lowering.program.types;
-            let class = Class { fields: vec![Field::new("value", ty)], ..Class::default() };
+            let qualifiers = self.qualifiers.get(&ty).copied().unwrap_or_default();
+            let class = Class { fields: vec![Field { qualifiers, ..Field::new("value", ty) }], ..Class::default() };
             let cell = types.declare(format!("{}Cell", types[ty].name), TypeKind::Class(class), TypeId::UNTYPED);
             if self.addressed.contains(&ty) {
                 lowering.fixed_cells.insert(cell);
