@@ -68,6 +68,8 @@ pub enum RelocationKind {
 pub enum FrameStep {
     /// x86-64's `push`.
     Push(u8),
+    /// x86-64's `%r11` now lies so many bytes below the stack pointer, which may move until the next `Allocate`.
+    Probe(u32),
     /// The stack grew by so many bytes.
     Allocate(u32),
     /// The frame pointer now lies so many bytes above the stack pointer.
@@ -76,8 +78,8 @@ pub enum FrameStep {
     Save { register: u8, float: bool, offset: u32 },
     /// The prologue is over.
     Enter,
-    /// An epilogue has taken the whole frame down, and only its `ret` remains.
-    Leave,
-    /// After that `ret`, the frame is again as `Enter` found it.
+    /// An epilogue has given back so many bytes.
+    Release(u32),
+    /// After its `ret`, the frame is again as `Enter` found it.
     Resume,
 }

@@ -45,7 +45,7 @@ impl Emitter<'_, Arm64> {
         }
         self.transfer_saved(true);
         self.emit(record(true, (self.frame.size - self.frame.locals) as i32, Indexing::After));
-        self.step(FrameStep::Leave);
+        self.step(FrameStep::Release(self.frame.size));
         self.emit(Instruction::Return);
         self.step(FrameStep::Resume);
     }

@@ -2,16 +2,17 @@
 //!
 //! Of debug information it holds only the lines.
 
-use crate::assembly::{Mark, Spelling};
+use crate::assembly::{Instruction as _, Mark, Spelling};
 use crate::code::{Code, FrameStep, RelocationKind};
 use crate::debug::is_shown;
 use crate::generate::Generator;
 use crate::machine::Format;
+use crate::mir::Register;
 use crate::module::{Data, Module, Scope, SymbolId, SymbolKind};
 use crate::pipeline::Error;
 use crate::sections::Section;
 use crate::unwind::Frame;
-use crate::{Compiled, Options, hir};
+use crate::{Compiled, Options, hir, x64};
 use gimli::write::CallFrameInstruction;
 use smelt_tast::{Program, Span};
 use std::collections::BTreeSet;
@@ -124,17 +125,13 @@ fn frame_rule(text: &mut String, rule: CallFrameInstruction) {
 }
 
 fn windows_step(text: &mut String, step: FrameStep) {
-    let name = |register: u8| match ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"].get(usize::from(register)) {
-        Some(name) => format!("%r{name}"),
-        None => format!("%r{register}"),
-    };
+    let name = |number, float| x64::instruction::Instruction::register_name(Register::real(number, float));
     match step {
-        FrameStep::Push(register) => put!(text, ".seh_pushreg {}", name(register)),
+        FrameStep::Push(register) => put!(text, ".seh_pushreg {}", name(register, false)),
         FrameStep::Allocate(size) => put!(text, ".seh_stackalloc {size}"),
-        FrameStep::Save { register, float: true, offset } => put!(text, ".seh_savexmm %xmm{register}, {offset}"),
-        FrameStep::Save { register, offset, .. } => put!(text, ".seh_savereg {}, {offset}", name(register)),
+        FrameStep::Save { register, offset, .. } => put!(text, ".seh_savexmm {}, {offset}", name(register, true)),
         FrameStep::Enter => put!(text, ".seh_endprologue"),
-        FrameStep::SetFramePointer(_) | FrameStep::Leave | FrameStep::Resume => {}
+        FrameStep::Probe(_) | FrameStep::SetFramePointer(_) | FrameStep::Release(_) | FrameStep::Resume => {}
     }
 }
 

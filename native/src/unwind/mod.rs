@@ -1,7 +1,6 @@
 //! Tells debuggers, profilers and C++ how to find a function's caller, as DWARF's call frame information.
 //!
-//! Invariant: the rules hold at every instruction outside an epilogue, and at its `ret`. With no frame pointer they
-//! also lapse in the loop that touches the pages of a large frame.
+//! Invariant: the rules hold at every instruction, since a signal or a profiler may stop the code at any.
 
 pub mod windows;
 
@@ -39,16 +38,25 @@ pub fn frame_table(machine: Machine, functions: &[Code]) -> FrameTable {
 /// Follows one function's steps.
 pub struct Frame {
     processor: Processor,
-    /// How far the stack pointer lies below the canonical frame address.
+    /// How far the stack pointer lies below the canonical frame address, outside an epilogue.
     depth: i32,
-    has_frame_pointer: bool,
+    /// How much of that the present epilogue has given back.
+    released: i32,
+    anchor: Anchor,
     saved: Vec<Register>,
+}
+
+/// The register from which the canonical frame address is found.
+#[derive(PartialEq, Eq)]
+enum Anchor {
+    StackPointer,
+    FramePointer,
+    ProbeLimit,
 }
 
 impl Frame {
     pub fn new(processor: Processor) -> Frame {
-        let depth = if processor == Processor::X64 { 8 } else { 0 };
-        Frame { processor, depth, has_frame_pointer: false, saved: Vec::new() }
+        Frame { processor, depth: first_depth(processor), released: 0, anchor: Anchor::StackPointer, saved: Vec::new() }
     }
 
     /// Reports each rule that the step changes.
@@ -58,9 +66,13 @@ impl Frame {
                 self.grow(8, &mut rule);
                 rule(CallFrameInstruction::Offset(self.register(register, false), -self.depth));
             }
-            FrameStep::Allocate(bytes) => self.grow(bytes, &mut rule),
+            FrameStep::Probe(bytes) if self.anchor == Anchor::StackPointer => {
+                self.anchor = Anchor::ProbeLimit;
+                rule(CallFrameInstruction::Cfa(X86_64::R11, self.depth.saturating_add_unsigned(bytes)));
+            }
+            FrameStep::Allocate(bytes) => self.grow(bytes, rule),
             FrameStep::SetFramePointer(offset) => {
-                self.has_frame_pointer = true;
+                self.anchor = Anchor::FramePointer;
                 let pointer = if self.processor == Processor::X64 { X86_64::RBP } else { AArch64::X29 };
                 rule(CallFrameInstruction::Cfa(pointer, self.depth - offset as i32));
             }
@@ -69,29 +81,45 @@ impl Frame {
                 self.saved.push(register);
                 rule(CallFrameInstruction::Offset(register, offset as i32 - self.depth));
             }
-            FrameStep::Enter => {}
-            FrameStep::Leave => {
-                rule(CallFrameInstruction::RememberState);
-                rule(self.on_entry());
-                // What was pushed needs no such rule, since it stays in the red zone.
-                self.saved.iter().for_each(|&register| rule(CallFrameInstruction::Restore(register)));
+            FrameStep::Probe(_) | FrameStep::Enter => {}
+            FrameStep::Release(bytes) => self.shrink(bytes, rule),
+            FrameStep::Resume => {
+                self.released = 0;
+                rule(CallFrameInstruction::RestoreState);
             }
-            FrameStep::Resume => rule(CallFrameInstruction::RestoreState),
         }
     }
 
     fn grow(&mut self, bytes: u32, mut rule: impl FnMut(CallFrameInstruction)) {
         self.depth = self.depth.saturating_add_unsigned(bytes);
-        if !self.has_frame_pointer {
-            rule(CallFrameInstruction::CfaOffset(self.depth));
+        match self.anchor {
+            Anchor::StackPointer => rule(CallFrameInstruction::CfaOffset(self.depth)),
+            Anchor::FramePointer => {}
+            Anchor::ProbeLimit => {
+                self.anchor = Anchor::StackPointer;
+                rule(CallFrameInstruction::Cfa(X86_64::RSP, self.depth));
+            }
+        }
+    }
+
+    fn shrink(&mut self, bytes: u32, mut rule: impl FnMut(CallFrameInstruction)) {
+        if self.released == 0 {
+            rule(CallFrameInstruction::RememberState);
+        }
+        self.released = self.released.saturating_add_unsigned(bytes);
+        let depth = self.depth - self.released;
+        if self.anchor == Anchor::StackPointer {
+            // What was pushed needs no new rule, since it stays in the red zone.
+            rule(CallFrameInstruction::CfaOffset(depth));
+        } else if depth == first_depth(self.processor) {
+            rule(self.on_entry());
+            self.saved.iter().for_each(|&register| rule(CallFrameInstruction::Restore(register)));
         }
     }
 
     fn on_entry(&self) -> CallFrameInstruction {
-        match self.processor {
-            Processor::X64 => CallFrameInstruction::Cfa(X86_64::RSP, 8),
-            Processor::Arm64 => CallFrameInstruction::Cfa(AArch64::SP, 0),
-        }
+        let pointer = if self.processor == Processor::X64 { X86_64::RSP } else { AArch64::SP };
+        CallFrameInstruction::Cfa(pointer, first_depth(self.processor))
     }
 
     /// DWARF's number for a register.
@@ -105,4 +133,9 @@ impl Frame {
             (Processor::Arm64, true) => AArch64::V0.0 + number,
         })
     }
+}
+
+/// Only x86-64's call pushes its return address.
+fn first_depth(processor: Processor) -> i32 {
+    if processor == Processor::X64 { 8 } else { 0 }
 }

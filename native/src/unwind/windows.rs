@@ -9,7 +9,6 @@ const VERSION: u8 = 1;
 const PUSH: u8 = 0;
 const ALLOCATE_LARGE: u8 = 1;
 const ALLOCATE_SMALL: u8 = 2;
-const SAVE_FAR: u8 = 5;
 const SAVE_VECTOR_FAR: u8 = 9;
 
 /// `None` if the prologue has more bytes or steps than a byte can count.
@@ -17,22 +16,14 @@ pub fn description(steps: &[(u32, FrameStep)]) -> Option<Vec<u8>> {
     let prologue = steps.iter().position(|(_, step)| *step == FrameStep::Enter).map_or(&[][..], |last| &steps[..=last]);
     let length = u8::try_from(prologue.last().map_or(0, |(offset, _)| *offset)).ok()?;
     let mut bytes = vec![VERSION, length, 0, 0];
-    // The steps are listed last first, and a saved register is found from the final stack pointer.
-    let mut later_growth = 0;
     for &(end, step) in prologue.iter().rev() {
         let (operation, detail, operand) = match step {
             FrameStep::Push(register) => (PUSH, register, None),
             FrameStep::Allocate(size @ 1..=128) => (ALLOCATE_SMALL, (size / 8 - 1) as u8, None),
             FrameStep::Allocate(size) => (ALLOCATE_LARGE, 1, Some(size)),
-            FrameStep::Save { register, float, offset } => {
-                (if float { SAVE_VECTOR_FAR } else { SAVE_FAR }, register, Some(offset + later_growth))
-            }
+            // Only floats are saved so, once the stack has stopped growing.
+            FrameStep::Save { register, offset, .. } => (SAVE_VECTOR_FAR, register, Some(offset)),
             _ => continue,
-        };
-        later_growth += match step {
-            FrameStep::Push(_) => 8,
-            FrameStep::Allocate(size) => size,
-            _ => 0,
         };
         bytes.extend([end as u8, detail << 4 | operation]);
         bytes.extend(operand.into_iter().flat_map(u32::to_le_bytes));

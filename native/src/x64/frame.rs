@@ -54,14 +54,16 @@ impl Emitter<'_> {
         let allocated = frame.size - pushed_bytes(frame);
         if allocated > 0 {
             self.binary(Mnemonic::ADD, Size::Quad, RSP, i64::from(allocated));
+            self.step(FrameStep::Release(allocated));
         }
         for register in frame.saved.each_integer().rev().chain(frame.frame_pointer.then_some(RBP)) {
             self.unary(Mnemonic::Pop, Size::Quad, register);
+            self.step(FrameStep::Release(8));
         }
-        let has_frame = frame.size > 8;
-        has_frame.then(|| self.step(FrameStep::Leave));
         self.emit(Instruction::bare(Mnemonic::Return));
-        has_frame.then(|| self.step(FrameStep::Resume));
+        if frame.size > 8 {
+            self.step(FrameStep::Resume);
+        }
     }
 
     fn push(&mut self, register: Register) {
@@ -85,6 +87,7 @@ impl Emitter<'_> {
             } else {
                 // Elsewhere a stack may refuse to grow far below its pointer.
                 self.binary(Mnemonic::LoadAddress, Size::Quad, R11, Address::at(RSP, -whole_pages as i32));
+                self.step(FrameStep::Probe(whole_pages as u32));
                 self.bind(again);
                 self.binary(Mnemonic::SUBTRACT, Size::Quad, RSP, page);
                 self.binary(Mnemonic::Test, Size::Quad, Address::at(RSP, 0), R11);

@@ -12,10 +12,14 @@ static _Unwind_Reason_Code look(struct _Unwind_Context *frame, void *found) {
     return _URC_NO_REASON;
 }
 
-int64_t fill(int64_t *items, int64_t count) {
+static void unwind(void) {
     int found = 0;
     _Unwind_Backtrace(look, &found);
     if (!found) puts("the unwinder did not get past the frame");
+}
+
+int64_t fill(int64_t *items, int64_t count) {
+    unwind();
     if ((uintptr_t)items % 16 != 0) puts("a frame is misaligned");
     for (int64_t i = 0; i < count; i++) items[i] += i;
     return count;
@@ -50,6 +54,7 @@ static volatile int faults;
 static void on_fault(int number) {
     (void)number;
     faults++;
+    unwind();
     mprotect(guard, getpagesize(), PROT_READ | PROT_WRITE);
 }
 
@@ -60,10 +65,35 @@ void expect_probe(Large function) {
     struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK | SA_RESETHAND};
     guard = (char *)((uintptr_t)&stack - 40000 & -(uintptr_t)getpagesize());
     faults = 0;
+    outer_return = __builtin_return_address(0);
     sigaltstack(&stack, NULL);
     sigaction(SIGSEGV, &action, NULL);
     mprotect(guard, getpagesize(), PROT_NONE);
     function(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     if (faults != 1) puts("a frame stepped over a guard page");
 }
+#endif
+
+#if defined __x86_64__ && !defined _WIN32
+enum { TRAP_FLAG = 0x100 };
+/* gcc's own code for setting that flag has no unwind rules. */
+static volatile int inside;
+
+static void on_step(int number) {
+    (void)number;
+    if (inside) unwind();
+}
+
+/* Stops after each instruction of the prologue and the epilogue. */
+void expect_unwinding(Large function) {
+    outer_return = __builtin_return_address(0);
+    signal(SIGTRAP, on_step);
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | TRAP_FLAG);
+    inside = 1;
+    function(0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    inside = 0;
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~TRAP_FLAG);
+}
+#else
+void expect_unwinding(Large function) { (void)function; }
 #endif
