@@ -29,7 +29,7 @@ fn main() -> ExitCode {
         for seed in 0..seeds {
             trials.push(target.trial(&format!("signatures of seed {seed}"), move || check_seed(target, seed)));
         }
-        for name in ["threads", "frames"] {
+        for name in ["threads", "frames", "alignment"] {
             trials.push(target.trial(name, move || check_pair(target, name)));
         }
     }

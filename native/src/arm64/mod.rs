@@ -31,7 +31,7 @@ impl InstructionSet for Arm64 {
     type Instruction = Instruction;
 
     fn convention(_: Format) -> Convention {
-        Convention { allocatable: ALLOCATABLE, callee_saved: CALLEE_SAVED }
+        Convention { allocatable: ALLOCATABLE, callee_saved: CALLEE_SAVED, frame_pointer: instruction::FRAME_POINTER }
     }
 
     fn select(selector: &mut Selector<Self>, value: ValueId) {

@@ -109,6 +109,8 @@ pub struct Signature {
     pub results: Vec<(Type, Location)>,
     /// The room that the caller leaves at the top of its stack, with the 32 bytes that Windows asks for.
     pub stack_size: u32,
+    /// What the strictest argument there asks of the caller's stack pointer, which is always a multiple of 16.
+    pub stack_alignment: u32,
 }
 
 /// An offset counts from the caller's stack pointer just before the call.

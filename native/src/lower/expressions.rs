@@ -186,6 +186,11 @@ impl<'a> Builder<'_, 'a> {
                 return self.copy(to, from, layout);
             }
         };
+        // A callee may count on its result's own alignment.
+        if self.lowering.is_aggregate(operand.ty) && self.layout(operand.ty).alignment > layout.alignment {
+            let from = self.place(operand);
+            return self.copy(to, from, layout);
+        }
         self.initialize(to, operand);
     }
 

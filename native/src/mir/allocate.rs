@@ -33,9 +33,10 @@ pub fn allocate<P: InstructionSet>(
     if function.registers as usize >= VReg::MAX {
         return Err(format!("the function has over {} values", VReg::MAX));
     }
-    let Convention { allocatable, callee_saved } = convention;
+    let Convention { allocatable, callee_saved, frame_pointer } = convention;
+    let reserved = function.realignment.map_or(Registers::NONE, |_| Registers::NONE.with(frame_pointer));
     // The fast allocator takes registers by turns, so every function would save them all.
-    let allocatable = if options.optimize { allocatable } else { allocatable.without(callee_saved) };
+    let allocatable = allocatable.without(if options.optimize { reserved } else { callee_saved });
     let by_class = |set: Registers| {
         [set.each_integer().map(real).collect(), set.each_float().map(real).collect(), PRegSet::empty()]
     };

@@ -31,6 +31,8 @@ pub struct Frame {
     /// The callee-saved registers that the function changes.
     pub saved: Registers,
     pub calls: bool,
+    /// The stack pointer is lowered to a multiple of this. All offsets but `Outgoing` count from where it was.
+    pub realignment: Option<u32>,
     /// From the stack pointer up to where it was before the call of this function.
     pub size: u32,
     pub frame_pointer: bool,
@@ -55,9 +57,11 @@ impl Frame {
             let start = end.next_multiple_of(slot.alignment.max(1).into());
             (slots[id], end) = (start as u32, start + u64::from(slot.size));
         }
-        let locals = Some(end.next_multiple_of(16)).filter(|&size| size <= LIMIT)? as u32;
+        let realignment = function.realignment;
+        let locals =
+            Some(end.next_multiple_of(16)).filter(|&size| size + u64::from(realignment.unwrap_or(0)) <= LIMIT)? as u32;
         let (saved, calls) = (allocated.saved, function.outgoing.is_some());
-        let mut frame = Frame { locals, saved, calls, size: 0, frame_pointer: false, spills, slots };
+        let mut frame = Frame { locals, saved, calls, realignment, size: 0, frame_pointer: false, spills, slots };
         P::complete_frame(&mut frame, format, optimize);
         Some(frame)
     }

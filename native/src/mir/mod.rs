@@ -121,6 +121,8 @@ pub struct Function<P: InstructionSet> {
     pub variables: Vec<(hir::Variable, SlotId)>,
     /// The room for arguments that its calls need, or none if it calls nothing.
     pub outgoing: Option<u32>,
+    /// What those arguments ask of the stack pointer, if it is more than 16. Then it has a frame pointer.
+    pub realignment: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]

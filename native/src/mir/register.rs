@@ -142,4 +142,5 @@ pub struct Convention {
     pub allocatable: Registers,
     /// A call keeps these, and destroys the other allocatable ones. They are allocated only when optimising.
     pub callee_saved: Registers,
+    pub frame_pointer: Register,
 }

@@ -36,6 +36,7 @@ pub fn select<P: InstructionSet>(module: &Module, function: &hir::Function, opti
         registers: 0,
         slots: filled(function.slots.len(), None),
         outgoing: None,
+        realignment: None,
         body: Vec::with_capacity(32),
         block: hir::BlockId::ENTRY,
         epoch: 0,
@@ -44,9 +45,9 @@ pub fn select<P: InstructionSet>(module: &Module, function: &hir::Function, opti
     };
     let mut blocks: Vec<_> = layout.blocks.ids().rev().map(|id| selector.block(id)).collect();
     blocks.reverse();
-    let Selector { registers, slots, outgoing, .. } = selector;
+    let Selector { registers, slots, outgoing, realignment, .. } = selector;
     let (symbol, span, variables) = (function.symbol, function.span, function.variables.clone());
-    Function { symbol, span, blocks: blocks.into_iter().collect(), registers, slots, variables, outgoing }
+    Function { symbol, span, blocks: blocks.into_iter().collect(), registers, slots, variables, outgoing, realignment }
 }
 
 pub struct Selector<'a, P: InstructionSet> {
@@ -61,6 +62,7 @@ pub struct Selector<'a, P: InstructionSet> {
     registers: u32,
     slots: Table<SlotId, Option<hir::Slot>>,
     outgoing: Option<u32>,
+    realignment: Option<u32>,
     /// Backwards, but for the operations of the instruction that is being selected.
     body: Vec<(Op<P>, Span)>,
     block: hir::BlockId,
@@ -321,6 +323,7 @@ impl<P: InstructionSet> Selector<'_, P> {
     fn call(&mut self, call: &hir::Call) {
         let signature = &*call.signature;
         self.note_call(signature.stack_size);
+        self.realignment = self.realignment.max(Some(signature.stack_alignment).filter(|&bytes| bytes > 16));
         for (&argument, &(_, location)) in call.arguments.iter().zip(&signature.parameters) {
             if !matches!(location, Location::Register(_)) {
                 P::pass_on_stack(self, argument, location);

@@ -6,7 +6,7 @@ use super::instruction::{
 use super::op::{Op, Test};
 use super::{Emitter, RAX, RDI, RDX, RSP};
 use crate::assembly::Label;
-use crate::mir::Register;
+use crate::mir::{Place, Register};
 use crate::module::SymbolId;
 
 impl Emitter<'_> {
@@ -21,9 +21,13 @@ impl Emitter<'_> {
 
     fn resolve(&mut self, operand: Operand) -> Operand {
         match operand {
-            Operand::Register(spill) if spill.is_spill() => Address::at(RSP, self.frame.spill_offset(spill)).into(),
+            Operand::Register(spill) if spill.is_spill() => self.in_frame(self.frame.spill_offset(spill)).into(),
             Operand::Memory(address @ Address { base: Base::Frame(place), .. }) => {
-                Address { base: Base::Register(RSP), ..address }.plus(self.frame.offset(place)).into()
+                let Address { base, offset, .. } = match place {
+                    Place::Outgoing => Address::at(RSP, 0),
+                    _ => self.in_frame(self.frame.offset(place)),
+                };
+                Address { base, ..address }.plus(offset).into()
             }
             Operand::Pooled { bits, bytes } => Address::new(Base::Label(self.constant(bits.into(), bytes)), 0).into(),
             _ => operand,

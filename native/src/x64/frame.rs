@@ -12,7 +12,7 @@ use crate::mir::{Frame, Register};
 const PAGE: u32 = 4096;
 
 pub fn complete(frame: &mut Frame, optimize: bool) {
-    frame.frame_pointer = !optimize;
+    frame.frame_pointer = !optimize || frame.realignment.is_some();
     let below = frame.locals + 16 * frame.saved.floats.count_ones();
     frame.size = pushed_bytes(frame) + below;
     if frame.calls || below > 0 {
@@ -23,6 +23,11 @@ pub fn complete(frame: &mut Frame, optimize: bool) {
 /// With the return address.
 fn pushed_bytes(frame: &Frame) -> u32 {
     8 * (1 + u32::from(frame.frame_pointer) + frame.saved.integers.count_ones())
+}
+
+/// The most that realignment may add. Only System V asks for it, so Windows never has to describe it.
+fn slack(frame: &Frame) -> u32 {
+    frame.realignment.map_or(0, |alignment| alignment - 16)
 }
 
 fn saved_floats(frame: &Frame) -> impl Iterator<Item = (Register, u32)> {
@@ -38,7 +43,12 @@ impl Emitter<'_> {
             self.step(FrameStep::SetFramePointer(0));
         }
         frame.saved.each_integer().for_each(|register| self.push(register));
-        self.allocate(frame.size - pushed_bytes(frame));
+        self.allocate(frame.size - pushed_bytes(frame) + slack(frame));
+        if let Some(alignment) = frame.realignment {
+            // Upwards, so that it stays among the pages that have been touched.
+            self.binary(Mnemonic::ADD, Size::Quad, RSP, i64::from(slack(frame)));
+            self.binary(Mnemonic::AND, Size::Quad, RSP, -i64::from(alignment));
+        }
         for (register, offset) in saved_floats(frame) {
             self.binary(Mnemonic::MoveVector, Size::Quad, Address::at(RSP, offset as i32), register);
             self.step(FrameStep::Save { register: register.number(), float: true, offset });
@@ -52,7 +62,10 @@ impl Emitter<'_> {
             self.binary(Mnemonic::MoveVector, Size::Quad, register, Address::at(RSP, offset as i32));
         }
         let allocated = frame.size - pushed_bytes(frame);
-        if allocated > 0 {
+        if frame.realignment.is_some() {
+            self.binary(Mnemonic::LoadAddress, Size::Quad, RSP, self.in_frame(allocated as i32));
+            self.step(FrameStep::Release(allocated + slack(frame)));
+        } else if allocated > 0 {
             self.binary(Mnemonic::ADD, Size::Quad, RSP, i64::from(allocated));
             self.step(FrameStep::Release(allocated));
         }
@@ -63,6 +76,14 @@ impl Emitter<'_> {
         self.emit(Instruction::bare(Mnemonic::Return));
         if frame.size > 8 {
             self.step(FrameStep::Resume);
+        }
+    }
+
+    /// Of anything but an outgoing argument.
+    pub(super) fn in_frame(&self, offset: i32) -> Address {
+        match self.frame.realignment {
+            Some(_) => Address::at(RBP, offset + 16 - self.frame.size as i32),
+            None => Address::at(RSP, offset),
         }
     }
 

@@ -44,6 +44,7 @@ fn convention(format: Format) -> Convention {
         } else {
             kept
         },
+        frame_pointer: RBP,
     }
 }
 

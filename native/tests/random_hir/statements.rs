@@ -25,6 +25,7 @@ fn signature() -> Arc<Signature> {
         ],
         results: vec![(I64, register(0)), (F64, register(0))],
         stack_size: 16,
+        stack_alignment: 8,
     })
 }
 

@@ -92,6 +92,7 @@ impl Allocator {
     fn reserve(&mut self, size: u64, alignment: u64) -> u32 {
         let offset = u64::from(self.signature.stack_size).next_multiple_of(alignment);
         self.signature.stack_size = offset.saturating_add(size).min(1 << 31) as u32;
+        self.signature.stack_alignment = self.signature.stack_alignment.max(alignment as u32);
         offset as u32
     }
 
@@ -128,7 +129,8 @@ impl Lowering<'_> {
             Machine { format: Format::Coff, .. } => windows::plan(&parameters, &result, signature.variadic),
             _ => system_v::plan(&parameters, &result, signature.variadic),
         });
-        if u64::from(plan.signature.stack_size) > super::LARGEST_REACH / 2 {
+        let hir::Signature { stack_size, stack_alignment, .. } = *plan.signature;
+        if u64::from(stack_size) + u64::from(stack_alignment) > super::LARGEST_REACH / 2 {
             self.refuse(span, "arguments that come near 1 GB together");
         }
         self.plans.insert(key, plan.clone());
@@ -150,12 +152,14 @@ impl Lowering<'_> {
                 size if size == 0 || length == 0 => into.has_gap = true,
                 size => (0..length).for_each(|index| self.flatten(element, offset + index * size, into)),
             },
-            // C gets a struct of one byte in its place.
-            TypeKind::Struct(definition) if definition.fields.is_empty() => self.flatten(TypeId::UINT8, offset, into),
             TypeKind::Struct(definition) => {
                 let record = self.record(ty);
                 let sizes = definition.fields.iter().map(|field| self.layout(field.ty, Span::NONE).size);
                 let filled = sizes.fold(0, |sum, size| if definition.union { size.max(sum) } else { sum + size });
+                if filled == 0 {
+                    // C gets a struct of one byte in its place.
+                    return self.flatten(TypeId::UINT8, offset, into);
+                }
                 into.has_gap |= filled < record.whole.size;
                 for (field, start) in definition.fields.iter().zip(&record.offsets) {
                     self.flatten(field.ty, offset + start, into);
