@@ -13,6 +13,8 @@ pub struct Code {
     /// They start at a multiple of `alignment`.
     pub bytes: Vec<u8>,
     pub alignment: u32,
+    /// How many of the last bytes are jump tables and constants.
+    pub data_size: u32,
     pub relocations: Vec<Relocation>,
     /// Where the code for each place in the source starts, in ascending order. Empty without debug information.
     pub lines: Vec<(u32, Span)>,

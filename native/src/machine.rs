@@ -22,6 +22,9 @@ pub enum Format {
     MachO,
 }
 
+/// Parts of the names of systems whose files, conventions or pointers are not those of 64-bit ELF.
+const UNSUPPORTED: &[&str] = &["apple", "darwin", "macos", "cygwin", "msys", "uefi", "x32", "ilp32"];
+
 impl Machine {
     pub fn of(target: &Target) -> Option<Machine> {
         let (processor, system) = target.triple.split_once('-').filter(|_| target.is_as_named())?;
@@ -30,9 +33,11 @@ impl Machine {
             "aarch64" | "arm64" => Processor::Arm64,
             _ => return None,
         };
+        let names = |words: &[&str]| words.iter().any(|word| system.contains(word));
         let format = match system {
-            _ if system.contains("windows") || system.contains("mingw") => Format::Coff,
-            _ if system.contains("apple") => Format::MachO,
+            _ if names(&["windows", "mingw"]) => Format::Coff,
+            _ if names(&["apple-darwin", "apple-macos"]) => Format::MachO,
+            _ if names(UNSUPPORTED) => return None,
             _ => Format::Elf,
         };
         ((processor, format) != (Processor::Arm64, Format::Coff)).then_some(Machine { processor, format })

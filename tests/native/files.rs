@@ -46,6 +46,34 @@ fn c_links_with_each_kind_of_library() {
 }
 
 #[test]
+fn a_library_keeps_its_own_functions_in_its_data() {
+    let source = "public externC function own() => Int32 := 1.
+        public externC global hook mutable => (() => Int32) pointer := own address.
+        public externC function agrees() => Boolean := hook = own address.";
+    let caller = "int own(void) { return 2; } _Bool agrees(void); int main(void) { return !agrees(); }\n";
+    let project = Project::with(&[("a.sysmel", source), ("caller.c", caller)]);
+    project.smelt("build a.sysmel --backend native --emit obj").prints("");
+    project.shell("cc -shared a.o -o liba.so && cc caller.c ./liba.so && ./a.out").prints("");
+}
+
+#[test]
+fn aarch64_marks_its_data_as_an_assembler_does() {
+    let source = "public externC function first(x: Float64) => Float64 := x * 0.1.
+        public externC function second(x: Float64) => Float64 := x + x.
+        public externC function third(x: Float32) => Float32 := x * 0.3.";
+    let project = Project::with(&[("a.sysmel", source)]);
+    if has(&["llvm-mc", "llvm-objdump"]) {
+        project.smelt("build a.sysmel --emit asm --target aarch64-linux-gnu").prints("");
+        project.smelt("build a.sysmel --backend native --emit obj --target aarch64-linux-gnu").prints("");
+        project.shell("llvm-mc -triple aarch64-linux-gnu -filetype obj a.s -o text.o").prints("");
+        let [direct, assembled] = ["a.o", "text.o"]
+            .map(|file| project.shell(&format!("llvm-objdump -t {file} | grep -o '^[0-9a-f]* .*[$][xd]'")).stdout);
+        assert_eq!(direct.lines().count(), 4, "{direct}");
+        assert!(direct.lines().all(|symbol| assembled.contains(symbol)), "{direct}{assembled}");
+    }
+}
+
+#[test]
 fn assembly_links_with_the_runtime_of_a_folder_of_c() {
     let project = Project::with(&[("a.sysmel", LIBRARY), ("caller.c", CALLER)]);
     project.smelt("PATH=. build a.sysmel --emit asm -g").prints("");
@@ -85,6 +113,14 @@ fn assembly_may_name_things_as_registers_are_named() {
         project.smelt(&format!("build a.sysmel -O0 --emit asm --target {target}")).prints("");
         project.shell(&format!("llvm-mc -triple {target} -filetype obj a.s -o a.o")).prints("");
     }
+}
+
+#[test]
+fn data_cannot_point_at_a_thread_local() {
+    let source = "threadLocal count mutable => Int32 := 5.
+        public externC global place mutable => Int32 pointer := count address.";
+    let outcome = Project::with(&[("a.sysmel", source)]).smelt("build a.sysmel --backend native --emit obj");
+    outcome.fails(1, "the address of a thread-local variable\n --> a.sysmel:2:");
 }
 
 #[test]

@@ -91,7 +91,9 @@ pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
     }
     copy_up_to(settled.bytes.len() as u32, &mut encoder);
     let (symbol, variables, Encoder { bytes, relocations }) = (assembly.symbol, assembly.variables.clone(), encoder);
-    Code { symbol, bytes, alignment, relocations, lines, frame_steps, variables }
+    let ending = assembly.items.iter().rev().take_while(|item| !matches!(item, Item::Instruction(_)));
+    let data_size = 4 * ending.filter(|item| matches!(item, Item::Word(_) | Item::Distance { .. })).count() as u32;
+    Code { symbol, bytes, alignment, data_size, relocations, lines, frame_steps, variables }
 }
 
 fn size_of<I: Instruction>(instruction: &I, scratch: &mut Encoder) -> u32 {

@@ -22,6 +22,9 @@ pub fn object_file(compiled: &Compiled, debug: Option<&Program>) -> Result<Vec<u
     let mut writer = Writer::new(compiled);
     writer.add_sections();
     writer.add_symbols();
+    if writer.machine == (Machine { processor: Processor::Arm64, format: Format::Elf }) {
+        writer.add_mapping_symbols();
+    }
     writer.add_relocations()?;
     writer.add_unwind_tables()?;
     if let Some(program) = debug {
@@ -136,6 +139,26 @@ impl<'a> Writer<'a> {
                 self.object.set_symbol_data(added, section, offset, size);
             }
             self.symbols[id] = Some(added);
+        }
+    }
+
+    /// They tell instructions from data. A linker mends the Cortex-A53's errata only in what they mark as instructions.
+    fn add_mapping_symbols(&mut self) {
+        let (Compiled { functions, sections, .. }, text) = (self.compiled, self.section(Section::Text));
+        let mut mark = |name, offset| {
+            let symbol = self.add_symbol(name, object::SymbolKind::Label, SymbolScope::Compilation);
+            self.object.set_symbol_data(symbol, text, offset, 0);
+        };
+        let mut is_in_code = false;
+        for code in functions {
+            let Place { offset, size, .. } = sections[code.symbol];
+            if !is_in_code {
+                mark("$x", offset);
+            }
+            is_in_code = code.data_size == 0;
+            if !is_in_code {
+                mark("$d", offset + size - u64::from(code.data_size));
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use super::{Result, Writer};
 use crate::Compiled;
 use crate::code::RelocationKind;
 use crate::machine::Format;
-use crate::module::{Scope, SymbolId, SymbolKind};
+use crate::module::{Scope, SymbolId};
 use crate::sections::Section;
 use object::write::{self, Relocation};
 use object::{RelocationEncoding, RelocationFlags, elf, macho};
@@ -25,7 +25,10 @@ impl Writer<'_> {
                     Format::MachO => in_mach_o(relocation.kind),
                 };
                 let flags = flags.ok_or_else(|| format!("{:?} has no {relocation:?}", self.machine.format))?;
-                let (symbol, base) = self.target(relocation.symbol, relocation.kind)?;
+                let (symbol, base) = match is_direct(relocation.kind) {
+                    true => self.own_definition(relocation.symbol)?,
+                    false => (self.symbol(relocation.symbol)?, 0),
+                };
                 let offset = sections[code.symbol].offset + u64::from(relocation.offset);
                 self.object
                     .add_relocation(text, Relocation { offset, symbol, addend: base + relocation.addend, flags })?;
@@ -35,25 +38,28 @@ impl Writer<'_> {
             let place = sections[data.symbol];
             let section = self.section(place.section);
             for pointer in &data.pointers {
-                let (offset, symbol) = (place.offset + pointer.offset, self.symbol(pointer.symbol)?);
+                let (offset, (symbol, base)) = (place.offset + pointer.offset, self.own_definition(pointer.symbol)?);
                 let flags = generic(object::RelocationKind::Absolute, 64);
-                self.object.add_relocation(section, Relocation { offset, symbol, addend: pointer.addend, flags })?;
+                self.object
+                    .add_relocation(section, Relocation { offset, symbol, addend: base + pointer.addend, flags })?;
             }
         }
         Ok(())
     }
 
-    /// ELF lets another library replace an export, so its linker refuses a direct use of one by name.
-    fn target(&mut self, id: SymbolId, kind: RelocationKind) -> Result<(write::SymbolId, i64)> {
-        use RelocationKind::*;
-        let symbol = &self.compiled.module.symbols[id];
-        let is_direct = matches!(kind, X64Call | X64Relative | Arm64Call | Arm64Page | Arm64PageOffset);
-        let is_replaceable = self.machine.format == Format::Elf && symbol.scope == Scope::Export;
-        if is_direct && is_replaceable && symbol.kind != SymbolKind::ThreadLocal {
+    /// ELF lets another library replace an export that is used by name, so this names its section and gives an offset.
+    fn own_definition(&mut self, id: SymbolId) -> Result<(write::SymbolId, i64)> {
+        if self.machine.format == Format::Elf && self.compiled.module.symbols[id].scope == Scope::Export {
             return Ok(self.within_section(id));
         }
         Ok((self.symbol(id)?, 0))
     }
+}
+
+/// Whether it leads to the symbol itself, and not to a table or a thread's copy.
+fn is_direct(kind: RelocationKind) -> bool {
+    use RelocationKind::*;
+    matches!(kind, X64Call | X64Relative | Arm64Call | Arm64Page | Arm64PageOffset)
 }
 
 fn in_elf(kind: RelocationKind) -> Option<RelocationFlags> {

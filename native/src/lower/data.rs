@@ -128,6 +128,9 @@ impl Lowering<'_> {
                     }
                 }
             },
+            &Constant::Address(global, _) if self.program.globals[global].thread_local => {
+                self.refuse(span, "data that starts out with the address of a thread-local variable");
+            }
             _ => match self.target_of(value) {
                 Some((symbol, addend)) => data.point(offset, symbol, addend),
                 None => {
