@@ -115,6 +115,15 @@ fn libraries_are_found_as_a_linker_finds_them() {
 }
 
 #[test]
+fn every_named_library_comes_before_libc() {
+    let project = with_main("public externC function rand() => Int32.", "printLine(rand())");
+    project.write("first.c", "#include <stdio.h>\nvoid greet(void) { puts(\"libc is needed\"); }\n");
+    project.write("second.c", "int rand(void) { return 4; }\n");
+    project.shell("cc -shared -fPIC first.c -o libfirst.so && cc -shared -fPIC second.c -o libsecond.so").prints("");
+    project.smelt("run a.sysmel -L. -lfirst -lsecond").prints("4\n");
+}
+
+#[test]
 fn what_it_cannot_do_points_to_c() {
     let project = Project::with(&[("a.sysmel", HELLO)]);
     for command in ["run --backend native", "build --backend native", "build --emit asm", "dump mir"] {

@@ -5,10 +5,11 @@
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use std::env;
 use std::error::Error;
-use std::ffi::{OsStr, OsString, c_void};
+use std::ffi::{CStr, OsStr, OsString, c_void};
 use std::fs::{self, File};
 use std::io::Read;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug)]
@@ -21,8 +22,10 @@ pub enum LibraryError {
 }
 
 pub struct Libraries {
-    /// In the order in which they are searched.
-    opened: ManuallyDrop<Vec<Library>>,
+    /// In the order in which they are searched, each with its file.
+    named: ManuallyDrop<Vec<(Library, PathBuf)>>,
+    /// libc, libm, and all else that this process has loaded.
+    rest: Library,
 }
 
 impl Libraries {
@@ -39,19 +42,32 @@ impl Libraries {
             let library = unsafe { Library::open(Some(file.as_os_str()), RTLD_NOW | RTLD_GLOBAL) };
             library.map_err(|error| LibraryError::Unusable(file, error.source().unwrap_or(&error).to_string()))
         };
-        let mut opened = vec![Library::this(), open(MATHS.into())?];
+        std::mem::forget(open(MATHS.into())?);
+        let mut named = ManuallyDrop::new(Vec::new());
         // A library may use those after it without naming them.
         for file in files.into_iter().rev() {
-            opened.insert(0, open(file)?);
+            named.insert(0, (open(file.clone())?, file.canonicalize().unwrap_or(file)));
         }
-        Ok(Libraries { opened: ManuallyDrop::new(opened) })
+        Ok(Libraries { named, rest: Library::this() })
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
         // SAFETY: the symbol is only taken as an address.
-        let find = |library: &Library| unsafe { library.get::<*mut c_void>(name) }.ok();
-        self.opened.iter().find_map(find).map(|symbol| symbol.into_raw().expose_provenance())
+        let find = |library: &Library| unsafe { library.get::<*mut c_void>(name) }.ok().map(|symbol| symbol.into_raw());
+        // A library also answers for those that it needs, such as libc, which must not come before the next one.
+        let own = |(library, file): &(Library, PathBuf)| find(library).filter(|&at| file_at(at).as_ref() == Some(file));
+        self.named.iter().find_map(own).or_else(|| find(&self.rest)).map(|address| address.expose_provenance())
     }
+}
+
+/// The file that has been loaded at an address.
+fn file_at(address: *mut c_void) -> Option<PathBuf> {
+    let mut facts = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: unless it answers 0, `dladdr` fills the record, whose name lasts while the library is open.
+    let name = unsafe {
+        (libc::dladdr(address, facts.as_mut_ptr()) != 0).then(|| CStr::from_ptr(facts.assume_init().dli_fname))?
+    };
+    fs::canonicalize(OsStr::from_bytes(name.to_bytes())).ok()
 }
 
 const MATHS: &str = if cfg!(target_env = "gnu") { "libm.so.6" } else { "libm.so" };
