@@ -21,6 +21,8 @@ pub struct Placed {
 
 /// The blocks that remain, with the cold ones last.
 pub fn place<P: InstructionSet>(function: &mut Function<P>, optimize: bool) -> Vec<Placed> {
+    // The entry must come first, whatever a user's pass has said of it.
+    function.blocks[BlockId(0)].cold = false;
     skip_empty_blocks(function, optimize);
     let blocks = &function.blocks;
     let mut entries: Table<BlockId, u32> = filled(blocks.len(), 0);

@@ -97,6 +97,15 @@ pub enum Role {
     Reuse,
 }
 
+impl Role {
+    pub fn defines(self) -> bool {
+        match self {
+            Role::Use | Role::UseOrSpill | Role::LateUse | Role::FixedUse(_) => false,
+            Role::Define | Role::DefineOrSpill | Role::EarlyDefine | Role::FixedDefine(_) | Role::Reuse => true,
+        }
+    }
+}
+
 /// A set of real registers, with a bit for each number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Registers {

@@ -10,10 +10,7 @@ pub fn verify<P: InstructionSet>(function: &mut Function<P>) -> Result<(), Strin
     let mut operands: Vec<(Register, bool)> = Vec::new();
     for block in function.blocks.rows_mut() {
         operands.extend(block.parameters.iter().map(|&parameter| (parameter, true)));
-        let mut note = |register: &mut Register, role| {
-            let defines = matches!(role, Role::Define | Role::EarlyDefine | Role::FixedDefine(_) | Role::Reuse);
-            operands.push((*register, defines));
-        };
+        let mut note = |register: &mut Register, role: Role| operands.push((*register, role.defines()));
         block.body.iter_mut().for_each(|(op, _)| op.each_register(&mut note));
         block.end.each_register(note);
         if let End::Jump(_, arguments) = &block.end {
