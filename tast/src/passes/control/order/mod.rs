@@ -12,7 +12,7 @@ use super::sites::Sites;
 use super::structure::{close, completes};
 use crate::effects::{Analysis, Effects, Exposure};
 use crate::passes::edit::{self, Editor, as_local, coerce, edit_bodies, is_place, jump, statements};
-use crate::{Expr, ExprKind, LabelId, LocalId, Program, Qualifiers, Span, TypeId};
+use crate::{Expr, ExprKind, LabelId, LocalId, Program, Qualifiers, Span, TypeId, TypeKind, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An expression is cut at this depth, since C compilers limit the nesting of brackets.
@@ -180,7 +180,12 @@ impl Order<'_, '_> {
 
     /// Emits a node that is no control form.
     fn deliver(&mut self, expr: Expr, destination: Destination, out: &mut Vec<Expr>) {
-        let Some(value) = self.arrange(expr, out) else { return };
+        let Some(mut value) = self.arrange(expr, out) else { return };
+        if let ExprKind::Assign { place, value } = &mut value.kind
+            && may_overlap_in_part(self.editor.types(), place, value)
+        {
+            self.spill(value, out);
+        }
         match destination {
             _ if value.ty == TypeId::NEVER => self.emit(value, out),
             Destination::Nowhere => self.discard(value, out),
@@ -358,6 +363,17 @@ impl Order<'_, '_> {
         let written = |local| self.last_write.get(&local).is_some_and(|&time| time > since);
         since != self.clock && operand.any(&mut |part| as_local(part).is_some_and(written))
     }
+}
+
+/// A back end copies an aggregate only between places that are the same or apart, which a union's parts need not be.
+fn may_overlap_in_part(types: &Types, to: &Expr, from: &Expr) -> bool {
+    fn is_in_union(types: &Types, place: &Expr) -> bool {
+        let (ExprKind::Field { base, .. } | ExprKind::Element { base, .. }) = &place.kind else { return false };
+        matches!(&types[base.ty].kind, TypeKind::Struct(definition) if definition.union) || is_in_union(types, base)
+    }
+    types.is_aggregate(from.ty)
+        && [to, from].iter().all(|side| is_place(types, side) && as_local(side).is_none())
+        && (is_in_union(types, to) || is_in_union(types, from))
 }
 
 fn has_place_part(expr: &Expr) -> bool {
