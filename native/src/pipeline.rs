@@ -55,8 +55,7 @@ pub fn pass_names(level: Level, target: &Target) -> Vec<&'static str> {
 
 pub fn compile(program: &Program, options: &Options, hooks: Hooks) -> Result<Compiled, Error> {
     let (module, functions) = optimized(program, options, hooks)?;
-    let code = each(Generator { module: &module, options, hooks }, &functions, |it, function| it.code(function))?;
-    Ok(Compiled::new(module, code))
+    machine_code(module, &functions, options, hooks)
 }
 
 /// For a program whose functions that are always inlined nest to any depth: see [`hir::passes::flatten`].
@@ -64,8 +63,7 @@ pub fn compile_flat(program: &Program, options: &Options) -> Result<Compiled, Er
     let (module, functions) = lower(program, options)?;
     let (mut functions, hooks) = (hir::passes::flatten::run(functions), Hooks::NONE);
     hir::passes::run(&module, &mut functions, options, hooks)?;
-    let code = each(Generator { module: &module, options, hooks }, &functions, |it, function| it.code(function))?;
-    Ok(Compiled::new(module, code))
+    machine_code(module, &functions, options, hooks)
 }
 
 /// A whole file for the system's assembler.
@@ -109,6 +107,16 @@ fn optimized(program: &Program, options: &Options, hooks: Hooks) -> Result<(Modu
     hooks.explain(|| vec![("symbols", module.symbols.rows().iter().map(|symbol| symbol.name.clone()).collect())]);
     hir::passes::run(&module, &mut functions, options, hooks)?;
     Ok((module, functions))
+}
+
+fn machine_code(
+    module: Module,
+    functions: &[hir::Function],
+    options: &Options,
+    hooks: Hooks,
+) -> Result<Compiled, Error> {
+    let code = each(Generator { module: &module, options, hooks }, functions, |it, function| it.code(function))?;
+    Ok(Compiled::new(module, code))
 }
 
 fn each<R: Send>(

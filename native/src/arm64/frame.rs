@@ -6,11 +6,9 @@
 use super::Arm64;
 use super::instruction::*;
 use crate::code::FrameStep;
-use crate::mir::{Emitter, Frame, Register};
+use crate::mir::{Emitter, Frame, PAGE, Register};
 use smallvec::SmallVec;
 
-/// The smallest guard that a stack may have.
-const PAGE: u32 = 4096;
 /// How far below its caller's stack pointer a callee first writes: past a record and 18 saved registers.
 const LARGEST_SAVE_AREA: u32 = 160;
 

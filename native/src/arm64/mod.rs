@@ -4,6 +4,7 @@
 //! recursion overflows the stack.
 
 mod encode;
+mod expand;
 mod frame;
 pub mod immediate;
 pub mod instruction;
@@ -15,7 +16,7 @@ use crate::assembly::Label;
 use crate::hir::{Location, ValueId};
 use crate::machine::Format;
 use crate::mir::{Callee, Convention, Emitter, Frame, InstructionSet, Register, Registers, Selector};
-use instruction::{Address, Arithmetic, Extend, Instruction, Operand, Test, Transfer, Width};
+use instruction::{Instruction, Test};
 use op::Op;
 
 pub struct Arm64;
@@ -40,10 +41,6 @@ impl InstructionSet for Arm64 {
 
     fn materialize(selector: &mut Selector<Self>, value: ValueId) -> Register {
         selector.materialize(value)
-    }
-
-    fn alias(selector: &Selector<Self>, value: ValueId) -> Option<ValueId> {
-        selector.already_extended(value)
     }
 
     fn test(selector: &mut Selector<Self>, value: ValueId) -> Test {
@@ -97,12 +94,7 @@ impl InstructionSet for Arm64 {
         emitter.emit(Instruction::Branch { test: if when { test } else { test.opposite() }, label, far: false });
     }
 
-    fn jump_through(emitter: &mut Emitter<Self>, label: Label, index: Register, [base, entry]: [Register; 2]) {
-        let (address, right) =
-            (Address::Indexed { base, index, extend: Extend::Uxtx, scaled: true }, Operand::plain(entry));
-        emitter.emit(Instruction::Label { load: None, to: base, label, far: false });
-        emitter.emit(Instruction::Transfer { kind: Transfer::LoadSignedX, bytes: 4, register: entry, address });
-        emitter.emit(Instruction::Arithmetic { op: Arithmetic::Add, width: Width::X, to: base, left: base, right });
-        emitter.emit(Instruction::JumpTo(base));
+    fn jump_through(emitter: &mut Emitter<Self>, table: Label, index: Register, temporaries: [Register; 2]) {
+        emitter.dispatch(table, index, temporaries);
     }
 }

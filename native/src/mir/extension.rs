@@ -1,6 +1,6 @@
 //! Which `I32`s have zeros in the upper half of their register, so that extending them takes no instruction.
 //!
-//! Invariant: a processor that asks clears that half whenever it computes, loads or makes an `I32`.
+//! Invariant: each processor clears that half whenever it computes, loads or makes an `I32`.
 
 use crate::hir::analysis::{Graph, Lists, filled};
 use crate::hir::{BlockId, Function, Op, Type, Unary, ValueId};
@@ -28,7 +28,20 @@ pub fn clean_parameters(function: &Function, graph: &Graph) -> Table<ValueId, bo
     clean
 }
 
-pub fn is_clean(function: &Function, parameters: &Table<ValueId, bool>, value: ValueId) -> bool {
+/// The operand of an extension from 32 bits, if its register is already as the extension would leave it.
+pub fn already_extended(function: &Function, parameters: &Table<ValueId, bool>, value: ValueId) -> Option<ValueId> {
+    let Op::Unary(Unary::Extend { bits: 32, signed }, narrow) = function.values[value].op else { return None };
+    let is_extended = match function.values[narrow].op {
+        _ if function.values[narrow].ty != Type::I32 => false,
+        Op::Load(access) => !signed || access.bytes < 4 && !access.signed,
+        Op::Compare(..) | Op::Unary(Unary::Extend { bits: 8 | 16, signed: false }, _) => true,
+        Op::Constant(_) => false,
+        _ => !signed && is_clean(function, parameters, narrow),
+    };
+    is_extended.then_some(narrow)
+}
+
+fn is_clean(function: &Function, parameters: &Table<ValueId, bool>, value: ValueId) -> bool {
     match function.values[value].op {
         Op::Supplied => parameters.get(value) == Some(&true),
         Op::Unary(Unary::Truncate, _) => false,

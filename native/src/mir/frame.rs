@@ -15,6 +15,9 @@ use std::fmt;
 /// It leaves a megabyte, in 31 bits, for saved registers and incoming arguments.
 const LIMIT: u64 = (1 << 31) - (1 << 20);
 
+/// The smallest guard that a stack may have. No prologue may step over so much without touching it.
+pub const PAGE: u32 = 4096;
+
 /// A part of the frame whose offset is known only after allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Place {

@@ -20,7 +20,7 @@ mod verify;
 
 pub use allocate::allocate;
 pub use emit::{Emitter, emit};
-pub use frame::{Frame, Place};
+pub use frame::{Frame, PAGE, Place};
 pub use patterns::pieces;
 pub use print::print;
 pub use register::{Convention, Register, Registers, Role};
@@ -46,8 +46,6 @@ pub trait InstructionSet: Sized + 'static {
     type Test: Operands;
     type Instruction: assembly::Instruction + Mirror;
 
-    /// These run on virtual registers.
-    const MIR_PASSES: &[Pass<Function<Self>>] = &[];
     const ASSEMBLY_PASSES: &[Pass<Assembly<Self::Instruction>>] = &[];
 
     fn convention(format: Format) -> Convention;
@@ -56,10 +54,6 @@ pub trait InstructionSet: Sized + 'static {
     fn select(selector: &mut Selector<Self>, value: ValueId);
     /// Puts a `Constant`, `Symbol` or `Slot` in a new register.
     fn materialize(selector: &mut Selector<Self>, value: ValueId) -> Register;
-    /// Another value whose register holds this one too. A `Truncate` is known to have one.
-    fn alias(_selector: &Selector<Self>, _value: ValueId) -> Option<ValueId> {
-        None
-    }
     /// Emits what sets the flags, if anything does, and answers what holds if the `I32` is not 0.
     fn test(selector: &mut Selector<Self>, value: ValueId) -> Self::Test;
     /// Stores an argument that goes in no register, at `Place::Outgoing`.
@@ -101,10 +95,9 @@ pub struct Pass<T> {
     pub run: fn(&mut T),
 }
 
-/// Those that run on virtual registers: the processor's own, then the shared ones.
-pub fn passes<P: InstructionSet>() -> Vec<Pass<Function<P>>> {
-    let own = P::MIR_PASSES.iter().map(|&Pass { name, run }| Pass { name, run });
-    own.chain([Pass { name: "isolate-fixed-registers", run: isolate::run }]).collect()
+/// Those that run on virtual registers.
+pub fn passes<P: InstructionSet>() -> [Pass<Function<P>>; 1] {
+    [Pass { name: "isolate-fixed-registers", run: isolate::run }]
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
-//! Shapes in HIR that every processor's selection looks for.
+//! Shapes in HIR that a processor's selection may look for.
 
 use super::{InstructionSet, Selector};
-use crate::hir::{Binary, Op, ValueId};
+use crate::hir::{Access, Binary, Op, ValueId};
 
 impl<P: InstructionSet> Selector<'_, P> {
     /// The same address, with the constants that were added to it moved into the offset.
@@ -13,6 +13,14 @@ impl<P: InstructionSet> Selector<'_, P> {
             (address, offset) = (base, sum);
         }
         (address, offset)
+    }
+
+    /// One load that does for the value and the extension of its low bytes. A loaded sign cannot stop halfway.
+    pub fn extending_load(&self, value: ValueId, bytes: u8, signed: bool) -> Option<Access> {
+        match self.load(value)? {
+            access if access.bytes >= bytes => Some(Access { bytes, signed, ..access }),
+            access => (signed || !access.signed).then_some(access),
+        }
     }
 
     /// What is shifted left by a constant, or multiplied by a power of two, and by how many bits.

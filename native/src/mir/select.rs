@@ -4,7 +4,7 @@
 //! been folded into all its users, and is skipped unless it has an effect. Constants are made anew for each use,
 //! unless they are costly and the use is in a loop.
 
-use super::extension::{clean_parameters, is_clean};
+use super::extension::{already_extended, clean_parameters};
 use super::layout::{Layout, Planned};
 use super::switch::lower_switches;
 use super::uses::Uses;
@@ -122,11 +122,6 @@ impl<'a, P: InstructionSet> Selector<'a, P> {
         }
     }
 
-    /// Whether an `I32` has zeros in the upper half of its register.
-    pub fn is_zero_extended(&self, value: ValueId) -> bool {
-        is_clean(self.function, &self.clean, value)
-    }
-
     /// What a loop has already made of its variable for the next turn, and by adding what. Using that lets the old die.
     pub fn stepped(&self, value: ValueId) -> Option<(ValueId, i64)> {
         let steps = &self.uses.steps;
@@ -165,17 +160,8 @@ impl<'a, P: InstructionSet> Selector<'a, P> {
 
     /// What the value loads, if it has one use and nothing can have changed the memory since.
     pub fn load(&self, value: ValueId) -> Option<Access> {
-        self.unchanged_load(value).filter(|_| self.use_count(value) == 1)
-    }
-
-    /// Likewise, whatever its uses.
-    pub fn unchanged_load(&self, value: ValueId) -> Option<Access> {
-        match *self.op(value) {
-            hir::Op::Load(access) if access.order == Order::Plain && self.uses.values[value].epoch == self.epoch => {
-                Some(access)
-            }
-            _ => None,
-        }
+        let (&hir::Op::Load(access), usage) = (self.op(value), self.uses.values[value]) else { return None };
+        (access.order == Order::Plain && usage.count == 1 && usage.epoch == self.epoch).then_some(access)
     }
 
     /// The comparison that a branch or a select should repeat. `InstructionSet::test` must fold it.
@@ -211,7 +197,7 @@ impl<'a, P: InstructionSet> Selector<'a, P> {
                     return self.hoist(op, self.ty(value), |selector| P::materialize(selector, value));
                 }
                 hir::Op::Unary(Unary::Truncate, wide) => wide,
-                _ => match P::alias(self, value) {
+                _ => match already_extended(self.function, &self.clean, value) {
                     Some(other) => other,
                     None => return self.result(value),
                 },

@@ -6,10 +6,7 @@ use super::instruction::{Address, Code, Instruction, Mnemonic, Size};
 use super::{Emitter, R11, RBP, RSP};
 use crate::code::FrameStep;
 use crate::machine::Format;
-use crate::mir::{Frame, Register};
-
-/// A frame must not step over the guard page.
-const PAGE: u32 = 4096;
+use crate::mir::{Frame, PAGE, Register};
 
 pub fn complete(frame: &mut Frame, optimize: bool) {
     frame.frame_pointer = !optimize || frame.realignment.is_some();

@@ -68,10 +68,6 @@ impl InstructionSet for X64 {
         selector.constant_in_register(value)
     }
 
-    fn alias(selector: &Selector, value: ValueId) -> Option<ValueId> {
-        selector.needless_extension(value)
-    }
-
     fn test(selector: &mut Selector, value: ValueId) -> Test {
         selector.condition(value)
     }

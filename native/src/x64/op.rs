@@ -1,6 +1,4 @@
 //! MIR's operations for x86-64.
-//!
-//! Invariant: a `Long` integer result has zeros in its upper half.
 
 use super::instruction::{Address, Base, Code, Instruction, Mnemonic, Operand, Size};
 use super::print::{code_name, name, operand, suffix};

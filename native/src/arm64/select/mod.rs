@@ -3,14 +3,14 @@
 //! Invariant: making a constant or an address keeps the flags, so it may come between a comparison and its use.
 
 mod arithmetic;
-mod condition;
+mod conditions;
 mod memory;
 
 use super::Arm64;
 use super::immediate::float_immediate;
 use super::instruction::{self, Convert, Instruction, Reach, VECTOR_SCRATCH, Width, ZERO};
 use super::op::Op;
-use crate::hir::{self, Binary, Type, Unary, ValueId};
+use crate::hir::{self, Type, Unary, ValueId};
 use crate::mir::{Register, Selector};
 use crate::module::SymbolId;
 
@@ -65,17 +65,6 @@ impl Selector<'_, Arm64> {
         }
     }
 
-    /// An instruction that writes a `w` register clears the rest of it.
-    pub(super) fn already_extended(&self, value: ValueId) -> Option<ValueId> {
-        let hir::Op::Unary(Unary::Extend { bits: 32, signed: false }, narrow) = *self.op(value) else { return None };
-        // A checked product is made in all 64 bits.
-        let is_clean = match self.op(narrow) {
-            hir::Op::Binary(op, ..) => *op != Binary::Multiply,
-            op => matches!(op, hir::Op::Load(_) | hir::Op::Compare(..) | hir::Op::Select(..)),
-        };
-        (is_clean && self.ty(narrow) == Type::I32).then_some(narrow)
-    }
-
     fn symbol(&mut self, symbol: SymbolId, offset: i32) -> Register {
         let [page, to] = [(); 2].map(|()| self.temporary(Type::I64));
         let reach = if self.module.symbols[symbol].scope.is_far() { Reach::Table } else { Reach::Direct };
@@ -126,12 +115,8 @@ impl Selector<'_, Arm64> {
     }
 
     fn extend(&mut self, value: ValueId, operand: ValueId, length: u8, signed: bool) {
-        // A load extends just as well, unless it is wider or its sign would have to stop halfway.
-        let is_enough =
-            |load: &hir::Access| 8 * load.bytes == length || 8 * load.bytes < length && (signed || !load.signed);
-        if let Some(load) = self.load(operand).filter(is_enough) {
-            let signed = if 8 * load.bytes == length { signed } else { load.signed };
-            return self.select_load(value, hir::Access { signed, ..load });
+        if let Some(access) = self.extending_load(operand, length / 8, signed) {
+            return self.select_load(value, access);
         }
         let (to, from) = (self.result(value), self.register(operand));
         let width = if signed { self.width(value) } else { Width::W };

@@ -1,6 +1,6 @@
 //! Operations on one number, and conversions.
 
-use crate::hir::{self, Type, Unary, ValueId};
+use crate::hir::{Type, Unary, ValueId};
 use crate::mir::Register;
 use crate::x64::Selector;
 use crate::x64::instruction::{Code, Float, Mnemonic, Operand, Shift, Single, Size};
@@ -47,27 +47,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn extension(&mut self, result: Register, size: Size, value: ValueId, narrow: Size, signed: bool) {
-        let (from, narrow, signed) = match self.load(value) {
-            Some(access) if access.bytes >= narrow.bytes() => (self.address_of(access).into(), narrow, signed),
-            Some(access) if signed || !access.signed => {
-                (self.address_of(access).into(), Size::of_bytes(access.bytes), access.signed)
-            }
-            _ => (self.register(value).into(), narrow, signed),
+        let (from, narrow, signed) = match self.extending_load(value, narrow.bytes(), signed) {
+            Some(access) => (self.address_of(access).into(), Size::of_bytes(access.bytes), access.signed),
+            None => (self.register(value).into(), narrow, signed),
         };
         self.extend(result, size, from, narrow, signed);
-    }
-
-    /// The operand of an extension from 32 bits, if its register is already as the extension would leave it.
-    pub(in crate::x64) fn needless_extension(&self, value: ValueId) -> Option<ValueId> {
-        let hir::Op::Unary(Unary::Extend { bits: 32, signed }, narrow) = *self.op(value) else { return None };
-        let is_extended = match *self.op(narrow) {
-            _ if self.ty(narrow) != Type::I32 => false,
-            hir::Op::Load(access) => !signed || access.bytes < 4 && !access.signed,
-            hir::Op::Compare(..) | hir::Op::Unary(Unary::Extend { bits: 8 | 16, signed: false }, _) => true,
-            hir::Op::Constant(_) => false,
-            _ => !signed && self.is_zero_extended(narrow),
-        };
-        is_extended.then_some(narrow)
     }
 
     fn scan(&mut self, mnemonic: Mnemonic, result: Register, size: Size, value: ValueId, for_zero: i64) {

@@ -86,16 +86,20 @@ impl Selector<'_, Arm64> {
 
     /// Compares the whole product with the extension of its lower half.
     fn checked_product(&mut self, left: ValueId, right: ValueId, signed: bool) {
-        let (narrow, width) = (self.ty(left) == Type::I32, Width::X);
+        let (is_narrow, is_wanted, width) = (self.ty(left) == Type::I32, self.wants_checked_result(), Width::X);
         let (to, left, right) = (self.checked_result(), self.register(left), self.register(right));
-        let op = if narrow { [Multiply::Umaddl, Multiply::Smaddl][usize::from(signed)] } else { Multiply::Madd };
-        if narrow {
-            self.plain(Instruction::Multiply { op, width, to, left, right, addend: ZERO });
-            return self.compare_registers(width, to, Operand::Extended(to, Extend::of(32, signed), 0));
+        if is_narrow {
+            let (op, whole) = (if signed { Multiply::Smaddl } else { Multiply::Umaddl }, self.temporary(Type::I64));
+            self.plain(Instruction::Multiply { op, width, to: whole, left, right, addend: ZERO });
+            if is_wanted {
+                // It clears the upper half.
+                self.plain(Instruction::Move { width: Width::W, to, from: whole });
+            }
+            return self.compare_registers(width, whole, Operand::Extended(whole, Extend::of(32, signed), 0));
         }
         let (high, upper_half) = (self.temporary(Type::I64), if signed { Binary::Smulh } else { Binary::Umulh });
         self.plain(Instruction::Binary { op: upper_half, width, to: high, left, right });
-        self.plain(Instruction::Multiply { op, width, to, left, right, addend: ZERO });
+        self.plain(Instruction::Multiply { op: Multiply::Madd, width, to, left, right, addend: ZERO });
         self.compare_registers(
             width,
             high,
