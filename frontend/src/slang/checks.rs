@@ -1,8 +1,9 @@
 //! The checks of a method that are no part of translating its body.
 
 use super::Translator;
-use super::pragmas::{Inline, VariableType};
-use super::routines::{Entity, Facts, RoutineId};
+use super::declare::pragmas::{Inline, VariableType};
+use super::declare::routines::{Entity, Facts, RoutineId};
+use super::trees::descendants;
 use crate::Diagnostic;
 use crate::syntax::{NodeId, NodeKind};
 use rustc_hash::FxHashSet;
@@ -32,12 +33,10 @@ impl<'a> Translator<'a> {
     fn scopes(&self, facts: &Facts<'a>) -> Vec<(&'a [NodeId], &'a [NodeId])> {
         let (ast, method) = (self.ast, facts.method);
         let mut scopes = vec![(&method.parameters[..], ast.body(method.body).temporaries)];
-        let mut pending = vec![method.body];
-        while let Some(node) = pending.pop() {
+        for node in descendants(ast, method.body) {
             if let NodeKind::Lambda { parameters, body, .. } = ast[node].kind {
                 scopes.push((ast.list(parameters), ast.body(body).temporaries));
             }
-            pending.extend(ast.children(node));
         }
         scopes
     }

@@ -6,25 +6,21 @@
 mod body;
 mod c;
 mod checks;
+mod declare;
 mod evaluate;
-mod globals;
-mod library;
-mod names;
-mod pragmas;
-mod prologue;
-mod routines;
-mod slips;
 mod solve;
-mod structs;
+pub(crate) mod trees;
 mod unit;
 
+pub(crate) use c::Accessor;
 pub use evaluate::evaluate;
-pub(crate) use library::Accessor;
 pub use unit::*;
 
 use crate::Diagnostic;
 use crate::syntax::{Ast, NodeId};
-use routines::{Entity, Routine, RoutineId};
+use declare::globals::GlobalFacts;
+use declare::routines::{Entity, Routine, RoutineId};
+use declare::structs::Struct;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::passes::rename::slang::FileScope;
 use smelt_tast::{CFile, FunctionId, GlobalId, Name, Program, Sources, Span, Table, Target, TypeId, Types};
@@ -94,18 +90,18 @@ struct Translator<'a> {
     function_names: FxHashSet<Name>,
     /// What each name means in verbatim C.
     entities: FxHashMap<Name, Entity>,
-    structs: FxHashMap<TypeId, structs::Struct<'a>>,
+    structs: FxHashMap<TypeId, Struct<'a>>,
     /// The instance variables, by their Smalltalk names.
     variables: FxHashMap<&'a str, GlobalId>,
     /// Those of type `#implicit`, which C does not have.
     implicit_variables: FxHashSet<&'a str>,
-    global_facts: FxHashMap<GlobalId, globals::GlobalFacts>,
+    global_facts: FxHashMap<GlobalId, GlobalFacts>,
     routines: Table<RoutineId, Routine<'a>>,
     by_selector: FxHashMap<&'a str, RoutineId>,
     imports: FxHashMap<Name, FunctionId>,
     /// The locals that verbatim C declares, by their declarations in Smalltalk.
     pasted_variables: FxHashMap<NodeId, GlobalId>,
-    slips: Option<slips::Slips<'a>>,
+    slips: Option<body::Slips<'a>>,
     body: body::Body<'a>,
 }
 

@@ -3,7 +3,7 @@
 //! Invariant: at the end, each method's latest translation saw the final summary of every method that it sends. Only
 //! those translations count, for errors and for what is kept.
 
-use super::routines::{Entity, Use};
+use super::declare::routines::{Entity, Use};
 use super::{Translation, Translator};
 use crate::{Diagnostic, Severity};
 use rustc_hash::FxHashSet;

@@ -4,7 +4,7 @@
 
 use super::plugin::Readers;
 use super::prelude::*;
-use super::trees::{as_send, descendants, pragma, variable_name};
+use crate::slang::trees::{as_send, descendants, pragma, variable_name};
 use crate::slang::{self, Declaration, Unit, UnitConstant, Variable};
 use crate::syntax::{NodeKind, Symbol};
 
@@ -132,7 +132,6 @@ impl System {
             }
             let (is_simulated, is_optional) = (pragma(ast, body, "doNotGenerate").is_some(), has_option(ast, body));
             let mut selector = own.selector.clone();
-            self.draft.unit.simulation_selectors.extend(is_simulated.then(|| selector.clone()));
             self.draft.unit.simulation_selectors.extend(is_simulated.then(|| selector.clone()));
             if renames && !is_simulated {
                 let symbol = self.symbol(&selector)?;

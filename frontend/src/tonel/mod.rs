@@ -9,7 +9,6 @@ mod hooks;
 mod merge;
 mod plugin;
 mod summary;
-mod trees;
 
 pub use plugin::Exports;
 

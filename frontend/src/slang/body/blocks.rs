@@ -8,9 +8,10 @@ use super::variables::Binding;
 use super::{Builder, ScopeId, Translator, Want};
 use crate::Diagnostic;
 use crate::slang::Method;
-use crate::slang::pragmas::Inline;
-use crate::slang::routines::RoutineId;
-use crate::syntax::{Form, NodeId, NodeKind};
+use crate::slang::declare::pragmas::Inline;
+use crate::slang::declare::routines::RoutineId;
+use crate::slang::trees::sends;
+use crate::syntax::{Form, NodeId};
 use rustc_hash::FxHashSet;
 use smelt_tast::{Expr, ExprKind, Function, Span, TypeId, TypeKind};
 
@@ -139,20 +140,18 @@ impl<'a> Translator<'a> {
     /// That is given the keyword whose argument the variable is, and none for the receiver.
     fn reaches_send(&self, method: &'a Method, name: &'a str, is_wanted: fn(&str, Option<&str>) -> bool) -> bool {
         let (mut pending, mut seen) = (vec![(method.body, name)], FxHashSet::default());
-        while let Some((node, name)) = pending.pop() {
-            pending.extend(self.ast.children(node).into_iter().map(|child| (child, name)));
-            let NodeKind::Send { receiver, .. } = self.ast[node].kind else { continue };
-            let message = self.ast.message(node);
-            let selector = self.selector(message);
-            let passed = message.arguments.iter().position(|&argument| self.is_variable_named(argument, name));
-            match (passed, self.by_selector.get(selector)) {
-                _ if self.is_variable_named(receiver, name) && is_wanted(selector, None) => return true,
-                (Some(index), Some(&id)) if seen.insert((id, index)) => {
-                    let callee = self.routines[id].facts.method;
-                    pending.push((callee.body, self.name_of(callee.parameters[index])));
+        while let Some((body, name)) = pending.pop() {
+            for (receiver, selector, arguments) in sends(self.ast, body) {
+                let passed = arguments.iter().position(|&argument| self.is_variable_named(argument, name));
+                match (passed, self.by_selector.get(selector)) {
+                    _ if self.is_variable_named(receiver, name) && is_wanted(selector, None) => return true,
+                    (Some(index), Some(&id)) if seen.insert((id, index)) => {
+                        let callee = self.routines[id].facts.method;
+                        pending.push((callee.body, self.name_of(callee.parameters[index])));
+                    }
+                    (Some(index), None) if is_wanted(selector, selector.split(':').nth(index)) => return true,
+                    _ => {}
                 }
-                (Some(index), None) if is_wanted(selector, selector.split(':').nth(index)) => return true,
-                _ => {}
             }
         }
         false

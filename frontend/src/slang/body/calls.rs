@@ -3,7 +3,7 @@
 use super::values::{Sort, Value};
 use super::{Translator, Want};
 use crate::Diagnostic;
-use crate::slang::routines::{Entity, RoutineId, Summary};
+use crate::slang::declare::routines::{Entity, RoutineId, Summary};
 use crate::syntax::{Form, NodeId};
 use smelt_tast::{
     Check, Constant, Effect, Expr, ExprKind, Global, Linkage, Primitive, Signature, Span, TypeId, TypeKind,

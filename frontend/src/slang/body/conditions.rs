@@ -40,7 +40,7 @@ enum Condition {
 impl Condition {
     fn operand(&self) -> String {
         match self {
-            Condition::Known(number) => crate::slang::prologue::integer_text(*number, false),
+            Condition::Known(number) => crate::slang::c::integer_text(*number, false),
             Condition::Text(text, true) => text.clone(),
             Condition::Text(text, false) => format!("({text})"),
         }

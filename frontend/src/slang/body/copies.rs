@@ -7,9 +7,9 @@
 
 use super::values::Value;
 use super::{Translator, fields};
-use crate::slang::pragmas::Pragmas;
-use crate::slang::routines::{Facts, RoutineId};
-use crate::syntax::NodeKind;
+use crate::slang::declare::pragmas::Pragmas;
+use crate::slang::declare::routines::{Facts, RoutineId};
+use crate::slang::trees::sends;
 use smelt_tast::{Expr, ExprKind, TypeId};
 use std::rc::Rc;
 
@@ -83,18 +83,13 @@ impl Translator<'_> {
             return false;
         }
         seen.push((id, index));
-        let mut pending = vec![method.body];
-        while let Some(node) = pending.pop() {
-            pending.extend(self.ast.children(node));
-            let NodeKind::Send { receiver, .. } = self.ast[node].kind else { continue };
-            let message = self.ast.message(node);
-            let selector = self.selector(message);
+        for (receiver, selector, arguments) in sends(self.ast, method.body) {
             let member = selector.strip_suffix(':').unwrap_or(selector);
             let needs_it = self.is_variable_named(receiver, name)
                 && (matches!(selector, "at:" | "at:put:" | "basicAt:" | "basicAt:put:")
                     || fields::SELECTORS.contains(&selector)
                     || self.structs.values().filter(|known| known.members.contains_key(member)).count() > 1);
-            let passed = message.arguments.iter().position(|&argument| self.is_variable_named(argument, name));
+            let passed = arguments.iter().position(|&argument| self.is_variable_named(argument, name));
             if needs_it
                 || selector.starts_with("perform:") && passed == Some(0)
                 || self.by_selector.get(selector).zip(passed).is_some_and(|(&to, at)| self.needs_type(to, at, seen))

@@ -6,9 +6,9 @@
 use super::values::Value;
 use super::variables::Binding;
 use super::{Translator, Want};
-use crate::slang::pragmas::{Inline, Pragmas};
-use crate::slang::routines::{Entity, Facts, Routine, RoutineId};
-use crate::slang::{self};
+use crate::slang;
+use crate::slang::declare::pragmas::{Inline, Pragmas};
+use crate::slang::declare::routines::{Entity, Facts, Routine, RoutineId};
 use crate::syntax::{Form, NodeId};
 use smelt_tast::{Case, Dispatch, Expr, ExprKind, GlobalId, Inlining, Interpreter, Span, TypeId};
 use std::rc::Rc;

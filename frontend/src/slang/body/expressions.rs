@@ -3,8 +3,7 @@
 use super::inference::Returned;
 use super::values::{Sort, Value};
 use super::{Translator, Want};
-use crate::slang::c::unescaped;
-use crate::slang::prologue::integer_text;
+use crate::slang::c::{integer_text, unescaped};
 use crate::syntax::{Form, Literal, NodeId, comments_in};
 use num_traits::ToPrimitive;
 use smelt_tast::{Constant, Expr, ExprKind, Span, TypeId};

@@ -4,8 +4,8 @@
 
 use super::values::Value;
 use super::{Translator, Want};
-use crate::slang::library::Accessor;
-use crate::slang::structs::{Bits, Slot};
+use crate::slang::c::Accessor;
+use crate::slang::declare::structs::{Bits, Slot};
 use smelt_tast::effects::place_root;
 use smelt_tast::{Constant, Effect, Expr, ExprKind, Primitive, Qualifiers, Span, TypeId, TypeKind};
 

@@ -18,13 +18,16 @@ mod memory;
 mod operators;
 mod sends;
 mod shifts;
+mod slips;
 mod values;
 mod variables;
 mod verbatim;
 
+pub use slips::Slips;
+
 use super::Translator;
-use super::pragmas::Inline;
-use super::routines::{Entity, Facts, RoutineId, Summary, Use};
+use super::declare::pragmas::Inline;
+use super::declare::routines::{Entity, Facts, RoutineId, Summary, Use};
 use crate::syntax::{Form, NodeId};
 use inference::{Inference, Returned};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -8,7 +8,7 @@ use super::operators::{CASTS, COMPARISONS, row};
 use super::values::Value;
 use super::variables::Binding;
 use super::{Translator, Want, fields};
-use crate::slang::routines::RoutineId;
+use crate::slang::declare::routines::RoutineId;
 use crate::syntax::{Form, Message, NodeId};
 use smelt_tast::{Primitive, Span};
 

@@ -3,11 +3,13 @@
 use super::inference::Key;
 use super::values::{Sort, Value};
 use super::{Scope, ScopeId, Translator, VariableId, Want};
+use crate::slang;
 use crate::slang::c::Declared;
-use crate::slang::pragmas::VariableType;
-use crate::slang::routines::Entity;
-use crate::slang::{self, structs::Slot};
-use crate::syntax::{NodeId, NodeKind};
+use crate::slang::declare::pragmas::VariableType;
+use crate::slang::declare::routines::Entity;
+use crate::slang::declare::structs::Slot;
+use crate::slang::trees::sends;
+use crate::syntax::NodeId;
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 use smelt_tast::{
@@ -112,12 +114,10 @@ impl<'a> Translator<'a> {
             .then(|| Expr::assign(self.variable_place(variable, span), self.zero(declared.ty, span), span))
     }
 
-    fn is_address_taken(&self, node: NodeId, name: &str) -> bool {
-        let takes_it = matches!(self.ast[node].kind, NodeKind::Send { .. }) && {
-            let message = self.ast.message(node);
-            self.selector(message).starts_with("addressOf:") && self.is_variable_named(message.arguments[0], name)
-        };
-        takes_it || self.ast.children(node).into_iter().any(|child| self.is_address_taken(child, name))
+    fn is_address_taken(&self, body: NodeId, name: &str) -> bool {
+        sends(self.ast, body).any(|(_, selector, arguments)| {
+            selector.starts_with("addressOf:") && self.is_variable_named(arguments[0], name)
+        })
     }
 
     /// In C the declaration is pasted, and the variable is one of which Smelt knows no more than of an import.

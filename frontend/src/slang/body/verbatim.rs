@@ -5,7 +5,7 @@ use super::values::{Sort, Value};
 use super::variables::Binding;
 use super::{Translator, Want};
 use crate::slang::c::replace_words;
-use crate::slang::pragmas::Inline;
+use crate::slang::declare::pragmas::Inline;
 use crate::syntax::{Form, NodeId};
 use smelt_tast::{ASSERTING, Check, Constant, Effect, Expr, ExprKind, Span, TypeId, c_identifiers};
 

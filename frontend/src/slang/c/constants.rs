@@ -2,8 +2,9 @@
 //!
 //! Invariant: the answer is `None` wherever it would take a header to know it.
 
-use super::tokens::{Tokens, is_word, unescaped};
-use crate::slang::routines::Entity;
+use super::literals::unescaped;
+use super::tokens::{Tokens, is_word};
+use crate::slang::declare::routines::Entity;
 use crate::slang::{Translator, Value};
 use num_traits::ToPrimitive;
 use smelt_tast::{Constant, Scalar, TypeId, TypeKind, fold};

@@ -1,10 +1,15 @@
-//! As much of C as Slang's pragmas and class side spell out: types, declarations and constant expressions.
+//! C itself. As much of it is read as Slang's pragmas and class side spell out, and the top of the file is written.
 
 mod constants;
 mod declarations;
+mod library;
+mod literals;
+mod prologue;
 mod tokens;
 mod types;
 
 pub use declarations::Declared;
-pub use tokens::{redeclared, replace_words, unescaped};
+pub use library::Accessor;
+pub use literals::{integer_text, unescaped};
+pub use tokens::{redeclared, replace_words};
 pub use types::CTypes;

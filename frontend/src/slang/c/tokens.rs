@@ -88,28 +88,6 @@ impl<'t> Tokens<'t> {
     }
 }
 
-/// The bytes that C makes of the inside of a string or a character literal.
-pub fn unescaped(text: &str) -> Vec<u8> {
-    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
-    while let Some((&first, after)) = rest.split_first() {
-        rest = after;
-        let (b'\\', Some(&letter)) = (first, rest.first()) else {
-            bytes.push(first);
-            continue;
-        };
-        let (skipped, radix, most) = if letter == b'x' { (1, 16, usize::MAX) } else { (0, 8, 3) };
-        let digits: Vec<u32> =
-            rest[skipped..].iter().take(most).map_while(|&c| char::from(c).to_digit(radix)).collect();
-        rest = &rest[(skipped + digits.len()).max(1)..];
-        bytes.push(match b"abefnrtv".iter().position(|&known| known == letter) {
-            Some(index) => b"\x07\x08\x1b\x0c\n\r\t\x0b"[index],
-            None if digits.is_empty() => letter,
-            None => digits.iter().fold(0u32, |number, digit| number.wrapping_mul(radix).wrapping_add(*digit)) as u8,
-        });
-    }
-    bytes
-}
-
 /// Some C with other text for some of its identifiers. Given one and what follows it, `replacement` answers that text
 /// and how much more it replaces.
 pub fn replace_words(text: &str, replacement: impl Fn(&str, &str) -> Option<(String, usize)>) -> String {

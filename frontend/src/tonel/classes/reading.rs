@@ -1,10 +1,10 @@
 //! Reads the files: each class's definition at once, and its methods when one is first wanted.
 
 use super::{Class, Classes, GENERATORS, Method};
+use crate::slang::trees::pragma;
 use crate::syntax::{Definition, DefinitionKind, MethodSource, Named, TonelFile, parse_tonel};
 use crate::tonel::Request;
 use crate::tonel::prelude::*;
-use crate::tonel::trees::pragma;
 use smelt_tast::FileId;
 
 impl System {

@@ -7,10 +7,10 @@ use super::FIRST_SERVICE;
 use super::forwarding::{hold, new_array};
 use super::inlined::{Arm, Inlined, has_far_return, inlined_form};
 use super::objects::{BINDING_VALUE, boolean};
+use crate::slang::trees::{pragma, variable_name};
 use crate::syntax::Message;
 use crate::tonel::classes::Method;
 use crate::tonel::prelude::*;
-use crate::tonel::trees::{pragma, variable_name};
 use smelt_tast::{Check, Expr, ExprKind, Function, FunctionId, Local, LocalId, Loop, Primitive, TypeId, TypeKind};
 
 const ANY: TypeId = TypeId::ANY;

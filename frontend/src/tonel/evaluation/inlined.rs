@@ -1,8 +1,8 @@
 //! The sends of literal blocks that are compiled in line, as Smalltalk's own compilers do.
 
+use crate::slang::trees::as_send;
 use crate::syntax::NodeKind::{Apply, Lambda, Sequence};
 use crate::tonel::prelude::*;
-use crate::tonel::trees::as_send;
 
 #[derive(Clone, Copy)]
 pub enum Arm {

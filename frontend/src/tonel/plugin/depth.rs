@@ -4,9 +4,9 @@
 //! is walked once in the order of its text, so a loop that follows a list counts one link. Too deep is only slower.
 
 use crate::slang::Method;
+use crate::slang::trees::pragma;
 use crate::syntax::Symbol;
 use crate::tonel::prelude::*;
-use crate::tonel::trees::pragma;
 
 /// The byte that holds a depth is signed.
 const MAX_LENGTH: i64 = i8::MAX as i64 + 1;

@@ -1,9 +1,9 @@
 //! The C around a plugin's or a VM's functions, which can be written only once they are pruned and named.
 
 use super::proxy::{BIND, Proxy, guarded};
+use crate::slang::trees::pragma;
 use crate::tonel::hooks::Occasion;
 use crate::tonel::prelude::*;
-use crate::tonel::trees::pragma;
 use std::collections::BTreeSet;
 
 /// Exports that the VM calls itself. They are no primitives, and so have no accessor depth.

@@ -13,8 +13,8 @@ pub use exports::Exports;
 
 use super::hooks::Occasion;
 use super::prelude::*;
-use super::trees::{descendants, variable_name};
 use crate::slang::Declaration;
+use crate::slang::trees::{descendants, variable_name};
 use std::collections::BTreeSet;
 
 const PROXY: &str = "interpreterProxy";

@@ -1,10 +1,10 @@
 //! The functions that a plugin reaches through the interpreter's proxy, and the C that declares them.
 
 use super::PROXY;
+use crate::slang::trees::pragma;
 use crate::slang::{Accessor, Method};
 use crate::syntax::Named;
 use crate::tonel::prelude::*;
-use crate::tonel::trees::pragma;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 

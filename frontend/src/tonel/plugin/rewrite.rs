@@ -4,9 +4,9 @@ use super::PROXY;
 use super::proxy::VERSIONS;
 use super::smart_syntax;
 use crate::slang::Method;
+use crate::slang::trees::{as_send, descendants, variable_name};
 use crate::syntax::{Body, NodeKind};
 use crate::tonel::prelude::*;
-use crate::tonel::trees::{as_send, descendants, variable_name};
 
 /// Makes nodes that all stand at one place.
 pub struct Builder<'a> {

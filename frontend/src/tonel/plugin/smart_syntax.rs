@@ -2,9 +2,9 @@
 
 use super::rewrite::Builder;
 use crate::slang::Method;
+use crate::slang::trees::{as_send, descendants, variable_name};
 use crate::syntax::{Body, NodeKind};
 use crate::tonel::prelude::*;
-use crate::tonel::trees::{as_send, descendants, variable_name};
 
 /// Holds a primitive's result while it asks whether it has failed.
 const RESULT: &str = "_return_value";

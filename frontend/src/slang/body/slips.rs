@@ -19,7 +19,7 @@ fn shortened(selector: &str) -> impl Iterator<Item = String> {
 }
 
 impl<'a> Translator<'a> {
-    pub fn nearest_selector(&mut self, selector: &str) -> Option<&'a str> {
+    pub(super) fn nearest_selector(&mut self, selector: &str) -> Option<&'a str> {
         let Slips(index) = self.slips.get_or_insert_with(|| {
             let members = self.structs.values().flat_map(|known| known.members.keys());
             let mut index: FxHashMap<String, Vec<&str>> = FxHashMap::default();

@@ -3,9 +3,10 @@
 //! Invariant: what is linked has the name that Slang's rules give it. Anything else gives way to it.
 
 use super::pragmas::Pragmas;
-use super::{Accessor, Method, Translator};
 use crate::Diagnostic;
-use crate::syntax::{Form, NodeKind};
+use crate::slang::trees::{descendants, variable_name};
+use crate::slang::{Accessor, Method, Translator};
+use crate::syntax::{NodeId, NodeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::passes::rename::{self, slang};
 use smelt_tast::{Name, c_identifiers};
@@ -41,8 +42,8 @@ impl<'a> Translator<'a> {
     /// The identifiers in all of a method's verbatim C, whether or not it is translated.
     pub fn verbatim_words(&self, method: &Method) -> FxHashSet<&'a str> {
         let ast = self.ast;
-        let (mut words, mut pending) = (FxHashSet::default(), vec![method.body]);
-        while let Some(node) = pending.pop() {
+        let mut words = FxHashSet::default();
+        for node in descendants(ast, method.body) {
             if matches!(
                 ast[node].kind,
                 NodeKind::Send { .. } | NodeKind::CascadeMessage { .. } | NodeKind::Pragma { .. }
@@ -55,7 +56,6 @@ impl<'a> Translator<'a> {
                 };
                 words.extend(c_identifiers(text.unwrap_or_default()).into_iter().map(|(_, word)| word));
             }
-            pending.extend(ast.children(node));
         }
         words
     }
@@ -147,7 +147,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The C names of a method's variables. Its blocks' variables are its own.
-    pub fn local_names(&self, variables: &[crate::syntax::NodeId]) -> FxHashMap<&'a str, Name> {
+    pub fn local_names(&self, variables: &[NodeId]) -> FxHashMap<&'a str, Name> {
         let mut seen = FxHashSet::default();
         let wishes: Vec<&str> =
             variables.iter().map(|&node| self.name_of(node)).filter(|name| seen.insert(*name)).collect();
@@ -155,7 +155,7 @@ impl<'a> Translator<'a> {
         wishes.into_iter().zip(names).collect()
     }
 
-    pub fn is_variable_named(&self, node: crate::syntax::NodeId, name: &str) -> bool {
-        matches!(self.ast.form(node), Form::Variable(_)) && self.name_of(node) == name
+    pub fn is_variable_named(&self, node: NodeId, name: &str) -> bool {
+        variable_name(self.ast, node) == Some(name)
     }
 }

@@ -1,8 +1,8 @@
 //! Reads a method's pragmas. One that means nothing to translation is ignored.
 
-use super::c::{Declared, redeclared};
-use super::{Method, Translator, Value};
 use crate::Diagnostic;
+use crate::slang::c::{Declared, redeclared};
+use crate::slang::{Method, Translator, Value};
 use crate::syntax::{Form, Message, NodeId, NodeKind};
 use rustc_hash::FxHashMap;
 use smelt_tast::{Name, Span, TypeId};

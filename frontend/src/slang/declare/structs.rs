@@ -3,8 +3,8 @@
 //! Invariant: a struct has the layout that C gives it. In a simulation, whose TAST has no bit fields, the bytes of
 //! those are padding, and each is reached by its offset.
 
-use super::c::Declared;
-use super::{Member, Method, StructClass, Translator};
+use crate::slang::c::Declared;
+use crate::slang::{Member, Method, StructClass, Translator};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::passes::rename::slang::variable_names;
 use smelt_tast::{Field, Name, TypeId, TypeKind};

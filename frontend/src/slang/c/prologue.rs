@@ -3,12 +3,12 @@
 //! Invariant: only what the kept code names is defined, and a standard header is included only if a prototype will not
 //! do, since its other names could clash with the unit's.
 
-use super::c::{replace_words, unescaped};
 use super::library::{Accessor, libc_function};
-use super::routines::RoutineId;
-use super::{Translator, Value};
-use crate::syntax::{Form, Literal};
-use num_traits::ToPrimitive;
+use super::literals::value_text;
+use super::tokens::replace_words;
+use crate::slang::declare::routines::{Entity, RoutineId};
+use crate::slang::{Translator, Value};
+use crate::syntax::{Form, Literal, NodeId};
 use smelt_tast::passes::rename::{is_predefined_macro, slang, used_types};
 use smelt_tast::{Constant, ExprKind, Linkage, Name, TypeKind, c_identifiers};
 use std::collections::{BTreeMap, BTreeSet};
@@ -80,51 +80,6 @@ static inline
 const ERROR_BODY: &str =
     "(const char *message) {\n    fflush(stdout);\n    fprintf(stderr, \"error: %s\\n\", message);\n    exit(1);\n}";
 
-/// A number as C writes it, with the suffix that gives it the type that Slang does.
-pub fn integer_text(number: i128, is_hexadecimal: bool) -> String {
-    let suffix = match number {
-        -0x8000_0000..0x8000_0000 => "",
-        0x8000_0000..0x1_0000_0000 => "U",
-        0x8000_0000_0000_0000.. => "ULL",
-        _ => "LL",
-    };
-    match number {
-        -0x8000_0000 | -0x8000_0000_0000_0000 => format!("({}{suffix} - 1)", number + 1),
-        ..0 => format!("({number}{suffix})"),
-        10.. if is_hexadecimal => format!("0x{number:X}{suffix}"),
-        _ => format!("{number}{suffix}"),
-    }
-}
-
-fn string_text(text: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
-        b'\n' => "\\n".into(),
-        b' '..=b'~' => char::from(byte).into(),
-        _ => format!("\\{byte:03o}"),
-    };
-    format!("\"{}\"", unescaped(text).into_iter().map(escape).collect::<String>())
-}
-
-fn value_text(value: &Value) -> Option<String> {
-    Some(match value {
-        Value::Nil => "0".into(),
-        Value::Boolean(truth) => u8::from(*truth).to_string(),
-        Value::Integer(number) => {
-            let number = number.to_i128()?;
-            integer_text(number, number >= 1 << 16 && number.trailing_zeros().max(number.trailing_ones()) >= 12)
-        }
-        Value::Float(number) if !number.is_finite() => {
-            format!("({:?} / 0.0)", if number.is_nan() { 0.0 } else { number.signum() })
-        }
-        Value::Float(number) if number.is_sign_negative() => format!("({number:?})"),
-        Value::Float(number) => format!("{number:?}"),
-        Value::Character(code) => code.to_string(),
-        Value::String(text) | Value::Symbol(text) => string_text(text),
-        Value::Array(_) | Value::Other(_) => return None,
-    })
-}
-
 impl Translator<'_> {
     /// `GIV(x)` is the instance variable `x`.
     pub fn without_giv(&self, text: &str) -> String {
@@ -158,7 +113,7 @@ impl Translator<'_> {
         })
     }
 
-    fn answered_text(&self, node: crate::syntax::NodeId) -> Option<String> {
+    fn answered_text(&self, node: NodeId) -> Option<String> {
         value_text(&match self.ast.form(node) {
             Form::Literal(Literal::Integer(number)) => Value::Integer(number.into()),
             Form::Literal(Literal::LargeInteger(number)) => Value::Integer(self.ast.large_integers[number].clone()),
@@ -244,8 +199,7 @@ impl Translator<'_> {
             .collect();
         texts.extend(spelt.iter().map(String::as_str).chain(self.file.key_names.values().map(|text| &**text)));
         let is_own = |word: &str| {
-            let is_foreign =
-                |entity| matches!(entity, &super::routines::Entity::Routine(id) if self.routines[id].facts.is_foreign);
+            let is_foreign = |entity| matches!(entity, &Entity::Routine(id) if self.routines[id].facts.is_foreign);
             locals.contains(word) && !calls.contains_key(word)
                 || self.entities.get(word).is_some_and(|entity| !is_foreign(entity))
         };

@@ -1,6 +1,6 @@
 //! Questions about a method's syntax tree.
 
-use super::prelude::*;
+use crate::syntax::{Ast, NodeId, NodeKind};
 
 /// The arguments of a body's first pragma with this selector.
 pub fn pragma<'a>(ast: &'a Ast, body: NodeId, selector: &str) -> Option<&'a [NodeId]> {
@@ -22,14 +22,19 @@ pub fn descendants(ast: &Ast, root: NodeId) -> Vec<NodeId> {
 /// The name of a node that is a variable.
 pub fn variable_name(ast: &Ast, node: NodeId) -> Option<&str> {
     match ast[node].kind {
-        crate::syntax::NodeKind::Identifier(name) => Some(ast.symbols.name(name)),
+        NodeKind::Identifier(name) => Some(ast.symbols.name(name)),
         _ => None,
     }
 }
 
-/// The receiver and the selector of a node that is a send or an assignment.
+/// The receiver, the selector and the arguments of a node that is a send or an assignment.
 pub fn as_send(ast: &Ast, node: NodeId) -> Option<(NodeId, &str, &[NodeId])> {
-    let crate::syntax::NodeKind::Send { receiver, .. } = ast[node].kind else { return None };
+    let NodeKind::Send { receiver, .. } = ast[node].kind else { return None };
     let message = ast.message(node);
     Some((receiver, ast.symbols.name(message.selector), message.arguments))
+}
+
+/// Every send below a node, as `as_send` gives it.
+pub fn sends(ast: &Ast, root: NodeId) -> impl Iterator<Item = (NodeId, &str, &[NodeId])> {
+    descendants(ast, root).into_iter().filter_map(|node| as_send(ast, node))
 }

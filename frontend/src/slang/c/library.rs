@@ -1,6 +1,6 @@
 //! The C functions whose types Smelt knows: the memory accessors, and the part of libc that the evaluator models.
 
-use super::Translator;
+use crate::slang::Translator;
 use smelt_tast::{Effect, Function, FunctionId, Linkage, Signature, Span, TypeId};
 
 /// By header: what each function does at most, and its prototype.

@@ -1,8 +1,8 @@
 //! Instance variables, which are C's file-level variables, and constants, which are its macros.
 
-use super::c::{Declared, redeclared};
 use super::routines::{Entity, Use};
-use super::{Declaration, Translator, Value};
+use crate::slang::c::{Declared, redeclared};
+use crate::slang::{Declaration, Translator, Value};
 use smelt_tast::{CSymbol, Constant, Global, GlobalId, Linkage, Name, Scalar, Span, TypeId, c_identifiers};
 
 #[derive(Default)]

@@ -1,9 +1,9 @@
 //! The methods that a send can mean, each with its function's signature.
 
-use super::c::Declared;
 use super::pragmas::{Inline, Pragmas, Presence, VariableType};
-use super::{Method, Translator};
 use crate::Diagnostic;
+use crate::slang::c::Declared;
+use crate::slang::{Method, Translator};
 use crate::syntax::{NodeId, NodeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::{CSymbol, Function, FunctionId, GlobalId, Inlining, Linkage, Name, Qualifiers, TypeId, id};

@@ -1,0 +1,7 @@
+//! What is known of a unit before any body is read: its structs, its variables, its functions' signatures, and their names.
+
+pub mod globals;
+mod names;
+pub mod pragmas;
+pub mod routines;
+pub mod structs;
