@@ -148,6 +148,57 @@ fn classes_that_do_not_fit_together_are_refused() {
 }
 
 #[test]
+fn what_a_class_side_cannot_ask_for_is_refused() {
+    let resolve = "class >> preGenerationHook: it [ it staticallyResolveMethodNamed: #f: forClass: self to: #g ]";
+    let cycle = "class >> initialize [ K := Array new: 300. K atAllPut: K ]";
+    for (hook, flags, message) in [
+        ("class >> renameSelectorIfStaticallyResolved: it [ ^ #g ]", "", "`f:` cannot be renamed `g`"),
+        (resolve, "", "`f:` cannot be renamed `g`"),
+        ("class >> additionalHeadersDo: it [ it value: 'A.c' value: '' ]", "", "`A.c` is the C file"),
+        (cycle, "", "`K` is an Array"),
+        (cycle, "--target avr", "Slang needs an `int` of 32 bits"),
+    ] {
+        let source = class("A", ", #classVars : [ 'K' ]", &[hook, ">> f: x [ <api> ^ K ]"]);
+        Project::with(&[("A.class.st", &source)]).smelt(&format!("check --class A . {flags}")).fails(1, message);
+    }
+}
+
+#[test]
+fn a_simulation_refuses_what_it_would_get_wrong() {
+    let declared = |text: &str| format!(">> main [ <var: #v declareC: '{text}'> | v | v := v - v ]");
+    let pair = ">> main [ <var: #v declareC: 'int *v[2] = {table + 1}'> | v | ]";
+    let table = "class >> declareCVarsIn: it [ it var: #table declareC: 'int table[2]' ]";
+    for (main, message) in [
+        (">> main [ <cmacro: '() 1'> ]", "`main` cannot be run, since it is a macro"),
+        (">> main [ <option: #Absent> ]", "`main` cannot be run, since an option leaves it out"),
+        (pair, "the declaration of `v` needs a C compiler"),
+        (&declared("char v[BUFSIZ] = {1}"), "the declaration of `v` needs a C compiler"),
+        (&declared("char v[2000000000] = {1}"), "the declaration of `v` needs a C compiler"),
+        (&declared("int *v = (int *)8 + 1"), "the declaration of `v` needs a C compiler"),
+        (&declared("FILE *v"), "the size of what a `FILE *` points at needs a C compiler"),
+        (&declared("const int v = 1"), "`v` is `const`"),
+    ] {
+        let project = Project::with(&[("A.class.st", &class("A", ", #instVars : [ 'table' ]", &[table, main]))]);
+        project.smelt("run --class A . --backend eval").fails(1, message);
+    }
+}
+
+#[test]
+fn blocks_for_each_member_cannot_multiply_without_end() {
+    let nest = (0..40).fold(String::new(), |inner, _| format!("it withFieldsDo: [ :name :value | {inner} ]"));
+    let method = format!(">> f: it [ <api> <var: #it type: 'Pair *'> {nest} ]");
+    let types = "class >> instVarNamesAndTypesForTranslationDo: it [ #(a b) with: #(int int) do: it ]";
+    let project = Project::with(&[
+        ("A.class.st", &class("A", "", &["class >> ancilliaryClasses [ ^ { Pair } ]", &method])),
+        (
+            "Pair.class.st",
+            &class("Pair", ", #instVars : [ 'a', 'b' ]", &[types]).replace("SlangClass", "SlangStructType"),
+        ),
+    ]);
+    project.smelt("check --class A .").fails(1, "this block would be copied too many times");
+}
+
+#[test]
 fn idioms_that_rest_on_inlining_work_on_every_back_end() {
     for backend in ["eval", "c", "native"] {
         let outcome = in_fixtures(&format!("run --class Idioms idioms --backend {backend}"));

@@ -79,11 +79,21 @@ impl Translator<'_> {
 
     /// `main` answers the exit status.
     fn add_entry(&mut self) {
-        let Some(&main) = self.by_selector.get("main").filter(|&&id| self.routines[id].facts.receiver.is_none()) else {
-            return;
+        let Some(method) = self.unit.methods.iter().find(|method| &*method.selector == "main") else { return };
+        let main = self.by_selector.get("main").map(|&id| &self.routines[id]);
+        let id = match main {
+            None => Err("an option leaves it out"),
+            Some(main) if main.facts.receiver.is_some() => Err("it is a struct's method"),
+            Some(main) if self.program.functions[main.function].linkage == Linkage::Import => Err("it is a macro"),
+            Some(main) => Ok(main.function),
         };
-        let id = self.routines[main].function;
-        let Function { result, span, linkage: Linkage::Internal, .. } = self.program.functions[id] else { return };
+        let id = match id {
+            Ok(id) => id,
+            // The C may have its entry elsewhere.
+            Err(_) if !self.simulates => return,
+            Err(reason) => return self.error(method.span, format!("`main` cannot be run, since {reason}")),
+        };
+        let Function { result, span, .. } = self.program.functions[id];
         let (name, int) = if self.simulates { ("smelt_main", TypeId::INT32) } else { ("main", self.c.int) };
         let call = Expr::call(id, Vec::new(), result, span);
         let status = match self.scalar(result) {

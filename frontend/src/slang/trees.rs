@@ -38,3 +38,9 @@ pub fn as_send(ast: &Ast, node: NodeId) -> Option<(NodeId, &str, &[NodeId])> {
 pub fn sends(ast: &Ast, root: NodeId) -> impl Iterator<Item = (NodeId, &str, &[NodeId])> {
     descendants(ast, root).into_iter().filter_map(|node| as_send(ast, node))
 }
+
+/// How many arguments a selector takes.
+pub fn arity(selector: &str) -> usize {
+    let is_binary = !selector.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    if is_binary { 1 } else { selector.matches(':').count() }
+}

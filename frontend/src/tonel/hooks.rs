@@ -294,6 +294,10 @@ impl System {
         let files = self.elements(&files, span)?.into_iter().map(|file| {
             let [name, text] = &self.elements(&file, span)?[..] else { unreachable!("the library gives two") };
             let name = self.text(name, span)?;
+            if name.strip_suffix(".c") == Some(&self.draft.unit.module) {
+                return Err(self
+                    .report(Diagnostic::error(span, format!("`{name}` is the C file, so it cannot be a header too"))));
+            }
             Ok((self.file_name(name, span)?, self.text(text, span)?.replace('\r', "\n").into()))
         });
         files.collect()

@@ -4,7 +4,7 @@
 
 use super::plugin::Readers;
 use super::prelude::*;
-use crate::slang::trees::{as_send, descendants, pragma, variable_name};
+use crate::slang::trees::{arity, as_send, descendants, pragma, variable_name};
 use crate::slang::{self, Declaration, Unit, UnitConstant, Variable};
 use crate::syntax::{NodeKind, Symbol};
 
@@ -138,6 +138,7 @@ impl System {
                 let renamed = self.send_to_class(class, "renameSelectorIfStaticallyResolved:", &[symbol])?;
                 selector = self.text(&renamed, own.source.span)?;
                 if selector != own.selector {
+                    self.check_renaming(&own.selector, &selector, own.source.span)?;
                     self.draft.resolved_selectors.push((class, own.selector.clone(), selector.clone()));
                 }
             }
@@ -166,6 +167,14 @@ impl System {
     fn clash(&mut self, what: &str, second: Span, first: Span) {
         let error = Diagnostic::error(second, format!("{what} is defined by two classes of one C file"));
         self.report(error.note(first, "this is the other").help("C has one namespace for both, so rename one"));
+    }
+
+    pub(super) fn check_renaming(&mut self, selector: &str, renamed: &str, span: Span) -> Outcome<()> {
+        if arity(selector) == arity(renamed) {
+            return Ok(());
+        }
+        let message = format!("`{selector}` cannot be renamed `{renamed}`, which takes another number of arguments");
+        Err(self.report(Diagnostic::error(span, message)))
     }
 
     /// Gives a class's method another selector, so that a second class may have its first.

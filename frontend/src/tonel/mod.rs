@@ -75,7 +75,8 @@ pub fn load(host: Box<dyn Host>, target: Target, limits: Limits, request: &Reque
         objects: Default::default(),
         draft: Default::default(),
     };
-    let module = system.read_classes(request).and_then(|()| system.start_evaluation(request));
+    let module = system.check_target().and_then(|()| system.read_classes(request));
+    let module = module.and_then(|()| system.start_evaluation(request));
     let module = module.and_then(|()| system.build_module(request));
     let module = system.compiler.guest().settle(module, smelt_tast::Span::NONE);
     let diagnostics = system.compiler.take_diagnostics();
@@ -86,6 +87,16 @@ pub fn load(host: Box<dyn Host>, target: Target, limits: Limits, request: &Reque
 }
 
 impl System {
+    fn check_target(&mut self) -> Result<(), Stop> {
+        let Target { triple, int_size, pointer_size, .. } = &self.compiler.program().target;
+        if *int_size == 4 && *pointer_size >= 4 {
+            return Ok(());
+        }
+        let message =
+            format!("Slang needs an `int` of 32 bits and pointers at least as wide, which `{triple}` does not have");
+        Err(self.report(Diagnostic::error(smelt_tast::Span::NONE, message)))
+    }
+
     fn ast(&self) -> &Ast {
         self.compiler.syntax()
     }

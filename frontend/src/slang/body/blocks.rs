@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 use smelt_tast::{Expr, ExprKind, Function, Span, TypeId, TypeKind};
 
 /// Blocks that each evaluate the next twice could otherwise make more code than memory holds.
-const MOST_EXPANSIONS: usize = 5_000;
+pub const MOST_EXPANSIONS: usize = 5_000;
 
 /// The keywords of built-in sends whose arguments are blocks.
 const BLOCK_KEYWORDS: &[&str] = &[
@@ -126,6 +126,12 @@ impl<'a> Translator<'a> {
                 self.fitting(value)
             }
         }
+    }
+
+    /// An arm whose value is an operand.
+    pub(super) fn arm_value(&mut self, node: NodeId) -> Value {
+        let value = self.arm(node, Want::Value);
+        self.valued(value, self.ast[node].span)
     }
 
     /// Whether a method evaluates the argument of this name, or hands it to what would.

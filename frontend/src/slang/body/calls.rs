@@ -33,15 +33,17 @@ impl Translator<'_> {
         span: Span,
     ) -> Value {
         let mut before = Vec::new();
-        let receiver = receiver.zip(self.routines[id].facts.receiver).map(|(mut receiver, ty)| {
+        let mut receiver = receiver.zip(self.routines[id].facts.receiver).map(|(mut receiver, ty)| {
             if self.program.types.is_aggregate(receiver.ty()) {
                 receiver = self.struct_address(receiver, &mut before);
             }
-            self.convert(receiver, ty)
+            let receiver = self.convert(receiver, ty);
+            self.typed(receiver)
         });
         let mut values: Vec<Option<Value>> =
             arguments.iter().map(|&argument| self.as_block(argument).is_none().then(|| self.value(argument))).collect();
-        let id = self.suited_routine(id, &mut values, &mut before);
+        let id = self.suited_routine(id, &mut receiver, &mut values, &mut before, span);
+        let receiver = receiver.map(|receiver| receiver.expr);
         if self.needs_expansion(id, arguments) {
             return self.expand(id, receiver, arguments, values, want, span).after(before);
         }

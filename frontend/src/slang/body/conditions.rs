@@ -47,6 +47,30 @@ impl Condition {
     }
 }
 
+/// An operator on two constants, which have no width yet.
+fn exactly(operator: &str, left: i128, right: i128) -> Option<i128> {
+    Some(match operator {
+        "&&" => (left != 0 && right != 0).into(),
+        "||" => (left != 0 || right != 0).into(),
+        "==" => (left == right).into(),
+        "!=" => (left != right).into(),
+        "<" => (left < right).into(),
+        "<=" => (left <= right).into(),
+        ">" => (left > right).into(),
+        ">=" => (left >= right).into(),
+        "+" => left.checked_add(right)?,
+        "-" => left.checked_sub(right)?,
+        "*" => left.checked_mul(right)?,
+        "/" => left.checked_div(right)?,
+        "%" => left.checked_rem(right)?,
+        "<<" => left.checked_shl(right.try_into().ok()?)?,
+        ">>" => left.checked_shr(right.try_into().ok()?)?,
+        "&" => left & right,
+        "|" => left | right,
+        _ => unreachable!("`{operator}` is not among `OPERATORS`"),
+    })
+}
+
 impl Translator<'_> {
     pub(super) fn cpp_if(&mut self, condition: NodeId, arms: [Option<NodeId>; 2], want: Want, span: Span) -> Value {
         let Some(condition) = self.cpp_condition(condition) else {
@@ -124,13 +148,12 @@ impl Translator<'_> {
                         (Condition::Known(number), "||") if *number != 0 => return Some(Condition::Known(1)),
                         _ => self.cpp_condition(argument)?,
                     };
-                    let text = format!("{} {operator} {}", left.operand(), right.operand());
-                    let is_known = matches!((left, right), (Condition::Known(_), Condition::Known(_)));
-                    Some(
-                        self.evaluate_integer(&text)
-                            .filter(|_| is_known)
-                            .map_or(Condition::Text(text, false), Condition::Known),
-                    )
+                    let exact = match (&left, &right) {
+                        (&Condition::Known(left), &Condition::Known(right)) => exactly(operator, left, right),
+                        _ => None,
+                    };
+                    let text = || Condition::Text(format!("{} {operator} {}", left.operand(), right.operand()), false);
+                    Some(exact.map_or_else(text, Condition::Known))
                 }
                 _ => self.known_condition(node),
             },

@@ -199,11 +199,10 @@ impl Translator<'_> {
     }
 
     fn case_of(&mut self, receiver: NodeId, list: NodeId, otherwise: Option<NodeId>, want: Want, span: Span) -> Value {
-        let value =
-            if self.as_block(receiver).is_some() { self.arm(receiver, Want::Value) } else { self.value(receiver) };
+        let value = self.arm_value(receiver);
         let mut value = self.numeric(value);
         let Some(cases) = self.cases(list) else { return self.refused(span) };
-        let labels: Vec<Value> = cases.iter().map(|&(label, _)| self.arm(label, Want::Value)).collect();
+        let labels: Vec<Value> = cases.iter().map(|&(label, _)| self.arm_value(label)).collect();
         let default = |this: &mut Self| match otherwise {
             Some(otherwise) => this.arm(otherwise, want),
             None => this.failure("Case not found and no otherwise clause", span),
@@ -221,17 +220,18 @@ impl Translator<'_> {
             }
             return whole.after(before);
         }
-        if let Some(number) = value.known {
-            return match labels.iter().position(|label| label.known == Some(number)) {
+        let ty = self.switch_type(value.ty(), &labels);
+        let key_of = |this: &Self, value: &Value| this.wrapped(ty, value.known?);
+        if let Some(key) = key_of(self, &value) {
+            return match labels.iter().position(|label| key_of(self, label) == Some(key)) {
                 Some(index) => self.arm(cases[index].1, want),
                 None => default(self),
             };
         }
-        let ty = self.switch_type(value.ty(), &labels);
         let selector = self.cast(value, ty).expr;
         let (mut keys, mut arms, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for (label, &(_, body)) in labels.iter().zip(&cases) {
-            let key = label.known.and_then(|number| self.wrapped(ty, number)).unwrap_or_default();
+            let key = key_of(self, label).unwrap_or_default();
             if !seen.insert(key) {
                 self.diagnostics.push(Diagnostic::warning(
                     label.span(),

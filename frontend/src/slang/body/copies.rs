@@ -10,26 +10,35 @@ use super::{Translator, fields};
 use crate::slang::declare::pragmas::Pragmas;
 use crate::slang::declare::routines::{Facts, RoutineId};
 use crate::slang::trees::sends;
-use smelt_tast::{Expr, ExprKind, TypeId};
+use smelt_tast::{Expr, Span, TypeId};
 use std::rc::Rc;
 
+const MOST_COPIES: usize = 200;
+
 impl Translator<'_> {
-    /// The routine that takes these arguments, which it may change to suit. `None` is a block.
+    /// The routine that takes these arguments, which it may change to suit. `None` is a block. What must be evaluated
+    /// early is added to `before`, from the receiver on.
     pub(super) fn suited_routine(
         &mut self,
         id: RoutineId,
+        receiver: &mut Option<Value>,
         arguments: &mut [Option<Value>],
         before: &mut Vec<Expr>,
+        span: Span,
     ) -> RoutineId {
         let facts = self.routines[id].facts.clone();
         let (mut parameters, mut referenced) = (facts.parameters.clone(), Vec::new());
         let has_body = !facts.is_foreign && facts.pragmas.macro_text.is_none();
-        for (index, argument) in arguments.iter_mut().enumerate().filter(|_| has_body) {
-            let name = self.name_of(facts.method.parameters[index]);
-            let Some(value) = argument.as_mut().filter(|_| !facts.pragmas.variables.contains_key(name)) else {
+        for index in (0..arguments.len()).filter(|_| has_body) {
+            let (name, (earlier, rest)) = (self.name_of(facts.method.parameters[index]), arguments.split_at_mut(index));
+            let Some(value) = rest[0].as_mut().filter(|_| !facts.pragmas.variables.contains_key(name)) else {
                 continue;
             };
             if self.program.types.is_aggregate(value.ty()) {
+                if !self.is_place(&value.expr) {
+                    let earlier = receiver.iter_mut().chain(earlier.iter_mut().flatten());
+                    before.extend(earlier.filter_map(|operand| self.fix(operand, "")));
+                }
                 *value = self.struct_address(value.clone(), before);
                 referenced.push(name);
             } else if !self.is_pointer(value.ty())
@@ -49,6 +58,12 @@ impl Translator<'_> {
         if let Some(&copy) = self.routines[id].copies.iter().find(suits) {
             return copy;
         }
+        // A method that passes itself the address of its argument asks for a new type each time.
+        if self.routines[id].copies.len() >= MOST_COPIES {
+            let message = format!("`{}` would be copied for too many types of argument", facts.method.selector);
+            self.error_with_help(span, message, "declare its arguments, with `<var:type:>`");
+            return id;
+        }
         let Pragmas { variables, result, inline, .. } = facts.pragmas.clone();
         let pragmas = Pragmas { variables, result, inline, ..Pragmas::default() };
         let name = self.routine_name(id);
@@ -66,10 +81,7 @@ impl Translator<'_> {
     /// A struct that is in no variable is put in one, by a statement that is added to `before`.
     pub(super) fn struct_address(&mut self, mut value: Value, before: &mut Vec<Expr>) -> Value {
         if !self.is_place(&value.expr) {
-            before.extend(self.fix(&mut value, ""));
-            if let ExprKind::Local(local) = value.expr.kind {
-                self.function().locals[local].mutable = true;
-            }
+            before.extend(self.fix_struct(&mut value));
         }
         let address = self.address(value.expr);
         self.typed(address)

@@ -41,18 +41,21 @@ impl<'a> Translator<'a> {
         }
     }
 
+    /// Its name, unless it is a stream or a `static` temporary.
+    fn instance_variable(&self, global: GlobalId) -> Option<&'a str> {
+        self.variables.iter().find(|(_, each)| **each == global).map(|(name, _)| *name)
+    }
+
     /// Makes reads of the dispatch's variable read one more parameter.
     pub(super) fn bind_folded(&mut self, global: GlobalId) {
-        let Some(name) = self.variables.iter().find(|(_, each)| **each == global).map(|(name, _)| *name) else {
-            return;
-        };
+        let name = self.instance_variable(global).expect("only an instance variable is folded");
         let variable = self.add_parameter(name, "bytecode".into(), self.program.globals[global].ty);
         self.bind(name, Binding::Folded(global, variable));
     }
 
     /// The copy of a method in which the dispatch's variable is an argument.
     fn expanded_copy(&mut self, id: RoutineId, global: GlobalId) -> RoutineId {
-        if let Some(copy) = self.routines[id].expanded_copy.filter(|&copy| self.routines[copy].folded == Some(global)) {
+        if let Some(&copy) = self.routines[id].copies.iter().find(|&&copy| self.routines[copy].folded == Some(global)) {
             return copy;
         }
         let (facts, name) = (Facts::clone(&self.routines[id].facts), self.routine_name(id));
@@ -70,7 +73,8 @@ impl<'a> Translator<'a> {
         let condition = self.file.symbols[&name].condition.clone();
         let name = self.scope.claim(&[format!("{name}_expanded")], |_| false).remove(0);
         let copy = self.add_routine(Rc::new(Facts { pragmas, ..facts }), name, condition);
-        (self.routines[copy].folded, self.routines[id].expanded_copy) = (Some(global), Some(copy));
+        self.routines[copy].folded = Some(global);
+        self.routines[id].copies.push(copy);
         copy
     }
 
@@ -105,7 +109,10 @@ impl<'a> Translator<'a> {
             return self.refused(span);
         };
         let (value, mut values) = (self.value(key), self.values(arguments));
-        let variable = if let ExprKind::Global(global) = value.expr.kind { Some(global) } else { None };
+        let variable = match value.expr.kind {
+            ExprKind::Global(global) if self.instance_variable(global).is_some() => Some(global),
+            _ => None,
+        };
         let mut value = self.cast(value.clone(), self.switch_type(value.ty(), &[]));
         let mut before: Vec<Expr> =
             if values.is_empty() { Vec::new() } else { self.fix(&mut value, "").into_iter().collect() };
@@ -116,7 +123,10 @@ impl<'a> Translator<'a> {
             let routine = entry.and_then(|selector| self.by_selector.get(selector).copied());
             let expands = |&id: &RoutineId| {
                 let facts = &self.routines[id].facts;
-                facts.pragmas.expands_cases && facts.receiver.is_none() && facts.parameters.len() == values.len()
+                facts.pragmas.expands_cases
+                    && facts.pragmas.macro_text.is_none()
+                    && facts.receiver.is_none()
+                    && facts.parameters.len() == values.len()
             };
             let arm = match (routine.filter(expands).zip(variable), entry) {
                 (Some((id, global)), _) => {

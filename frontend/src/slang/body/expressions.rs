@@ -36,7 +36,11 @@ impl Translator<'_> {
     /// An operand of arithmetic, which may be a literal too large for C.
     pub(super) fn exact_value(&mut self, node: NodeId) -> Value {
         let value = self.expression(node, Want::Value);
-        let span = self.ast[node].span;
+        self.valued(value, self.ast[node].span)
+    }
+
+    /// What has no value counts as nil, but for the call of a `void` function.
+    pub(super) fn valued(&mut self, value: Value, span: Span) -> Value {
         match (&value.expr.kind, value.ty()) {
             (ExprKind::Call { function, .. }, TypeId::VOID) => {
                 let name = self.program.functions[*function].name.clone();
@@ -146,14 +150,17 @@ impl Translator<'_> {
 
     fn cascade(&mut self, receiver: NodeId, messages: &[NodeId], want: Want, span: Span) -> Value {
         let mut parts = Vec::new();
+        // A block among its arguments may expand the same method, and so read this cascade again.
+        let outer = self.body.evaluated.remove(&receiver);
         if !self.is_implicit(receiver)
             && self.as_block(receiver).is_none()
             && !self.is_variable_named(receiver, "super")
         {
             let mut value = self.value(receiver);
-            match self.program.types.is_aggregate(value.ty()) && self.is_place(&value.expr) {
+            match self.program.types.is_aggregate(value.ty()) {
                 // A struct is not copied.
-                true => value.expr = self.fix_place(value.expr, &mut parts),
+                true if self.is_place(&value.expr) => value.expr = self.fix_place(value.expr, &mut parts),
+                true => parts.extend(self.fix_struct(&mut value)),
                 false => parts.extend(self.fix(&mut value, "")),
             }
             self.body.evaluated.insert(receiver, value);
@@ -165,6 +172,7 @@ impl Translator<'_> {
             last = self.send(receiver, self.ast.message(message), want, self.ast[message].span);
         }
         self.body.evaluated.remove(&receiver);
+        self.body.evaluated.extend(outer.map(|value| (receiver, value)));
         last.after(parts)
     }
 

@@ -1,5 +1,6 @@
 //! Members that are reached by name: all of a struct's, as a reader or a writer of files needs, and those of a header's.
 
+use super::blocks::MOST_EXPANSIONS;
 use super::values::Value;
 use super::{Translator, Want};
 use crate::syntax::{Form, Message, NodeId};
@@ -34,6 +35,10 @@ impl Translator<'_> {
         let class = self.structs[&ty].class;
         if selector == "withStructNameDo:" {
             return self.evaluate_block(block, vec![self.string(&class.type_name, span)], want).after(before);
+        }
+        self.body.expansions += class.members.len();
+        if self.body.expansions > MOST_EXPANSIONS {
+            return self.refuse(self.ast[block.node].span, "this block would be copied too many times");
         }
         for (index, member) in class.members.iter().enumerate() {
             let separator = arguments.get(1).filter(|_| index > 0);

@@ -5,6 +5,7 @@
 use super::values::{Sort, Value};
 use super::variables::Binding;
 use super::{Translator, Want};
+use crate::slang;
 use crate::syntax::{Form, NodeId};
 use smelt_tast::{Constant, Expr, ExprKind, Local, Loop, Primitive, Span, TypeId};
 
@@ -81,9 +82,26 @@ impl Translator<'_> {
             let limit = self.arithmetic(Primitive::Subtract, bound.clone(), self.integer(1, span), span);
             let is_usable =
                 !self.is_float(bound.ty()) && bound.known.is_none_or(|number| self.literal_type(number).is_some());
-            return (limit, is_usable.then_some(bound));
+            return (self.fitting(limit), is_usable.then_some(bound));
         }
         (self.value(node), None)
+    }
+
+    /// The value of a literal or a constant that is a float, or of its negation.
+    fn float_constant(&self, expr: &Expr) -> Option<f64> {
+        match &expr.kind {
+            ExprKind::Constant(Constant::Float(bits)) => Some(f64::from_bits(*bits)),
+            ExprKind::Constant(Constant::Named(name))
+                if let Some(slang::Value::Float(number)) = self.macro_value(name) =>
+            {
+                Some(number)
+            }
+            ExprKind::Primitive { primitive: Primitive::Negate, arguments }
+            | ExprKind::COperator { primitive: Primitive::Negate, arguments } => {
+                Some(-self.float_constant(&arguments[0])?)
+            }
+            _ => None,
+        }
     }
 
     fn counted(&mut self, start: NodeId, limit: NodeId, step: Option<NodeId>, body: NodeId, span: Span) -> Value {
@@ -99,9 +117,8 @@ impl Translator<'_> {
         if step.known == Some(0) {
             self.error(step.span(), "a loop's step cannot be 0");
         }
-        let is_negative_float =
-            matches!(step.expr.as_constant(), Some(&Constant::Float(bits)) if f64::from_bits(bits) < 0.0);
-        let descends = step.known.is_some_and(|step| step < 0) || is_negative_float;
+        let descends =
+            step.known.is_some_and(|step| step < 0) || self.float_constant(&step.expr).is_some_and(|step| step < 0.0);
         let mut limit = match bound {
             _ if descends => Limit { value: limit, comparison: Primitive::GreaterOrEqual },
             // An unsigned bound of 0 then runs no turns.
@@ -149,6 +166,9 @@ impl Translator<'_> {
         {
             self.note_assignment(variable, &start);
             self.note_comparison_with_zero(variable);
+        }
+        if matches!(self.lookup(self.name_of(counter)), Some(Binding::Implicit)) {
+            self.error(self.ast[counter].span, "a loop's counter cannot be implicit");
         }
         let may_be_negative = descends || start.known.is_some_and(|start| start < 0);
         head.push(self.assign(counter, start, Want::Effect, span).expr);

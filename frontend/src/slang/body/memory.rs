@@ -9,6 +9,8 @@ use crate::slang::declare::structs::{Bits, Slot};
 use smelt_tast::effects::place_root;
 use smelt_tast::{Constant, Effect, Expr, ExprKind, Primitive, Qualifiers, Span, TypeId, TypeKind};
 
+const NO_PLACE: &str = "this stores into what is `const`, a whole array, or no variable";
+
 /// The array that this is the first element's address of.
 pub fn array_behind(expr: &Expr) -> Option<&Expr> {
     let ExprKind::AddressOf(place) = &expr.kind else { return None };
@@ -17,23 +19,38 @@ pub fn array_behind(expr: &Expr) -> Option<&Expr> {
 }
 
 impl Translator<'_> {
+    /// A temporary of the translator's is none, unless `fix_struct` made it.
     pub(super) fn is_place(&self, expr: &Expr) -> bool {
-        matches!(
-            place_root(&self.program.types, expr).kind,
-            ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::Deref(_)
-        )
+        match place_root(&self.program.types, expr).kind {
+            ExprKind::Local(local) => self.local(local).mutable,
+            ExprKind::Global(_) | ExprKind::Deref(_) => true,
+            _ => false,
+        }
     }
 
-    fn qualifiers(&self, place: &Expr) -> Qualifiers {
+    /// Whether it is a place, and no bit field.
+    pub(super) fn has_address(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Field { base, index, .. } if self.file.widths.contains_key(&(base.ty, *index as usize)) => false,
+            _ => self.is_place(expr),
+        }
+    }
+
+    /// Puts a struct that is in no variable into one, which can be stored into. Answers the declaration.
+    pub(super) fn fix_struct(&mut self, value: &mut Value) -> Option<Expr> {
+        let declaration = self.fix(value, "");
+        if let ExprKind::Local(local) = value.expr.kind {
+            self.function().locals[local].mutable = true;
+        }
+        declaration
+    }
+
+    pub(super) fn qualifiers(&self, place: &Expr) -> Qualifiers {
         let root = place_root(&self.program.types, place);
         match &root.kind {
             ExprKind::Global(global) => self.program.globals[*global].qualifiers,
             ExprKind::Deref(pointer) if let TypeKind::Pointer { qualifiers, .. } = self.kind(pointer.ty) => *qualifiers,
-            ExprKind::Local(local) => self
-                .body
-                .builders
-                .last()
-                .map_or(Qualifiers::default(), |builder| builder.function.locals[*local].qualifiers),
+            ExprKind::Local(local) => self.local(*local).qualifiers,
             _ => Qualifiers::default(),
         }
     }
@@ -77,12 +94,14 @@ impl Translator<'_> {
                 let address = Constant::Named(format!("(&{name})").into());
                 self.typed(Expr::constant(address, self.c.unknown, value.span()))
             }
-            _ if self.is_place(&value.expr) => {
+            _ if self.has_address(&value.expr) => {
                 let address = self.address(value.expr);
                 self.typed(address)
             }
             _ if self.is_unknown(value.ty()) && value.expr.as_constant().is_some() => value,
-            _ => self.refuse(value.span(), "only a variable, an element or a member has an address"),
+            _ => {
+                self.refuse(value.span(), "only a variable, an element or a member that is no bit field has an address")
+            }
         }
     }
 
@@ -122,7 +141,7 @@ impl Translator<'_> {
     pub(super) fn store(&mut self, mut place: Expr, value: Value, want: Want, span: Span) -> Value {
         if self.qualifiers(&place).constant || self.program.types.element(place.ty).is_some() || !self.is_place(&place)
         {
-            return self.refuse(span, "this stores into what is `const`, a whole array, or no variable");
+            return self.refuse(span, NO_PLACE);
         }
         let mut before = Vec::new();
         let value = self.convert(value, place.ty);
@@ -199,6 +218,10 @@ impl Translator<'_> {
                 span,
             );
         }
+        // gcc would compute in the field's own width, and a cast to the type that it already has is not written.
+        if !self.simulates && (32..64).contains(&width) && self.shape(slot.ty).is_some_and(|(bits, _)| bits == 64) {
+            value.expr = self.operation(Primitive::Convert, vec![value.expr], slot.ty, span);
+        }
         // As C promotes it.
         Value { inferred: slot.ty, ..self.cast(value, if width < 32 { self.c.int } else { slot.ty }) }
     }
@@ -208,6 +231,9 @@ impl Translator<'_> {
             let place = self.member_place(whole, slot, span);
             return self.store(place, value, want, span);
         };
+        if !self.is_place(&whole) {
+            return self.refuse(span, NO_PLACE);
+        }
         let mut before = Vec::new();
         if self.simulates || want == Want::Value {
             whole = self.fix_place(whole, &mut before);
@@ -215,6 +241,7 @@ impl Translator<'_> {
         let (place, mut value) = (self.member_place(whole.clone(), slot, span), value);
         let mask = (1i128 << width) - 1;
         if self.simulates {
+            value = self.cast(value, slot.ty);
             value = self.cast(value, self.c.unsigned_wide);
             before.extend(self.fix(&mut value, ""));
             let bits = self.arithmetic(Primitive::And, value, self.integer(mask, span), span);

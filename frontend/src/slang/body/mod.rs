@@ -31,7 +31,7 @@ use super::declare::routines::{Entity, Facts, RoutineId, Summary, Use};
 use crate::syntax::{Form, NodeId};
 use inference::{Inference, Returned};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smelt_tast::{Expr, ExprKind, Function, Interpreter, LabelId, LocalId, Span, Table, TypeId, id};
+use smelt_tast::{Expr, ExprKind, Function, Interpreter, LabelId, Local, LocalId, Span, Table, TypeId, id};
 use std::rc::Rc;
 use values::Value;
 use variables::{Binding, Variable};
@@ -98,7 +98,7 @@ pub struct Body<'a> {
     result_keys: FxHashMap<FrameId, inference::Key>,
     uses: Vec<Use>,
     interpreter: Option<Interpreter>,
-    /// How many closures this reading has made.
+    /// How many copies this reading has made: of methods that are passed blocks, and of blocks for members.
     expansions: usize,
 }
 
@@ -238,6 +238,10 @@ impl<'a> Translator<'a> {
 
     fn function(&mut self) -> &mut Function {
         &mut self.body.builders.last_mut().expect("a function is open").function
+    }
+
+    fn local(&self, local: LocalId) -> &Local {
+        &self.body.builders.last().expect("a function is open").function.locals[local]
     }
 
     fn scope_id(&self) -> ScopeId {

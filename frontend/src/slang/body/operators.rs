@@ -307,20 +307,23 @@ impl Translator<'_> {
             .after(before)
     }
 
-    /// A `void *` moves by bytes.
-    fn steppable(&mut self, pointer: Value) -> Value {
-        if self.program.types.pointee(pointer.ty()) == Some(TypeId::VOID) {
-            self.cast(pointer, self.c.text)
-        } else {
-            pointer
+    /// A `void *` moves by bytes, and a simulation must know the size of what any other points at.
+    fn steppable(&mut self, pointer: Value, span: Span) -> Value {
+        match self.program.types.pointee(pointer.ty()) {
+            Some(TypeId::VOID) => return self.cast(pointer, self.c.text),
+            Some(to) if !self.has_layout(to) && to != self.c.unknown => {
+                self.needs_c(span, format!("the size of what a `{}` points at", self.spelling(pointer.ty())));
+            }
+            _ => {}
         }
+        pointer
     }
 
     fn pointer_arithmetic(&mut self, primitive: Primitive, mut left: Value, mut right: Value, span: Span) -> Value {
         let is_pointer = |this: &Self, side: &Value| this.program.types.pointee(side.ty()).is_some();
         match (is_pointer(self, &left), is_pointer(self, &right), primitive) {
             (true, true, Subtract) => {
-                let left = self.steppable(left);
+                let left = self.steppable(left, span);
                 let right = self.cast(right, left.ty());
                 let ty = if self.simulates { self.program.target.offset_type() } else { self.c.named["ptrdiff_t"] };
                 let distance = self.operation(
@@ -340,7 +343,7 @@ impl Translator<'_> {
                 self.arithmetic(primitive, left, right, span)
             }
             _ => {
-                let (inferred, pointer, right) = (left.ty(), self.steppable(left), self.fitting(right));
+                let (inferred, pointer, right) = (left.ty(), self.steppable(left, span), self.fitting(right));
                 let count = self.as_integer(right);
                 if !self.is_operand(&count, true) {
                     return self.refused(span);
@@ -353,9 +356,6 @@ impl Translator<'_> {
                     }
                     false => self.operation(primitive, vec![pointer.expr, count.expr], ty, span),
                     true => {
-                        if !self.program.types.pointee(ty).is_some_and(|to| self.has_layout(to)) {
-                            self.needs_c(span, format!("the size of what a `{}` points at", self.spelling(ty)));
-                        }
                         let count = self.cast(count, self.c.word);
                         let count = if primitive == Add { count } else { self.prefix(Negate, count, span) };
                         Expr::primitive(Offset, vec![pointer.expr, count.expr], ty, span)

@@ -257,7 +257,7 @@ impl Translator<'_> {
             ("preIncrement" | "preDecrement", []) => {
                 let (mut before, step) =
                     (Vec::new(), if selector == "preIncrement" { Primitive::Add } else { Primitive::Subtract });
-                if !self.is_place(&receiver.expr) {
+                if !self.has_address(&receiver.expr) {
                     return Ok(self.refuse(span, format!("only a variable can be sent `{selector}`")));
                 }
                 let place = self.fix_place(receiver.expr, &mut before);

@@ -128,8 +128,9 @@ impl<'a> Translator<'a> {
         {
             let value = declared.initializer.as_ref().and_then(|text| self.evaluate_initializer(text, declared.ty));
             if let Some(value) = value.filter(|_| self.has_layout(declared.ty)) {
-                let variable =
-                    self.add_variable(name, Local::new(c_name, declared.ty), self.body.builders.len() - 1, None);
+                self.body.uses.extend(self.spelt_uses(declared.initializer.as_deref().unwrap_or_default()));
+                let local = Local { qualifiers: declared.qualifiers, ..Local::new(c_name, declared.ty) };
+                let variable = self.add_variable(name, local, self.body.builders.len() - 1, None);
                 self.bind(name, Binding::Variable(variable));
                 return Some(Expr::declare(
                     self.body.variables[variable].local,
@@ -307,6 +308,9 @@ impl<'a> Translator<'a> {
                 );
             }
         };
+        // C has such a name at run time, so arithmetic on it is not exact, and it is assigned as a word.
+        let is_open_number = is_open && value.sort == Sort::Literal;
+        let value = if is_open_number { Value { inferred: self.c.word, sort: Sort::Typed, ..value } } else { value };
         Some(self.spelt(value, name))
     }
 
@@ -343,8 +347,7 @@ impl<'a> Translator<'a> {
             }
             None => return self.undefined(name, at),
         };
-        let is_constant =
-            matches!(place.kind, ExprKind::Global(global) if self.program.globals[global].qualifiers.constant);
+        let is_constant = self.qualifiers(&place).constant;
         if is_constant || self.program.types.element(place.ty).is_some() {
             return self.refuse(
                 at,

@@ -40,7 +40,7 @@ impl Translator<'_> {
                 self.assertion(condition, false, span)
             }
             ("eassert:" | "assert:l:", _) if !is_method => {
-                let values = arguments.iter().map(|&argument| self.arm(argument, Want::Value)).collect();
+                let values = arguments.iter().map(|&argument| self.arm_value(argument)).collect();
                 let call = self.call_undeclared(&self.stem(selector), values, Want::Effect, span);
                 self.when_asserting(call.expr, span)
             }
@@ -170,11 +170,15 @@ impl Translator<'_> {
                 if measured.ty == TypeId::BOOLEAN { self.c.int } else { measured.ty }
             }
         };
+        if ty == TypeId::VOID {
+            return self.refuse(span, "`void` has no size");
+        }
         if !self.has_layout(ty) {
             self.needs_c(span, format!("the size of `{}`", self.spelling(ty)));
         }
         let size = self.program.layouts().of(ty).size;
-        let is_known = self.simulates || self.scalar(ty).is_some() || self.is_pointer(ty);
+        // Only C knows any other size, and a simulation must infer the same types as the C.
+        let is_known = self.scalar(ty).is_some() || self.is_pointer(ty);
         let expr = Expr::integer(size as i64, self.c.named["size_t"], span);
         let value = Value { expr, inferred: self.c.word, sort: Sort::Typed, known: is_known.then_some(size.into()) };
         self.spelt(value, &format!("sizeof({})", self.spelling(ty)))

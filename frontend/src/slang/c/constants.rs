@@ -1,101 +1,75 @@
-//! Evaluates C's constant expressions and initialisers: for the lengths of arrays, and for simulation.
+//! Evaluates C's constant expressions, in C's types: for the lengths of arrays, and for simulation.
 //!
-//! Invariant: the answer is `None` wherever it would take a header to know it.
+//! Invariant: the answer is `None` wherever it would take a header to know it, and wherever C has none.
 
-use super::literals::unescaped;
+use super::literals::{unescaped, value_text};
 use super::tokens::{Tokens, is_word};
-use crate::slang::declare::routines::Entity;
-use crate::slang::{Translator, Value};
-use num_traits::ToPrimitive;
-use smelt_tast::{Constant, Scalar, TypeId, TypeKind, fold};
+use crate::slang::Translator;
+use Primitive::*;
+use smelt_tast::{Primitive, Scalar, TypeId, common_scalar, fold, promoted};
 
-/// From loosest to tightest.
-const OPERATORS: &[&[&str]] = &[
-    &["||"],
-    &["&&"],
-    &["|"],
-    &["^"],
-    &["&"],
-    &["==", "!="],
-    &["<", "<=", ">", ">="],
-    &["<<", ">>"],
-    &["+", "-"],
-    &["*", "/", "%"],
+/// From loosest to tightest. The first `LOGICAL_LEVELS` work on truths.
+const OPERATORS: &[&[(&str, Primitive)]] = &[
+    &[("||", Or)],
+    &[("&&", And)],
+    &[("|", Or)],
+    &[("^", Xor)],
+    &[("&", And)],
+    &[("==", Equal), ("!=", NotEqual)],
+    &[("<", Less), ("<=", LessOrEqual), (">", Greater), (">=", GreaterOrEqual)],
+    &[("<<", ShiftLeft), (">>", ShiftRight)],
+    &[("+", Add), ("-", Subtract)],
+    &[("*", Multiply), ("/", Divide), ("%", Remainder)],
 ];
+const LOGICAL_LEVELS: usize = 2;
 const DEEPEST: usize = 64;
 
 #[derive(Clone, Copy)]
-enum Number {
-    Integer(i128),
-    Float(f64),
+pub struct Number {
+    scalar: Scalar,
+    /// As `fold` holds it. `None` where C gives it no value, which is harmless in an operand that is not evaluated.
+    word: Option<u64>,
+    /// It has been cast to a pointer, whose arithmetic is not done here.
+    is_address: bool,
 }
 
 impl Number {
-    fn integer(self) -> Option<i128> {
-        match self {
-            Number::Integer(number) => Some(number),
-            Number::Float(_) => None,
+    fn new(scalar: Scalar, word: Option<u64>) -> Number {
+        Number { scalar, word, is_address: false }
+    }
+
+    pub fn converted(self, to: Scalar) -> Option<u64> {
+        Some(fold::convert(self.scalar, to, self.word?))
+    }
+
+    pub fn integer(self) -> Option<i128> {
+        match self.scalar {
+            Scalar::Integer { signed: true, .. } => Some((self.word? as i64).into()),
+            Scalar::Float { .. } => None,
+            _ => Some(self.word?.into()),
         }
     }
 
-    fn float(self) -> f64 {
-        match self {
-            Number::Integer(number) => number as f64,
-            Number::Float(number) => number,
-        }
+    fn truth(self) -> Option<bool> {
+        Some(fold::binary(NotEqual, self.scalar, self.word?, 0)? != 0)
+    }
+
+    fn prefixed(self, primitive: Primitive) -> Number {
+        let scalar = promoted(self.scalar);
+        Number::new(scalar, self.converted(scalar).and_then(|word| fold::unary(primitive, scalar, word)))
     }
 }
 
-fn literal(token: &str) -> Option<Number> {
-    if let Some(inside) = token.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
-        return unescaped(inside).first().map(|&byte| Number::Integer(byte.into()));
-    }
-    let digits = token.trim_end_matches(['u', 'U', 'l', 'L']);
-    let integer = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
-        Some(hexadecimal) => i128::from_str_radix(hexadecimal, 16),
-        None => i128::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }),
-    };
-    integer.ok().map(Number::Integer).or_else(|| token.trim_end_matches(['f', 'F']).parse().ok().map(Number::Float))
-}
-
-fn operate(operator: &str, left: Number, right: Number) -> Option<Number> {
-    let (Number::Integer(left), Number::Integer(right)) = (left, right) else {
-        let (left, right) = (left.float(), right.float());
-        let results = [("+", left + right), ("-", left - right), ("*", left * right), ("/", left / right)];
-        return results.into_iter().find(|(each, _)| *each == operator).map(|(_, result)| Number::Float(result));
-    };
-    Some(Number::Integer(match operator {
-        "||" => (left != 0 || right != 0).into(),
-        "&&" => (left != 0 && right != 0).into(),
-        "|" => left | right,
-        "^" => left ^ right,
-        "&" => left & right,
-        "==" => (left == right).into(),
-        "!=" => (left != right).into(),
-        "<" => (left < right).into(),
-        "<=" => (left <= right).into(),
-        ">" => (left > right).into(),
-        ">=" => (left >= right).into(),
-        "<<" => left.checked_shl(right.try_into().ok()?)?,
-        ">>" => left.checked_shr(right.try_into().ok()?)?,
-        "+" => left.checked_add(right)?,
-        "-" => left.checked_sub(right)?,
-        "*" => left.checked_mul(right)?,
-        "/" => left.checked_div(right)?,
-        _ => left.checked_rem(right)?,
-    }))
-}
-
-struct Reader<'r, 'a, 't> {
-    translator: &'r mut Translator<'a>,
-    tokens: Tokens<'t>,
-    /// In an `#if`, a name that nothing defines is 0.
+pub struct Reader<'r, 'a, 't> {
+    pub translator: &'r mut Translator<'a>,
+    pub tokens: Tokens<'t>,
+    /// In an `#if`, every integer has 64 bits, and a name that nothing defines is 0.
     is_condition: bool,
     depth: usize,
 }
 
-impl<'a> Translator<'a> {
-    fn read_constant<T>(
+impl Translator<'_> {
+    pub(super) fn read_constant<T>(
         &mut self,
         text: &str,
         is_condition: bool,
@@ -106,172 +80,159 @@ impl<'a> Translator<'a> {
     }
 
     pub fn evaluate_integer(&mut self, text: &str) -> Option<i128> {
-        self.read_constant(text, false, |reader| reader.expression(0)?.integer())
+        self.read_constant(text, false, |reader| reader.expression()?.integer())
     }
 
     /// What an `#if` decides when the C compiler is given no definitions.
     pub fn evaluate_condition(&mut self, text: &str) -> Option<bool> {
-        self.read_constant(text, true, |reader| Some(reader.expression(0)?.integer()? != 0))
-    }
-
-    pub fn evaluate_initializer(&mut self, text: &str, ty: TypeId) -> Option<Constant> {
-        self.read_constant(text, false, |reader| reader.initializer(ty))
-    }
-
-    /// The length that an initialiser gives an array that has none.
-    pub(super) fn initializer_length(&self, text: &str) -> Option<u64> {
-        if let Some(inside) = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            return Some(unescaped(inside).len() as u64 + 1);
-        }
-        let mut tokens = Tokens::new(text.strip_prefix('{')?.strip_suffix('}')?);
-        let parts = std::iter::from_fn(|| {
-            Some(tokens.until(",")).filter(|part| !part.is_empty()).inspect(|_| _ = tokens.take())
-        });
-        Some(parts.count() as u64)
+        self.read_constant(text, true, |reader| Some(reader.expression()?.integer()? != 0))
     }
 }
 
 impl Reader<'_, '_, '_> {
-    fn expression(&mut self, level: usize) -> Option<Number> {
-        let Some(operators) = OPERATORS.get(level) else { return self.operand() };
-        let mut value = self.expression(level + 1)?;
-        while operators.contains(&self.tokens.peek()) {
-            value = operate(self.tokens.take(), value, self.expression(level + 1)?)?;
+    pub fn expression(&mut self) -> Option<Number> {
+        let first = self.operators(0)?;
+        if !self.tokens.eat("?") {
+            return Some(first);
         }
-        Some(value)
+        let then = self.nested(Self::expression).filter(|_| self.tokens.eat(":"))?;
+        let otherwise = self.nested(Self::expression)?;
+        let scalar = common_scalar(then.scalar, otherwise.scalar);
+        let word = first.truth().and_then(|holds| if holds { then } else { otherwise }.converted(scalar));
+        Some(Number { scalar, word, is_address: then.is_address || otherwise.is_address })
+    }
+
+    fn nested(&mut self, read: fn(&mut Self) -> Option<Number>) -> Option<Number> {
+        self.depth += 1;
+        let number = if self.depth > DEEPEST { None } else { read(self) };
+        self.depth -= 1;
+        number
+    }
+
+    fn operators(&mut self, level: usize) -> Option<Number> {
+        let Some(operators) = OPERATORS.get(level) else { return self.operand() };
+        let mut left = self.operators(level + 1)?;
+        while let Some(&(_, primitive)) = operators.iter().find(|(token, _)| self.tokens.eat(token)) {
+            let right = self.operators(level + 1)?;
+            left = match level < LOGICAL_LEVELS {
+                true if left.truth() == Some(primitive == Or) => self.boolean(left.truth()),
+                true => self.boolean(left.truth().and(right.truth())),
+                false if left.is_address || right.is_address => return None,
+                false => self.operate(primitive, left, right),
+            };
+        }
+        Some(left)
+    }
+
+    fn operate(&self, primitive: Primitive, left: Number, right: Number) -> Number {
+        if matches!(primitive, ShiftLeft | ShiftRight) {
+            let scalar = promoted(left.scalar);
+            let shift = |(word, count)| fold::c_operator(primitive, &[(scalar, word), (right.scalar, count)], scalar);
+            return Number::new(scalar, left.word.zip(right.word).and_then(shift));
+        }
+        let scalar = common_scalar(left.scalar, right.scalar);
+        let words = left.converted(scalar).zip(right.converted(scalar));
+        let word = words.and_then(|(left, right)| fold::binary(primitive, scalar, left, right));
+        match primitive {
+            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual => Number::new(self.int(), word),
+            _ => Number::new(scalar, word),
+        }
+    }
+
+    fn int(&self) -> Scalar {
+        Scalar::Integer { bits: if self.is_condition { 64 } else { 32 }, signed: true }
+    }
+
+    fn boolean(&self, truth: Option<bool>) -> Number {
+        Number::new(self.int(), truth.map(u64::from))
     }
 
     fn operand(&mut self) -> Option<Number> {
-        self.depth += 1;
-        let value = match self.tokens.take() {
-            _ if self.depth > DEEPEST => return None,
-            "-" => operate("*", Number::Integer(-1), self.operand()?)?,
-            "+" => self.operand()?,
-            "~" => Number::Integer(!self.operand()?.integer()?),
-            "!" => operate("==", Number::Integer(0), self.operand()?)?,
-            "(" if self.translator.starts_type(self.tokens.peek()) => {
-                let (ty, value) = (self.type_name()?, self.operand()?);
-                let whole = value.integer().unwrap_or(value.float() as i128);
-                match self.translator.is_float(ty) {
-                    true => Number::Float(value.float()),
-                    false => Number::Integer(self.translator.wrapped(ty, whole).unwrap_or(whole)),
-                }
+        Some(match self.tokens.take() {
+            "-" => self.nested(Self::operand)?.prefixed(Negate),
+            "+" => self.nested(Self::operand)?,
+            "~" => self.nested(Self::operand)?.prefixed(Not),
+            "!" => {
+                let truth = self.nested(Self::operand)?.truth();
+                self.boolean(truth.map(|truth| !truth))
             }
-            "(" => self.expression(0).filter(|_| self.tokens.eat(")"))?,
+            "(" if self.translator.starts_type(self.tokens.peek()) => {
+                let (ty, number) = (self.type_name()?, self.nested(Self::operand)?);
+                let is_address = self.translator.is_pointer(ty);
+                let scalar = self.translator.scalar(if is_address { self.translator.c.unsigned_word } else { ty })?;
+                Number { scalar, word: number.converted(scalar), is_address }
+            }
+            "(" => self.nested(Self::expression).filter(|_| self.tokens.eat(")"))?,
             "sizeof" if self.tokens.eat("(") => {
-                let ty =
-                    self.type_name().filter(|&ty| self.translator.is_settled(ty) && self.translator.has_layout(ty))?;
-                Number::Integer(self.translator.program.layouts().of(ty).size.into())
+                let (ty, translator) = (self.type_name()?, &*self.translator);
+                let has_size = ty != TypeId::VOID && translator.is_settled(ty) && translator.has_layout(ty);
+                let size = has_size.then(|| translator.program.layouts().of(ty).size);
+                Number::new(translator.scalar(translator.c.unsigned_word)?, size)
             }
             "defined" => {
-                let is_bracketed = self.tokens.eat("(");
-                let name = self.tokens.take();
-                self.tokens.position += usize::from(is_bracketed);
-                Number::Integer(self.macro_value(name)?.is_some().into())
+                let (is_bracketed, name) = (self.tokens.eat("("), self.tokens.take());
+                let is_whole = is_word(name) && (!is_bracketed || self.tokens.eat(")"));
+                self.boolean(Some(self.macro_text(name).filter(|_| is_whole)?.is_some()))
             }
-            name if is_word(name) => self.macro_value(name)?.or(self.is_condition.then_some(Number::Integer(0)))?,
-            token => literal(token)?,
-        };
-        self.depth -= 1;
-        Some(value)
-    }
-
-    fn type_name(&mut self) -> Option<TypeId> {
-        self.translator
-            .declaration(&mut self.tokens, self.depth)
-            .filter(|_| self.tokens.eat(")"))
-            .map(|declared| declared.ty)
-    }
-
-    /// `None` for a name that the C compiler itself may define, and `Some(None)` for one that nothing defines.
-    fn macro_value(&self, name: &str) -> Option<Option<Number>> {
-        Some(match self.translator.macro_value(name) {
-            Some(Value::Integer(number)) => Some(Number::Integer(number.to_i128()?)),
-            Some(Value::Boolean(truth)) => Some(Number::Integer(truth.into())),
-            Some(Value::Character(code)) => Some(Number::Integer(code.into())),
-            Some(Value::Float(number)) => Some(Number::Float(number)),
-            Some(Value::Nil) => Some(Number::Integer(0)),
-            Some(_) => return None,
-            None if name == "NULL" => Some(Number::Integer(0)),
-            None if name.starts_with('_') => return None,
-            None => None,
+            name if is_word(name) => {
+                let text = self.macro_text(name)?.or(self.is_condition.then(|| "0".into()))?;
+                self.translator.read_constant(&text, self.is_condition, |reader| reader.expression())?
+            }
+            token if token.starts_with('\'') => self.character(token)?,
+            token => self.integer(token).or_else(|| float(token))?,
         })
     }
 
-    fn initializer(&mut self, ty: TypeId) -> Option<Constant> {
-        let types = &self.translator.program.types;
-        let fields: Vec<TypeId> = types.fields(ty).iter().map(|field| field.ty).collect();
-        match types[ty].kind {
-            TypeKind::Array { element, length }
-                if self.tokens.peek().starts_with('"') && self.translator.shape(element)?.0 == 8 =>
-            {
-                Some(self.text()).filter(|text| text.len() as u64 <= length).map(|text| (text, length as usize)).map(
-                    |(mut text, length)| {
-                        text.resize(length, 0);
-                        Constant::Bytes(text.into())
-                    },
-                )
-            }
-            TypeKind::Array { element, length } => self.list(std::iter::repeat_n(element, length as usize)),
-            TypeKind::Struct(_) if !self.translator.has_bit_fields(ty) => self.list(fields.into_iter()),
-            _ => self.scalar(ty),
+    /// What follows a cast's opening parenthesis.
+    pub fn type_name(&mut self) -> Option<TypeId> {
+        let declared = self.translator.declaration(&mut self.tokens, self.depth)?;
+        self.tokens.expect(")").map(|()| declared.ty)
+    }
+
+    /// `None` for a name that the C compiler itself may define, and `Some(None)` for one that nothing defines.
+    fn macro_text(&self, name: &str) -> Option<Option<String>> {
+        match self.translator.macro_value(name) {
+            Some(value) => value_text(&value).map(Some),
+            None if name == "NULL" => Some(Some("0".into())),
+            None if name.starts_with('_') => None,
+            None => Some(None),
         }
     }
 
-    fn list(&mut self, types: impl Iterator<Item = TypeId>) -> Option<Constant> {
-        self.tokens.expect("{")?;
-        let mut parts = Vec::new();
-        for ty in types {
-            let is_zeroed = self.tokens.peek() == "}" || self.tokens.ahead(1) == "}" && self.tokens.eat("0");
-            parts.push(if is_zeroed { self.translator.zero_constant(ty) } else { self.initializer(ty)? });
-            self.tokens.eat(",");
-        }
-        self.tokens.expect("}").map(|()| Constant::Aggregate(parts.into()))
+    fn character(&self, token: &str) -> Option<Number> {
+        let [byte] = unescaped(token.strip_prefix('\'')?.strip_suffix('\'')?)[..] else { return None };
+        let code = self.translator.wrapped(self.translator.c.named["char"], byte.into())?;
+        Some(Number::new(self.int(), Some(code as u64)))
     }
 
-    fn text(&mut self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        while let Some(inside) = self.tokens.peek().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            bytes.extend(unescaped(inside));
-            self.tokens.take();
-        }
-        bytes
-    }
-
-    fn scalar(&mut self, ty: TypeId) -> Option<Constant> {
-        match self.translator.scalar(ty) {
-            Some(Scalar::Float { bits }) => Some(Constant::Float(fold::round(bits, self.expression(0)?.float()))),
-            Some(scalar) => {
-                let value = self.expression(0)?;
-                Some(Constant::Integer(scalar.wrap(value.integer().unwrap_or(value.float() as i128) as i64)))
-            }
-            None if self.translator.is_pointer(ty) => self.address(),
-            None => None,
-        }
-    }
-
-    fn address(&mut self) -> Option<Constant> {
-        while self.translator.starts_type(self.tokens.ahead(1)) && self.tokens.eat("(") {
-            self.type_name()?;
-        }
-        if self.tokens.peek().starts_with('"') {
-            return Some(Constant::CString(self.text().into()));
-        }
-        let is_taken = self.tokens.eat("&");
-        let translator = &*self.translator;
-        let address = match translator.entities.get(self.tokens.peek()) {
-            Some(&Entity::Routine(id)) => Constant::Function(translator.routines[id].function),
-            Some(&Entity::Global(id))
-                if is_taken || translator.program.types.is_aggregate(translator.program.globals[id].ty) =>
-            {
-                Constant::Address(id, 0)
-            }
-            _ => {
-                let address = self.expression(0)?.integer()?;
-                return Some(self.translator.pointer_constant(address));
-            }
+    /// It has the first type that holds it, of those that its suffix and its radix allow.
+    fn integer(&self, token: &str) -> Option<Number> {
+        let token = token.to_ascii_lowercase();
+        let (digits, suffix) = token.split_at(token.trim_end_matches(['u', 'l']).len());
+        let word = match digits.strip_prefix("0x") {
+            Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16).ok()?,
+            None => u64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }).ok()?,
         };
-        self.tokens.take();
-        Some(address)
+        let least = match suffix.matches('l').count() {
+            0 if !self.is_condition => 32,
+            1 if !self.is_condition => self.translator.program.target.long_size * 8,
+            _ => 64,
+        };
+        let is_unsigned = suffix.contains('u');
+        let fits = |&(bits, signed): &(u8, bool)| {
+            let is_allowed = if signed { !is_unsigned } else { is_unsigned || digits.starts_with('0') };
+            is_allowed && bits >= least && word <= u64::MAX >> (64 - bits + u8::from(signed))
+        };
+        let (bits, signed) = [(32, true), (32, false), (64, true), (64, false)].into_iter().find(fits)?;
+        Some(Number::new(Scalar::Integer { bits, signed }, Some(word)))
     }
+}
+
+fn float(token: &str) -> Option<Number> {
+    let (bits, value) = match token.strip_suffix(['f', 'F']) {
+        _ if !token.contains(['.', 'e', 'E']) => return None,
+        Some(digits) => (32, digits.parse::<f32>().ok()?.into()),
+        None => (64, token.parse::<f64>().ok()?),
+    };
+    Some(Number::new(Scalar::Float { bits }, Some(value.to_bits())))
 }

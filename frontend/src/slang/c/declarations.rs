@@ -2,6 +2,7 @@
 //!
 //! Invariant: what cannot be read is no error here. It becomes an opaque type or stays text, for the C compiler.
 
+use super::initializers::initializer_length;
 use super::tokens::{Tokens, is_word};
 use crate::slang::Translator;
 use smelt_tast::{Name, Qualifiers, Signature, TypeId, TypeKind};
@@ -75,8 +76,10 @@ impl Translator<'_> {
         let mut declared = self.declaration(tokens, 0)?;
         if tokens.eat("=") {
             let initializer = tokens.until(";");
-            if let TypeKind::Array { element, length: 0 } = *self.kind(declared.ty) {
-                declared.ty = self.array_of(element, "", self.initializer_length(initializer));
+            if let Some(element) = self.program.types.element(declared.ty)
+                && self.file.lengths[&declared.ty].is_empty()
+            {
+                declared.ty = self.array_of(element, "", initializer_length(initializer));
             }
             declared.initializer = Some(initializer.into());
         }

@@ -2,6 +2,7 @@
 
 mod constants;
 mod declarations;
+mod initializers;
 mod library;
 mod literals;
 mod prologue;

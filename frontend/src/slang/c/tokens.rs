@@ -1,5 +1,6 @@
 //! Splits C into tokens.
 
+use super::literals::unescaped;
 use smelt_tast::passes::rename::slang::is_c_keyword;
 use smelt_tast::{c_identifiers, quoted_length};
 
@@ -72,6 +73,16 @@ impl<'t> Tokens<'t> {
 
     pub fn expect(&mut self, token: &str) -> Option<()> {
         self.eat(token).then_some(())
+    }
+
+    /// Reads any string literals, and answers the bytes that C joins them into.
+    pub fn strings(&mut self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        while let Some(inside) = self.peek().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            bytes.extend(unescaped(inside));
+            self.take();
+        }
+        bytes
     }
 
     /// Reads up to the first `end` outside brackets, or to the very end, and answers the text before it.

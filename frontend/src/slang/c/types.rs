@@ -34,7 +34,7 @@ impl CTypes {
         let has_unsigned_char =
             ["aarch64", "arm64", "riscv", "s390x", "powerpc"].iter().any(|&cpu| target.triple.starts_with(cpu));
         let has_signed_char = !has_unsigned_char || is_windows || target.triple.contains("apple");
-        let (word, long) = (target.pointer_bits(), if is_windows { 32 } else { target.pointer_bits() });
+        let (word, long) = (target.pointer_bits(), target.long_size * 8);
         let pairs = [
             (word, "sqInt", "usqInt"),
             (64, "sqLong", "usqLong"),

@@ -1,4 +1,4 @@
-//! What is known of a unit before any body is read: its structs, its variables, its functions' signatures, and their names.
+//! What is known of a unit before any body is read: its structs, variables and signatures, and their names.
 
 pub mod globals;
 mod names;

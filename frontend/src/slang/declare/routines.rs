@@ -52,8 +52,7 @@ pub struct Routine<'a> {
     pub function: FunctionId,
     /// For a copy that `expandCases` asks for: the variable whose value is its last argument.
     pub folded: Option<GlobalId>,
-    pub expanded_copy: Option<RoutineId>,
-    /// For other types of its undeclared parameters.
+    /// Those, and those for other types of its undeclared parameters.
     pub copies: Vec<RoutineId>,
     /// `None` until it has been translated.
     pub summary: Option<Summary>,
@@ -226,7 +225,6 @@ impl<'a> Translator<'a> {
             facts,
             function,
             folded: None,
-            expanded_copy: None,
             copies: Vec::new(),
             summary,
             dependents,

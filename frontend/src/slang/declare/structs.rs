@@ -9,6 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smelt_tast::passes::rename::slang::variable_names;
 use smelt_tast::{Field, Name, TypeId, TypeKind};
 
+/// In bytes. It keeps the count of a struct's bits from overflowing.
+const LARGEST_MEMBER: u64 = 1 << 40;
+
 pub struct Struct<'a> {
     pub class: &'a StructClass,
     pub members: FxHashMap<&'a str, Slot>,
@@ -33,6 +36,11 @@ impl<'a> Translator<'a> {
     pub fn declare_structs(&mut self) {
         let mut declared = Vec::new();
         for class in &self.unit.structs {
+            let is_taken = |name: &&Name| self.c.named.get(*name).is_some_and(|ty| !self.structs.contains_key(ty));
+            if let Some(name) = [&class.class, &class.type_name].into_iter().find(is_taken) {
+                self.error(class.span, format!("`{name}` is already the name of a type, so it cannot name a struct"));
+                continue;
+            }
             // Several classes may stand for one type. Then it has the members of the last.
             let known = self.c.named.get(&class.type_name).copied().filter(|ty| self.structs.contains_key(ty));
             let kind = TypeKind::Struct(Default::default());
@@ -100,12 +108,7 @@ impl<'a> Translator<'a> {
                 }
                 bits => {
                     self.file.widths.extend(bits.map(|bits| ((ty, fields.len()), bits.width.to_string().into())));
-                    used = used
-                        .div_ceil(8)
-                        .next_multiple_of(layout.alignment)
-                        .saturating_add(layout.size)
-                        .saturating_mul(8)
-                        % (1 << 62);
+                    used = (used.div_ceil(8).next_multiple_of(layout.alignment) + layout.size) * 8;
                     fields.push(Field { qualifiers: declared.qualifiers, ..Field::new(name, declared.ty) });
                 }
             }
@@ -148,6 +151,10 @@ impl<'a> Translator<'a> {
         if !self.is_settled(held) {
             let help = format!("a link to its own kind is a `struct _{} *`", class.type_name);
             self.error_with_help(member.span, format!("`{}` contains itself, through `{name}`", class.class), help);
+            return word;
+        }
+        if self.program.layouts().of(declared.ty).size > LARGEST_MEMBER {
+            self.error(member.span, format!("`{name}` of `{}` is too large", class.class));
             return word;
         }
         declared

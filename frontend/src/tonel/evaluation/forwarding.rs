@@ -1,5 +1,6 @@
 //! The functions and pieces of TAST that no method spells out.
 
+use crate::slang::trees::arity;
 use crate::tonel::prelude::*;
 use smelt_tast::{Expr, ExprKind, Function, FunctionId, Local, TypeId, TypeKind};
 
@@ -19,8 +20,7 @@ pub fn not_understood(system: &mut System, selector: &str, count: usize) -> Outc
 
 /// A block that sends a selector to its first argument, with the others. `perform:` is made of it.
 pub fn sender(system: &mut System, selector: &str) -> Constant {
-    let is_binary = !selector.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    let count = if is_binary { 1 } else { selector.matches(':').count() };
+    let count = arity(selector);
     let mut function = Function::new(selector, ANY, Span::NONE);
     let arguments = (0..=count).map(|_| Expr::local(function.add_parameter("", ANY), ANY, Span::NONE)).collect();
     let message = system.message(selector, count, None);

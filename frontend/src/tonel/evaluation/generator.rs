@@ -52,6 +52,7 @@ impl System {
             "retainMethod" => drop(self.draft.unit.required_selectors.insert(name)),
             "resolveMethod" => {
                 let (class, selector) = (self.class_argument(&arguments[2], at)?, self.text(&arguments[3], at)?);
+                self.check_renaming(&name, &selector, at)?;
                 self.resolve_statically(class, name, selector);
             }
             "resolveReceiver" => {

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 /// A constant's arrays are followed this deep, which also ends a cycle.
 const MAX_NESTING: usize = 4;
+/// And for so many elements in all, since an array that holds another many times is copied each time.
+const MAX_ELEMENTS: usize = 1 << 20;
 
 /// The field of an `Association` that holds a class variable.
 pub(super) const BINDING_VALUE: u32 = 1;
@@ -189,10 +191,10 @@ impl System {
     }
 
     pub(in crate::tonel) fn value_of(&mut self, object: &Constant, at: Span) -> Outcome<Value> {
-        self.nested_value(object, MAX_NESTING, at)
+        self.nested_value(object, MAX_NESTING, &mut 0, at)
     }
 
-    fn nested_value(&mut self, object: &Constant, room: usize, at: Span) -> Outcome<Value> {
+    fn nested_value(&mut self, object: &Constant, room: usize, copied: &mut usize, at: Span) -> Outcome<Value> {
         let class = self.behavior_of(object);
         let name = self.classes.title(class);
         let is_library = self.classes.table[class.class].is_library;
@@ -209,13 +211,20 @@ impl System {
             }
             (_, "String") if is_library => Value::String(self.text(object, at)?),
             (_, "Symbol") if is_library => Value::Symbol(self.text(object, at)?),
+            (_, "Array") if *copied > MAX_ELEMENTS => Value::Other(name.into()),
             (&Constant::Object(array), "Array") if is_library => {
                 let elements = self.compiler.guest().elements(array);
-                Value::Array(elements.iter().map(|each| self.nested_value(each, room - 1, at)).collect::<Outcome<_>>()?)
+                *copied += elements.len();
+                Value::Array(
+                    elements
+                        .iter()
+                        .map(|each| self.nested_value(each, room - 1, copied, at))
+                        .collect::<Outcome<_>>()?,
+                )
             }
             _ => match self.send(object, "asSlangValue", &[], at)? {
                 same if same == *object => Value::Other(name.into()),
-                plain => self.nested_value(&plain, room - 1, at)?,
+                plain => self.nested_value(&plain, room - 1, copied, at)?,
             },
         })
     }

@@ -1,0 +1,3 @@
+Class { #name : 'Word', #superclass : 'SlangStructType' }
+
+Word class >> structTypeName [ ^ 'sqInt' ]
