@@ -3,38 +3,19 @@
 //! There is one analyser for all code. In a function it turns syntax into TAST. At the top level it does the same, but
 //! runs each expression as soon as it has it (see `script`), so both have one meaning.
 
-mod application;
 mod builtin;
 mod c;
 mod classes;
-mod closures;
-mod coercion;
-mod constants;
 mod declaration;
-mod dispatch;
-mod environment;
 mod errors;
 mod expression;
-mod flags;
-mod frame;
 mod functions;
 mod guest;
-mod inheritance;
-mod instances;
-mod literals;
-mod loading;
-mod members;
 mod meta;
-mod method_calls;
 mod methods;
-mod patches;
-mod places;
-mod refs;
+mod names;
 mod script;
-mod send;
-mod templates;
 mod tools;
-mod variables;
 
 pub(crate) use errors::nearest;
 
@@ -52,9 +33,9 @@ use std::path::Path;
 /// What the analyser's own files share.
 mod prelude {
     pub(super) use super::Compiler;
-    pub(super) use super::environment::{Binder, Binding, Env};
-    pub(super) use super::flags::Flags;
-    pub(super) use super::send::Send;
+    pub(super) use super::declaration::flags::Flags;
+    pub(super) use super::methods::send::Send;
+    pub(super) use super::names::environment::{Binder, Binding, Env};
     pub(super) use crate::Diagnostic;
     pub(super) use crate::eval::Stop;
     pub(super) use crate::syntax::{List, Literal, NodeId, NodeKind, Scopes, Symbol};
@@ -85,19 +66,19 @@ pub struct Compiler {
     machine: Machine,
     ast: Ast,
     errors: errors::Errors,
-    files: loading::Files,
-    environments: environment::Environments,
-    frames: frame::Frames,
+    files: script::loading::Files,
+    environments: names::environment::Environments,
+    frames: names::frame::Frames,
     classes: classes::Classes,
     functions: functions::Functions,
     methods: methods::Methods,
-    messages: dispatch::Messages,
-    templates: templates::Templates,
-    constants: constants::Constants,
-    loans: refs::Loans,
+    messages: methods::dispatch::Messages,
+    templates: functions::templates::Templates,
+    constants: script::constants::Constants,
+    loans: expression::refs::Loans,
     macros: meta::Macros,
     c_forms: c::CForms,
-    patches: patches::Patches,
+    patches: methods::patches::Patches,
     conversation: tools::Conversation,
     /// Only an editor wants them.
     facts: Option<tools::Facts>,

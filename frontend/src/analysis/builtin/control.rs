@@ -1,10 +1,10 @@
 //! Conditionals, `switch:` and `return:`.
 
 use super::Answer;
-use crate::analysis::coercion::failure;
-use crate::analysis::constants::word;
-use crate::analysis::frame::{FrameKind, after};
+use crate::analysis::expression::coercion::failure;
+use crate::analysis::names::frame::{FrameKind, after};
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::word;
 use smelt_tast::{Case, Id};
 
 impl Compiler {

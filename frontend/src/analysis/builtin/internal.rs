@@ -1,12 +1,12 @@
 //! What only the library may use: primitives, inline elements and the compiler's services.
 
 use super::Answer;
-use crate::analysis::coercion::failure;
-use crate::analysis::constants::word;
-use crate::analysis::environment::Owner;
-use crate::analysis::frame::after;
+use crate::analysis::expression::coercion::failure;
 use crate::analysis::meta::Service;
+use crate::analysis::names::environment::Owner;
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::word;
 use smelt_tast::Operand;
 
 impl Compiler {

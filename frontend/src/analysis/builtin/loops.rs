@@ -1,9 +1,9 @@
 //! Loops, and the jumps out of them.
 
 use super::Answer;
-use crate::analysis::coercion::{failure, is_dynamic, when};
-use crate::analysis::frame::{OpenLoop, after};
+use crate::analysis::expression::coercion::{failure, is_dynamic, when};
 use crate::analysis::functions::Header;
+use crate::analysis::names::frame::{OpenLoop, after};
 use crate::analysis::prelude::*;
 use smelt_tast::{LabelId, Loop};
 
@@ -52,7 +52,7 @@ impl Compiler {
     pub(super) fn analyze_jump(&mut self, call: &Send) -> Outcome<Expr> {
         let Some(open) = self.frames.top_mut().loops.last_mut() else {
             let error = Diagnostic::error(call.span, format!("`{}()` is not inside a loop", call.name));
-            let in_closure = self.frames.top().kind == crate::analysis::frame::FrameKind::Closure;
+            let in_closure = self.frames.top().kind == crate::analysis::names::frame::FrameKind::Closure;
             return Err(self.report(if in_closure {
                 error.help("it cannot leave a closure: see `withExit:`")
             } else {

@@ -1,6 +1,6 @@
 //! The forms behind the library's code builder and its lowest nodes. Users reach them, so each checks its operands.
 
-use crate::analysis::environment::Marks;
+use crate::analysis::names::environment::Marks;
 use crate::analysis::prelude::*;
 use smelt_tast::{LabelId, Operand};
 

@@ -2,7 +2,7 @@
 
 use super::Answer;
 use super::numbers::comparison;
-use crate::analysis::frame::after;
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 
 impl Compiler {
@@ -177,7 +177,7 @@ impl Compiler {
             return Ok(Err(receiver));
         }
         let argument = self.preview_argument(send, receiver.ty)?;
-        if is_equality && crate::analysis::coercion::is_dynamic(argument.ty) {
+        if is_equality && crate::analysis::expression::coercion::is_dynamic(argument.ty) {
             return self.put_back(argument, receiver, send);
         }
         Ok(Ok(Expr::primitive(primitive, self.like_pointers(receiver, argument)?, TypeId::BOOLEAN, send.span)))

@@ -15,8 +15,8 @@ pub(super) use low_level::OpenEscape;
 
 use super::classes::Member;
 use super::errors::count_of;
+use super::names::variables::Variable;
 use super::prelude::*;
-use super::variables::Variable;
 
 type Handler = fn(&mut Compiler, &Send) -> Outcome<Expr>;
 
@@ -276,7 +276,7 @@ impl Compiler {
                     if send.expected == Some(TypeId::VOID) {
                         return Ok(Some(written));
                     }
-                    Ok(Some(super::frame::after(vec![written], self.read_member(owner, &member, send.span)?)))
+                    Ok(Some(super::names::frame::after(vec![written], self.read_member(owner, &member, send.span)?)))
                 }
                 _ => Ok(None),
             },
@@ -287,7 +287,7 @@ impl Compiler {
     /// `a[i] := v`. A dynamic send cannot answer a place, so an `AnyValue` gets `at:put:`.
     fn assign_subscript(&mut self, base: NodeId, subscript: Send, assignment: &Send) -> Outcome<Expr> {
         let value = self.analyze(base, subscript.env, None)?;
-        if super::coercion::is_dynamic(value.ty) {
+        if super::expression::coercion::is_dynamic(value.ty) {
             let arguments = [&subscript.arguments[..], &assignment.arguments].concat();
             return self.send_dynamically(value, "at:put:", &arguments, assignment.env, assignment.span);
         }

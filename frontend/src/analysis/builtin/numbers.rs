@@ -1,8 +1,8 @@
 //! Arithmetic, comparison and conversion of fixed-width numbers, enums and constant `Integer`s.
 
 use super::Answer;
-use crate::analysis::coercion::{failure, when};
-use crate::analysis::frame::after;
+use crate::analysis::expression::coercion::{failure, when};
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 use num_bigint::BigInt;
 use num_traits::{ToPrimitive, Zero};
@@ -177,7 +177,7 @@ impl Compiler {
         let count = self.analyze(node, env, self.openness(node).map(|_| default))?;
         let count = match self.program.types[count.ty].kind {
             TypeKind::Integer { .. } | TypeKind::Character { .. } | TypeKind::Never => count,
-            _ if count.ty == TypeId::INTEGER || crate::analysis::coercion::is_dynamic(count.ty) => self
+            _ if count.ty == TypeId::INTEGER || crate::analysis::expression::coercion::is_dynamic(count.ty) => self
                 .send_values(count, &format!("as{}", self.type_name(default)), Vec::new())
                 .and_then(|it| self.coerce(it, default))?,
             _ => {

@@ -1,8 +1,8 @@
 //! The messages that every value answers, and those of functions.
 
 use super::Answer;
-use crate::analysis::coercion::{failure, is_dynamic, when};
-use crate::analysis::frame::after;
+use crate::analysis::expression::coercion::{failure, is_dynamic, when};
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 use smelt_tast::Linkage;
 

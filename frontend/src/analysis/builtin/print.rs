@@ -1,6 +1,6 @@
 //! `print`, `printLine` and `printError`. They pick a routine by static type, so numbers and text need no objects.
 
-use crate::analysis::frame::after;
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 
 enum Piece {

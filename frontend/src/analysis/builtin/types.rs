@@ -1,8 +1,8 @@
 //! The messages of types and namespaces that are known at compile time.
 
 use crate::analysis::classes::MAX_VALUE_SIZE;
-use crate::analysis::constants::word;
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::word;
 
 impl Compiler {
     pub(super) fn send_to_type(&mut self, ty: TypeId, send: &mut Send) -> Outcome<Option<Expr>> {
@@ -94,7 +94,7 @@ impl Compiler {
         below_root
             .retain(|&each| self.classes.info(each).instance.is_some_and(|it| self.classes.info(it).span.is_some()));
         for each in below_root {
-            if self.own_method(each, send.selector, crate::analysis::dispatch::Family::All)?.is_some() {
+            if self.own_method(each, send.selector, crate::analysis::methods::dispatch::Family::All)?.is_some() {
                 return Ok(false);
             }
         }

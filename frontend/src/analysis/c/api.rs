@@ -3,7 +3,7 @@
 //! Invariant: only C goes through an export's guard. The program's own calls reach the function inside it.
 
 use crate::Halt;
-use crate::analysis::frame::after;
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 use smelt_tast::Linkage;
 

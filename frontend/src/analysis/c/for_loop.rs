@@ -4,8 +4,8 @@
 //! of a loop in the function around it, and then each jump out of it becomes a result and a flag.
 
 use super::Body;
-use crate::analysis::coercion::when;
-use crate::analysis::frame::{FrameId, FrameKind, OpenLoop, after};
+use crate::analysis::expression::coercion::when;
+use crate::analysis::names::frame::{FrameId, FrameKind, OpenLoop, after};
 use crate::analysis::prelude::*;
 
 /// The body of one loop, and the variables through which it tells the function around it how it ended.

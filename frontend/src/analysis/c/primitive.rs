@@ -1,8 +1,8 @@
 //! The body of a function that has a `c:` clause: a call of the import that its text defines.
 
 use super::Clauses;
-use crate::analysis::coercion::failure;
-use crate::analysis::frame::after;
+use crate::analysis::expression::coercion::failure;
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 use smelt_tast::{Linkage, Piece, Template};
 use std::sync::Arc;

@@ -2,11 +2,11 @@
 
 use super::Declaration;
 use crate::analysis::classes::Member;
-use crate::analysis::constants::word;
-use crate::analysis::frame::after;
 use crate::analysis::functions::{Header, Receiver};
 use crate::analysis::methods::Source;
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::word;
 use smelt_tast::Field;
 use std::rc::Rc;
 

@@ -4,13 +4,14 @@ mod attributes;
 mod c;
 mod chain;
 mod fields;
+pub(super) mod flags;
 mod types;
 
-use super::environment::Owner;
 use super::functions::{Header, Parameter};
 use super::methods::Source;
+use super::names::environment::Owner;
+use super::names::variables::Variable;
 use super::prelude::*;
-use super::variables::Variable;
 use std::rc::Rc;
 
 /// One message of a chain. A call is the message `()`.

@@ -1,8 +1,8 @@
 //! Declares classes, structs, unions, enums and namespaces, and runs their definitions.
 
 use super::{Declaration, Kind};
-use crate::analysis::environment::Owner;
-use crate::analysis::frame::after;
+use crate::analysis::names::environment::Owner;
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 use smelt_tast::{Class, Struct};
 

@@ -3,7 +3,7 @@
 //! The result is a function like any other, so the passes optimise it and the image needs no `Code`.
 
 use super::lifting::FUNCTION_FIELD;
-use crate::analysis::frame::after;
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 use smelt_tast::{Inlining, ObjectBody};
 

@@ -5,8 +5,8 @@
 
 use super::lifting::{Meaning, Record, Site};
 use super::mirror::Part;
-use crate::analysis::constants::word;
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::word;
 
 impl Compiler {
     pub(super) fn reveal_site(&mut self, object: ObjectId) -> Outcome<()> {

@@ -1,6 +1,6 @@
 //! Nodes that hold what is no syntax: an analysed expression, or an instance of a user's node class.
 
-use crate::analysis::frame::FrameId;
+use crate::analysis::names::frame::FrameId;
 use crate::analysis::prelude::*;
 use crate::syntax::{EmbeddedId, Node, Substitute, literal_text, quoted, source_text};
 

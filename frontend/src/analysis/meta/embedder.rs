@@ -1,8 +1,8 @@
 //! The analyser, as the evaluator and the tracer see it.
 
 use crate::Host;
-use crate::analysis::dispatch::Family;
 use crate::analysis::methods::arity;
+use crate::analysis::methods::dispatch::Family;
 use crate::analysis::prelude::*;
 use crate::eval::{Embedder, Machine};
 use smelt_tast::{GlobalId, MessageId, Program};

@@ -1,10 +1,10 @@
 //! Runs macros and metabuilders, and analyses what they answer.
 
-use crate::analysis::constants::boxed;
 use crate::analysis::declaration::Step;
 use crate::analysis::errors::count_of;
 use crate::analysis::methods::{MethodId, Source};
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::boxed;
 
 impl Compiler {
     pub(super) fn environment_object(&mut self, env: Env, expected: Expected) -> Outcome<Constant> {

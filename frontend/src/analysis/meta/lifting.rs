@@ -3,8 +3,8 @@
 //! A `Code` holds an ordinary closure, so it captures, is checked and runs exactly as that does. Beside the closure it
 //! has its *site*, from which `code_trees` makes a tree on demand, and a second closure that reads its captures.
 
-use crate::analysis::application::Callee;
-use crate::analysis::frame::{FrameId, FrameKind, after};
+use crate::analysis::functions::calls::Callee;
+use crate::analysis::names::frame::{FrameId, FrameKind, after};
 use crate::analysis::prelude::*;
 use smelt_tast::Case;
 

@@ -4,8 +4,8 @@
 //! that only passes a tree on never copies it.
 
 use super::embedded::Embedded;
-use crate::analysis::constants::{boxed, word};
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::{boxed, word};
 use crate::syntax::{MAX_DEPTH, Node};
 
 /// What a field of a node holds.

@@ -4,8 +4,8 @@
 //! changes nothing gives back the tree that it got.
 
 use crate::Halt;
-use crate::analysis::constants::{boxed, word};
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::{boxed, word};
 use num_traits::ToPrimitive;
 use serde_json::{Number, Value};
 use smelt_tast::hooks::{Legend, Level, Subject};

@@ -1,7 +1,7 @@
 //! Source text as objects, and files in the languages that users define.
 
-use crate::analysis::constants::word;
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::word;
 use crate::syntax::parse;
 use smelt_tast::{FileId, Id};
 use std::path::Path;

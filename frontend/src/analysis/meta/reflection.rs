@@ -1,9 +1,9 @@
 //! What a type object shows. Each facet is filled when it is read, so a built program holds only those that it reads.
 
 use crate::analysis::classes::VALUE_ROOTS;
-use crate::analysis::constants::boxed;
 use crate::analysis::methods::Source;
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::boxed;
 use crate::eval::Embedder;
 
 /// The fields of `Type`.
@@ -136,9 +136,9 @@ impl Compiler {
 
     fn slot_object(&mut self, member: &crate::analysis::classes::Member) -> Outcome<Constant> {
         let offset = self.program.layouts().record(member.owner).offsets[member.index as usize];
-        let getter = self.own_method(member.owner, member.name, crate::analysis::dispatch::Family::All)?;
+        let getter = self.own_method(member.owner, member.name, crate::analysis::methods::dispatch::Family::All)?;
         let setter = self.intern(&format!("{}:", self.name(member.name)));
-        let setter = self.own_method(member.owner, setter, crate::analysis::dispatch::Family::All)?;
+        let setter = self.own_method(member.owner, setter, crate::analysis::methods::dispatch::Family::All)?;
         let fields = [
             ("isReadonly", Constant::boolean(getter.is_some() && setter.is_none())),
             ("name", self.symbol_value(member.name)?),

@@ -1,10 +1,10 @@
 //! What running code can ask of the compiler. The library wraps each of these in a method.
 
 use super::Hook;
-use crate::analysis::coercion::failure;
-use crate::analysis::constants::{boxed, word};
+use crate::analysis::expression::coercion::failure;
 use crate::analysis::methods::{Slot, Source, arity};
 use crate::analysis::prelude::*;
+use crate::analysis::script::constants::{boxed, word};
 
 macro_rules! services {
     ($($service:ident $name:literal,)*) => {

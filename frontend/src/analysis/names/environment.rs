@@ -5,10 +5,10 @@
 //! drops its last scope and tries again where its template was written. So templates and callers cannot capture each
 //! other's names, and a macro's arguments are never copied.
 
-use super::builtin::Form;
-use super::classes::Member;
 use super::frame::FrameId;
-use super::prelude::*;
+use crate::analysis::builtin::Form;
+use crate::analysis::classes::Member;
+use crate::analysis::prelude::*;
 use smelt_tast::Id;
 
 id!(Env);
@@ -35,7 +35,7 @@ const CONTEXT_NAMES: [&str; 9] = [
 ];
 
 #[derive(Clone)]
-pub(super) enum Binding {
+pub(in crate::analysis) enum Binding {
     /// A constant, or a place outside any function.
     Value(Expr),
     Type(TypeId),
@@ -51,7 +51,7 @@ pub(super) enum Binding {
     Super(TypeId),
     Form(Form),
     /// A function of the library, whose signature is resolved when a lookup first finds it.
-    Dormant(super::functions::DormantId),
+    Dormant(crate::analysis::functions::DormantId),
     /// From `macroLet:with:`.
     Syntax(NodeId),
     /// Its definition had an error, which is already reported.
@@ -60,7 +60,7 @@ pub(super) enum Binding {
 
 /// A name where it is declared.
 #[derive(Clone, Copy)]
-pub(super) struct Binder {
+pub(in crate::analysis) struct Binder {
     pub symbol: Symbol,
     pub scopes: Scopes,
     pub span: Span,
@@ -68,14 +68,14 @@ pub(super) struct Binder {
 
 /// What declarations in an environment belong to.
 #[derive(Clone, Default)]
-pub(super) enum Owner {
+pub(in crate::analysis) enum Owner {
     #[default]
     File,
     Type(TypeId),
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Environment {
+pub(in crate::analysis) struct Environment {
     parent: Option<Env>,
     pub owner: Owner,
     pub is_library: bool,
@@ -97,7 +97,7 @@ struct Scope {
 }
 
 #[derive(Default)]
-pub(super) struct Environments {
+pub(in crate::analysis) struct Environments {
     pub table: Table<Env, Environment>,
     bindings: FxHashMap<(Env, Symbol, Marks), (Binding, Span)>,
     pub user_publics: FxHashMap<Symbol, (Binding, Span)>,
@@ -164,23 +164,23 @@ impl Environments {
 }
 
 impl Compiler {
-    pub(super) fn intern(&mut self, text: &str) -> Symbol {
+    pub(in crate::analysis) fn intern(&mut self, text: &str) -> Symbol {
         self.ast.symbols.intern(text)
     }
 
-    pub(super) fn name(&self, symbol: Symbol) -> Name {
+    pub(in crate::analysis) fn name(&self, symbol: Symbol) -> Name {
         self.ast.symbols.name(symbol).clone()
     }
 
-    pub(super) fn is_selector(&self, node: NodeId, text: &str) -> bool {
+    pub(in crate::analysis) fn is_selector(&self, node: NodeId, text: &str) -> bool {
         self.ast.symbol(node).is_some_and(|symbol| **self.ast.symbols.name(symbol) == *text)
     }
 
-    pub(super) fn is_identifier(&self, node: NodeId, text: &str) -> bool {
+    pub(in crate::analysis) fn is_identifier(&self, node: NodeId, text: &str) -> bool {
         matches!(self.ast[node].kind, NodeKind::Identifier(symbol) if **self.ast.symbols.name(symbol) == *text)
     }
 
-    pub(super) fn is_library(&self, env: Env) -> bool {
+    pub(in crate::analysis) fn is_library(&self, env: Env) -> bool {
         self.environments.table[env].is_library
     }
 
@@ -190,17 +190,17 @@ impl Compiler {
     }
 
     /// Binds a name that the compiler itself provides.
-    pub(super) fn provide(&mut self, env: Env, name: &str, binding: Binding) {
+    pub(in crate::analysis) fn provide(&mut self, env: Env, name: &str, binding: Binding) {
         let symbol = self.intern(name);
         self.environments.bindings.insert((env, symbol, NO_MARKS), (binding, Span::NONE));
     }
 
     /// What this very environment binds a name to.
-    pub(super) fn bound_in(&self, env: Env, name: Binder) -> Option<&(Binding, Span)> {
+    pub(in crate::analysis) fn bound_in(&self, env: Env, name: Binder) -> Option<&(Binding, Span)> {
         self.environments.bindings.get(&(env, name.symbol, self.marks_of(name.symbol, name.scopes)))
     }
 
-    pub(super) fn bind(&mut self, env: Env, name: Binder, binding: Binding) -> Outcome<()> {
+    pub(in crate::analysis) fn bind(&mut self, env: Env, name: Binder, binding: Binding) -> Outcome<()> {
         if let Some(&(_, earlier)) = self.bound_in(env, name) {
             return self.refuse_rebinding(name, earlier);
         }
@@ -216,7 +216,7 @@ impl Compiler {
     }
 
     /// The global name of something public that is declared in `env`.
-    pub(super) fn public_name(&mut self, env: Env, symbol: Symbol) -> Symbol {
+    pub(in crate::analysis) fn public_name(&mut self, env: Env, symbol: Symbol) -> Symbol {
         let Environments { table, .. } = &self.environments;
         let prefix = self.environments.chain(env).find_map(|each| table[each].namespace.clone());
         match prefix {
@@ -225,11 +225,11 @@ impl Compiler {
         }
     }
 
-    pub(super) fn publics(&mut self, is_library: bool) -> &mut FxHashMap<Symbol, (Binding, Span)> {
+    pub(in crate::analysis) fn publics(&mut self, is_library: bool) -> &mut FxHashMap<Symbol, (Binding, Span)> {
         if is_library { &mut self.environments.standard_publics } else { &mut self.environments.user_publics }
     }
 
-    pub(super) fn bind_public(&mut self, env: Env, name: Binder, binding: Binding) -> Outcome<()> {
+    pub(in crate::analysis) fn bind_public(&mut self, env: Env, name: Binder, binding: Binding) -> Outcome<()> {
         let symbol = self.public_name(env, name.symbol);
         self.note_declaration(name, &binding);
         let may_replace = self.conversation.is_running();
@@ -252,7 +252,12 @@ impl Compiler {
     }
 
     /// What a name means, by the rules of hygiene alone.
-    pub(super) fn lookup(&mut self, mut env: Env, symbol: Symbol, mut scopes: Scopes) -> Outcome<Option<Binding>> {
+    pub(in crate::analysis) fn lookup(
+        &mut self,
+        mut env: Env,
+        symbol: Symbol,
+        mut scopes: Scopes,
+    ) -> Outcome<Option<Binding>> {
         if self.marks_of(symbol, scopes) == NO_MARKS {
             scopes = Scopes::NONE;
         }
@@ -302,7 +307,7 @@ impl Compiler {
     }
 
     /// The user's names hide the library's, and the library never sees them.
-    pub(super) fn lookup_global(&mut self, env: Env, symbol: Symbol) -> Outcome<Option<Binding>> {
+    pub(in crate::analysis) fn lookup_global(&mut self, env: Env, symbol: Symbol) -> Outcome<Option<Binding>> {
         let is_library = self.is_library(env);
         if !is_library && let Some((binding, _)) = self.environments.user_publics.get(&symbol) {
             return Ok(Some(binding.clone()));
@@ -318,7 +323,7 @@ impl Compiler {
     }
 
     /// What an identifier means. One that hygiene leaves unbound means what it would without hygiene.
-    pub(super) fn resolve_name(&mut self, env: Env, name: Binder) -> Outcome<Binding> {
+    pub(in crate::analysis) fn resolve_name(&mut self, env: Env, name: Binder) -> Outcome<Binding> {
         let Binder { symbol, scopes, span } = name;
         if let Some(binding) = self.lookup(env, symbol, scopes)? {
             return Ok(binding);
@@ -338,7 +343,7 @@ impl Compiler {
         Ok(binding)
     }
 
-    pub(super) fn visible_names(&self, env: Env) -> Vec<Name> {
+    pub(in crate::analysis) fn visible_names(&self, env: Env) -> Vec<Name> {
         let Environments { table, bindings, user_publics, built_in, .. } = &self.environments;
         let chain: FxHashSet<Env> = self.environments.chain(env).collect();
         let lexical = bindings.keys().filter(|(env, ..)| chain.contains(env)).map(|(_, symbol, _)| *symbol);
@@ -350,7 +355,7 @@ impl Compiler {
     }
 
     /// The identifiers in a tree that mean a variable of a function under analysis, each once.
-    pub(super) fn variables_mentioned(&mut self, root: NodeId, env: Env) -> Outcome<Vec<Binder>> {
+    pub(in crate::analysis) fn variables_mentioned(&mut self, root: NodeId, env: Env) -> Outcome<Vec<Binder>> {
         let (mut found, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![root]);
         while let Some(node) = pending.pop() {
             pending.extend(self.ast.children(node));
@@ -367,7 +372,7 @@ impl Compiler {
     }
 
     /// The name that an identifier or a symbol literal gives to a declaration.
-    pub(super) fn binder(&mut self, node: NodeId) -> Outcome<Binder> {
+    pub(in crate::analysis) fn binder(&mut self, node: NodeId) -> Outcome<Binder> {
         let node = self.ast[self.as_written(node)];
         match node.kind {
             NodeKind::Identifier(symbol) | NodeKind::Literal(Literal::Symbol(symbol)) => {

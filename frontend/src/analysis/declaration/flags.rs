@@ -1,7 +1,7 @@
 //! The words that modify a declaration, as a set.
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Flags(u32);
+pub(in crate::analysis) struct Flags(u32);
 
 macro_rules! flags {
     ($($flag:ident $word:literal,)*) => {

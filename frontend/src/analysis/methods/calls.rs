@@ -1,13 +1,13 @@
 //! Calls a method that lookup has found: directly where that is sure to be the one, and else by a message.
 
-use super::application::Callee;
 use super::dispatch::Family;
-use super::frame::after;
-use super::methods::{Method, MethodId, Source};
-use super::prelude::*;
+use super::{Method, MethodId, Source};
+use crate::analysis::functions::calls::Callee;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
 
 impl Compiler {
-    pub(super) fn call_method(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
+    pub(in crate::analysis) fn call_method(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
         let method = self.methods.table[id].clone();
         let types = &self.program.types;
         let known = send.above.is_some()
@@ -19,7 +19,7 @@ impl Compiler {
         }
         let generic = self.is_generic(id);
         // Only the receiver itself knows which number, struct or function type it has.
-        if generic && super::classes::VALUE_ROOTS.iter().any(|&root| types.is_subtype(receiver.ty, root)) {
+        if generic && crate::analysis::classes::VALUE_ROOTS.iter().any(|&root| types.is_subtype(receiver.ty, root)) {
             return self.send_dynamically(receiver, &send.name, &send.arguments, send.env, send.span);
         }
         // A final class leaves only nil to answer otherwise.
@@ -47,7 +47,7 @@ impl Compiler {
         self.finish_call(steps, Expr::new(ExprKind::Send { message, arguments }, callee.signature.result, send.span))
     }
 
-    pub(super) fn call_statically(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
+    pub(in crate::analysis) fn call_statically(&mut self, id: MethodId, receiver: Expr, send: &Send) -> Outcome<Expr> {
         let method = &self.methods.table[id];
         if (method.is_library || method.is_accessor() || method.owner != receiver.ty)
             && send.above.is_none()

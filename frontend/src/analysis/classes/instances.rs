@@ -1,12 +1,18 @@
 //! Makes instances, and gives their fields their first values.
 
-use super::classes::Member;
-use super::frame::after;
-use super::prelude::*;
+use super::Member;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
 
 impl Compiler {
     /// `T basicNew`, or with `initialize` `T new`.
-    pub(super) fn create(&mut self, ty: TypeId, length: Option<Expr>, initialize: bool, send: &Send) -> Outcome<Expr> {
+    pub(in crate::analysis) fn create(
+        &mut self,
+        ty: TypeId,
+        length: Option<Expr>,
+        initialize: bool,
+        send: &Send,
+    ) -> Outcome<Expr> {
         let (ty, span) = (self.unqualified(ty).0, send.span);
         let types = &self.program.types;
         let is_built_in = |ty| ty != TypeId::OBJECT && ty <= self.classes.type_class;
@@ -31,9 +37,9 @@ impl Compiler {
         };
         let selector = self.intern("initialize");
         let family = if self.program.types.is_aggregate(ty) {
-            super::dispatch::Family::All
+            crate::analysis::methods::dispatch::Family::All
         } else {
-            super::dispatch::Family::Library
+            crate::analysis::methods::dispatch::Family::Library
         };
         let is_declared = self.classes.info(ty).span.is_some();
         let initializer = if initialize && is_declared { self.find_in_family(ty, selector, family)? } else { None };
@@ -63,7 +69,7 @@ impl Compiler {
         members.any(|it| it.initializer.is_some() || (self.is_struct(it.ty) && self.has_initial_values(it.ty)))
     }
 
-    pub(super) fn is_struct(&self, ty: TypeId) -> bool {
+    pub(in crate::analysis) fn is_struct(&self, ty: TypeId) -> bool {
         matches!(self.program.types[ty].kind, TypeKind::Struct(_))
     }
 
@@ -76,7 +82,12 @@ impl Compiler {
         Ok(())
     }
 
-    pub(super) fn set_initial_value(&mut self, instance: &Expr, member: &Member, steps: &mut Vec<Expr>) -> Outcome<()> {
+    pub(in crate::analysis) fn set_initial_value(
+        &mut self,
+        instance: &Expr,
+        member: &Member,
+        steps: &mut Vec<Expr>,
+    ) -> Outcome<()> {
         let storage = self.storage_of(instance.clone(), member, instance.span)?;
         if let Some(initializer) = member.initializer {
             let receiver = Some(instance.clone()).filter(|_| self.classes.info(member.owner).instance.is_none());

@@ -1,15 +1,15 @@
 //! Calls: of functions, closures, function pointers and macros.
 
-use super::coercion::is_dynamic;
-use super::errors::count_of;
-use super::frame::after;
-use super::functions::State;
-use super::prelude::*;
+use super::State;
+use crate::analysis::errors::count_of;
+use crate::analysis::expression::coercion::is_dynamic;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
 use crate::eval;
 use smelt_tast::Linkage;
 
 /// What a call's arguments must become.
-pub(super) struct Callee {
+pub(in crate::analysis) struct Callee {
     pub name: Name,
     pub signature: Signature,
     /// The function whose parameters these are, and whether that very one will run.
@@ -20,7 +20,12 @@ pub(super) struct Callee {
 }
 
 impl Compiler {
-    pub(super) fn analyze_application(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
+    pub(in crate::analysis) fn analyze_application(
+        &mut self,
+        node: NodeId,
+        env: Env,
+        expected: Expected,
+    ) -> Outcome<Expr> {
         let NodeKind::Apply { callee, arguments, .. } = self.ast[node].kind else { unreachable!("an application") };
         let (arguments, span) = (self.nodes(arguments), self.ast[node].span);
         let callee = if let NodeKind::Identifier(selector) = self.ast[callee].kind {
@@ -50,7 +55,13 @@ impl Compiler {
         }
     }
 
-    pub(super) fn apply(&mut self, callee: Expr, arguments: &[NodeId], env: Env, span: Span) -> Outcome<Expr> {
+    pub(in crate::analysis) fn apply(
+        &mut self,
+        callee: Expr,
+        arguments: &[NodeId],
+        env: Env,
+        span: Span,
+    ) -> Outcome<Expr> {
         let callee = self.sharpen(callee);
         let callee = match self.apply_code(callee, arguments, env, span)? {
             Ok(result) => return Ok(result),
@@ -102,7 +113,7 @@ impl Compiler {
         self.send(callee, self.new_send(selector, vec![packed], env, span))
     }
 
-    pub(super) fn describe(&self, value: &Expr) -> String {
+    pub(in crate::analysis) fn describe(&self, value: &Expr) -> String {
         match self.constant_type(value) {
             Some(ty) => format!("the type `{}`", self.type_name(ty)),
             None => format!("of type `{}`", self.type_name(value.ty)),
@@ -110,7 +121,7 @@ impl Compiler {
     }
 
     /// Calls a known function. A method's receiver comes apart from its arguments, since it is already analysed.
-    pub(super) fn call_function(
+    pub(in crate::analysis) fn call_function(
         &mut self,
         function: FunctionId,
         receiver: Option<Expr>,
@@ -145,12 +156,12 @@ impl Compiler {
     }
 
     /// A folded type or function is as good as its name. Other results keep the type that was declared.
-    pub(super) fn sharpen_folded(&self, value: Expr) -> Expr {
+    pub(in crate::analysis) fn sharpen_folded(&self, value: Expr) -> Expr {
         let is_entity = self.constant_type(&value).is_some() || self.constant_function(&value).is_some();
         if is_entity { self.sharpen(value) } else { value }
     }
 
-    pub(super) fn finish_call(&mut self, steps: Vec<Expr>, call: Expr) -> Outcome<Expr> {
+    pub(in crate::analysis) fn finish_call(&mut self, steps: Vec<Expr>, call: Expr) -> Outcome<Expr> {
         self.require_complete(call.ty, call.span)?;
         let result = if self.referent(call.ty).is_some() { self.dereference(call) } else { call };
         self.step(after(steps, result))
@@ -180,7 +191,7 @@ impl Compiler {
 
     /// Adds the analysed `nodes` to `values`, of which the first `skipped` are no arguments.
     #[allow(clippy::too_many_arguments)]
-    pub(super) fn prepare_arguments(
+    pub(in crate::analysis) fn prepare_arguments(
         &mut self,
         callee: &Callee,
         mut values: Vec<Expr>,
@@ -295,7 +306,7 @@ impl Compiler {
     }
 
     /// A subscript or an offset, as some fixed-width integer.
-    pub(super) fn analyze_index(&mut self, node: NodeId, env: Env) -> Outcome<Expr> {
+    pub(in crate::analysis) fn analyze_index(&mut self, node: NodeId, env: Env) -> Outcome<Expr> {
         let size = self.program.target.size_type();
         let index = self.analyze(node, env, self.openness(node).map(|_| size))?;
         match self.program.types[index.ty].kind {

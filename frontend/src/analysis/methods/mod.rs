@@ -3,10 +3,16 @@
 //! A type keeps the library's methods apart from the user's. The library's code finds only its own and those that say
 //! `override`, so neither can break the other by choosing a selector.
 
-use super::dispatch::Family;
+mod calls;
+pub(super) mod dispatch;
+mod inheritance;
+pub(super) mod patches;
+pub(super) mod send;
+
 use super::errors::Origin;
 use super::functions::{Header, Receiver};
 use super::prelude::*;
+use dispatch::Family;
 use std::rc::Rc;
 
 id!(MethodId);

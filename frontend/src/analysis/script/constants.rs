@@ -1,13 +1,13 @@
 //! Moves values between Rust and the evaluator's heap.
 
-use super::prelude::*;
+use crate::analysis::prelude::*;
 use num_bigint::{BigInt, Sign};
 use num_traits::ToPrimitive;
 use smelt_tast::Global;
 use std::sync::Arc;
 
 #[derive(Default)]
-pub(super) struct Constants {
+pub(in crate::analysis) struct Constants {
     symbols: FxHashMap<Symbol, ObjectId>,
     symbol_of: FxHashMap<ObjectId, Symbol>,
     /// The symbol literals in the user's code.
@@ -16,12 +16,12 @@ pub(super) struct Constants {
     pub frozen: FxHashSet<smelt_tast::GlobalId>,
 }
 
-pub(super) fn boxed(ty: TypeId, value: Constant) -> Constant {
+pub(in crate::analysis) fn boxed(ty: TypeId, value: Constant) -> Constant {
     Constant::Boxed(ty, Arc::new(value))
 }
 
 /// A constant of an integer type, or the box of one.
-pub(super) fn word(value: &Constant) -> Option<i64> {
+pub(in crate::analysis) fn word(value: &Constant) -> Option<i64> {
     match value {
         Constant::Integer(value) | Constant::SmallInteger(value) => Some(*value),
         Constant::Boxed(_, value) => word(value),
@@ -30,7 +30,7 @@ pub(super) fn word(value: &Constant) -> Option<i64> {
 }
 
 impl Compiler {
-    pub(super) fn zero(&self, ty: TypeId, span: Span) -> Expr {
+    pub(in crate::analysis) fn zero(&self, ty: TypeId, span: Span) -> Expr {
         let value = match self.program.types.scalar(ty) {
             Some(Scalar::Float { .. }) => Constant::float(0.0),
             Some(_) => Constant::Integer(0),
@@ -39,16 +39,16 @@ impl Compiler {
         Expr::constant(value, ty, span)
     }
 
-    pub(super) fn nil(&self, span: Span) -> Expr {
+    pub(in crate::analysis) fn nil(&self, span: Span) -> Expr {
         Expr::constant(Constant::Zero, TypeId::NIL, span)
     }
 
-    pub(super) fn size(&self, value: usize, span: Span) -> Expr {
+    pub(in crate::analysis) fn size(&self, value: usize, span: Span) -> Expr {
         Expr::integer(value as i64, self.program.target.size_type(), span)
     }
 
     /// A managed constant, with the type that it really has.
-    pub(super) fn exact(&self, value: Constant, span: Span) -> Expr {
+    pub(in crate::analysis) fn exact(&self, value: Constant, span: Span) -> Expr {
         match value {
             Constant::Boxed(ty, value) => Expr::constant(Arc::unwrap_or_clone(value), ty, span),
             value => {
@@ -60,7 +60,7 @@ impl Compiler {
     }
 
     /// Gives a managed constant, other than nil, the type that it really has.
-    pub(super) fn sharpen(&self, value: Expr) -> Expr {
+    pub(in crate::analysis) fn sharpen(&self, value: Expr) -> Expr {
         match value.kind {
             ExprKind::Constant(constant) if constant != Constant::Zero && self.program.types.is_managed(value.ty) => {
                 self.exact(constant, value.span)
@@ -69,18 +69,18 @@ impl Compiler {
         }
     }
 
-    pub(super) fn constant_object(&self, value: &Expr) -> Option<ObjectId> {
+    pub(in crate::analysis) fn constant_object(&self, value: &Expr) -> Option<ObjectId> {
         match value.as_constant()? {
             Constant::Object(object) => Some(*object),
             _ => None,
         }
     }
 
-    pub(super) fn constant_function(&self, value: &Expr) -> Option<FunctionId> {
+    pub(in crate::analysis) fn constant_function(&self, value: &Expr) -> Option<FunctionId> {
         self.machine.function_of(self.constant_object(value)?)
     }
 
-    pub(super) fn integer_object(&mut self, value: &BigInt) -> Outcome<Constant> {
+    pub(in crate::analysis) fn integer_object(&mut self, value: &BigInt) -> Outcome<Constant> {
         if let Some(small) = value.to_i64().filter(|small| self.program.target.small_integers().contains(small)) {
             return Ok(Constant::SmallInteger(small));
         }
@@ -95,7 +95,7 @@ impl Compiler {
     }
 
     /// The value of a constant `Integer`, fixed-width integer, character or enum.
-    pub(super) fn constant_integer(&mut self, value: &Expr) -> Option<BigInt> {
+    pub(in crate::analysis) fn constant_integer(&mut self, value: &Expr) -> Option<BigInt> {
         match (value.as_constant()?.clone(), self.program.types.scalar(value.ty)) {
             (Constant::Integer(value), Some(Scalar::Integer { signed: false, .. })) => Some((value as u64).into()),
             (Constant::Integer(value), Some(Scalar::Integer { .. })) | (Constant::SmallInteger(value), _) => {
@@ -110,13 +110,17 @@ impl Compiler {
         }
     }
 
-    pub(super) fn instantiate(&mut self, class: TypeId, length: usize) -> ObjectId {
+    pub(in crate::analysis) fn instantiate(&mut self, class: TypeId, length: usize) -> ObjectId {
         self.classes.info_mut(class).sealed = true;
         self.machine.instantiate(&self.program, class, length)
     }
 
     /// An instance of a library class, with the fields named.
-    pub(super) fn standard_object(&mut self, class: &str, fields: &[(&str, Constant)]) -> Outcome<ObjectId> {
+    pub(in crate::analysis) fn standard_object(
+        &mut self,
+        class: &str,
+        fields: &[(&str, Constant)],
+    ) -> Outcome<ObjectId> {
         let class = self.standard_type(class)?;
         let object = self.instantiate(class, 0);
         for (name, value) in fields {
@@ -125,31 +129,35 @@ impl Compiler {
         Ok(object)
     }
 
-    pub(super) fn field_index(&self, class: TypeId, name: &str) -> u32 {
+    pub(in crate::analysis) fn field_index(&self, class: TypeId, name: &str) -> u32 {
         let position = self.program.types.fields(class).iter().position(|field| *field.name == *name);
         position.unwrap_or_else(|| panic!("the library's `{}` has a field `{name}`", self.type_name(class))) as u32
     }
 
-    pub(super) fn class_of(&self, object: ObjectId) -> TypeId {
+    pub(in crate::analysis) fn class_of(&self, object: ObjectId) -> TypeId {
         self.machine.type_of(&Constant::Object(object))
     }
 
-    pub(super) fn field(&mut self, object: ObjectId, name: &str) -> Constant {
+    pub(in crate::analysis) fn field(&mut self, object: ObjectId, name: &str) -> Constant {
         let index = self.field_index(self.class_of(object), name);
         self.machine.field(&self.program, object, index)
     }
 
-    pub(super) fn set_field(&mut self, object: ObjectId, name: &str, value: &Constant) {
+    pub(in crate::analysis) fn set_field(&mut self, object: ObjectId, name: &str, value: &Constant) {
         let index = self.field_index(self.class_of(object), name);
         self.machine.set_field(&self.program, object, index, value);
     }
 
-    pub(super) fn elements(&mut self, object: ObjectId) -> Vec<Constant> {
+    pub(in crate::analysis) fn elements(&mut self, object: ObjectId) -> Vec<Constant> {
         (0..self.machine.length(object)).map(|index| self.machine.element(&self.program, object, index)).collect()
     }
 
     /// The elements of any collection.
-    pub(super) fn collection_elements(&mut self, collection: Constant, span: Span) -> Outcome<Vec<Constant>> {
+    pub(in crate::analysis) fn collection_elements(
+        &mut self,
+        collection: Constant,
+        span: Span,
+    ) -> Outcome<Vec<Constant>> {
         let class = self.machine.type_of(&collection);
         let array = if self.is_library_subtype(class, "Array") {
             collection
@@ -166,7 +174,7 @@ impl Compiler {
         }
     }
 
-    pub(super) fn array_object(&mut self, elements: &[Constant]) -> Outcome<Constant> {
+    pub(in crate::analysis) fn array_object(&mut self, elements: &[Constant]) -> Outcome<Constant> {
         let class = self.standard_type("Array")?;
         let array = self.instantiate(class, elements.len());
         for (index, element) in elements.iter().enumerate() {
@@ -181,16 +189,16 @@ impl Compiler {
         Ok(self.machine.instantiate_bytes(&self.program, class, text.as_bytes()))
     }
 
-    pub(super) fn string_object(&mut self, text: &str) -> Outcome<Constant> {
+    pub(in crate::analysis) fn string_object(&mut self, text: &str) -> Outcome<Constant> {
         self.bytes_object("String", text).map(Constant::Object)
     }
 
-    pub(super) fn string(&mut self, text: &str, span: Span) -> Outcome<Expr> {
+    pub(in crate::analysis) fn string(&mut self, text: &str, span: Span) -> Outcome<Expr> {
         let object = self.string_object(text)?;
         Ok(self.exact(object, span))
     }
 
-    pub(super) fn symbol_instance(&mut self, symbol: Symbol) -> Outcome<ObjectId> {
+    pub(in crate::analysis) fn symbol_instance(&mut self, symbol: Symbol) -> Outcome<ObjectId> {
         // Loading the class may itself need this symbol.
         self.standard_type("StringSymbol")?;
         if let Some(&object) = self.constants.symbols.get(&symbol) {
@@ -202,28 +210,34 @@ impl Compiler {
         Ok(object)
     }
 
-    pub(super) fn symbol_value(&mut self, symbol: Symbol) -> Outcome<Constant> {
+    pub(in crate::analysis) fn symbol_value(&mut self, symbol: Symbol) -> Outcome<Constant> {
         self.symbol_instance(symbol).map(Constant::Object)
     }
 
-    pub(super) fn as_symbol(&self, value: &Constant) -> Option<Symbol> {
+    pub(in crate::analysis) fn as_symbol(&self, value: &Constant) -> Option<Symbol> {
         let Constant::Object(object) = value else { return None };
         self.constants.symbol_of.get(object).copied()
     }
 
     /// The text of a string or a symbol.
-    pub(super) fn as_text(&self, value: &Constant) -> Option<String> {
+    pub(in crate::analysis) fn as_text(&self, value: &Constant) -> Option<String> {
         let &Constant::Object(object) = value else { return None };
         let is_text = self.program.types.element(self.class_of(object)) == Some(TypeId::CHAR8);
         is_text.then(|| String::from_utf8_lossy(self.machine.bytes(object)).into_owned())
     }
 
-    pub(super) fn c_string(&self, text: &str, span: Span) -> Expr {
+    pub(in crate::analysis) fn c_string(&self, text: &str, span: Span) -> Expr {
         Expr::constant(Constant::CString(text.as_bytes().into()), TypeId::C_STRING, span)
     }
 
     /// A global that starts with a constant's value, as a place.
-    pub(super) fn new_global(&mut self, name: Name, value: Expr, mutable: bool, mut qualifiers: Qualifiers) -> Expr {
+    pub(in crate::analysis) fn new_global(
+        &mut self,
+        name: Name,
+        value: Expr,
+        mutable: bool,
+        mut qualifiers: Qualifiers,
+    ) -> Expr {
         let (ty, span) = (value.ty, value.span);
         qualifiers.constant = !mutable && !self.program.types.holds_managed(ty);
         let value = value.as_constant().cloned();

@@ -1,11 +1,11 @@
 //! Reads and writes fields, bit fields too.
 
-use super::classes::Member;
-use super::frame::after;
-use super::prelude::*;
+use super::Member;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
 
 impl Compiler {
-    pub(super) fn member_named(&self, ty: TypeId, name: Symbol, from_library: bool) -> Option<Member> {
+    pub(in crate::analysis) fn member_named(&self, ty: TypeId, name: Symbol, from_library: bool) -> Option<Member> {
         let mut members = self.program.types.ancestry(ty).flat_map(|ty| &self.classes.info(ty).members);
         members.find(|member| member.name == name && (from_library || !member.hidden)).copied()
     }
@@ -24,7 +24,7 @@ impl Compiler {
         Ok(Expr::new(ExprKind::Field { base: Box::new(base), index: member.index, checked }, ty, span))
     }
 
-    pub(super) fn read_member(&mut self, receiver: Expr, member: &Member, span: Span) -> Outcome<Expr> {
+    pub(in crate::analysis) fn read_member(&mut self, receiver: Expr, member: &Member, span: Span) -> Outcome<Expr> {
         let storage = self.storage_of(receiver, member, span)?;
         let Some((lowest, width)) = member.bits else { return self.step(storage) };
         let unit = storage.ty;
@@ -53,7 +53,7 @@ impl Compiler {
     }
 
     /// Stores the one argument of `send` in a member.
-    pub(super) fn write_member(&mut self, receiver: Expr, member: &Member, send: &Send) -> Outcome<Expr> {
+    pub(in crate::analysis) fn write_member(&mut self, receiver: Expr, member: &Member, send: &Send) -> Outcome<Expr> {
         let storage = self.storage_of(receiver, member, send.span)?;
         self.require_mutable(&storage)?;
         let mut steps = Vec::new();

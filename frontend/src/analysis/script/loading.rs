@@ -1,13 +1,13 @@
 //! Loads the user's files, and the library's as they are needed.
 
-use super::frame::after;
-use super::prelude::*;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
 use crate::syntax::parse;
 use smelt_tast::{FileId, Linkage, Types};
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
-pub(super) struct Files {
+pub(in crate::analysis) struct Files {
     /// The user's files, with their trees.
     pub loaded: Vec<NodeId>,
     /// The environments of the inputs, where a `main` that is not public may be.
@@ -20,20 +20,20 @@ pub(super) struct Files {
 const MAX_NESTED_LOADS: usize = 200;
 
 impl Compiler {
-    pub(super) fn load_input(&mut self, path: &Path) -> Outcome<()> {
+    pub(in crate::analysis) fn load_input(&mut self, path: &Path) -> Outcome<()> {
         let env = self.environments.file(false);
         self.files.inputs.push(env);
         self.load_user_file(path, env, Span::NONE)
     }
 
     /// Loads a file whose name is relative to the file that asks, at `span`.
-    pub(super) fn load_relative(&mut self, name: &str, span: Span) -> Outcome<()> {
+    pub(in crate::analysis) fn load_relative(&mut self, name: &str, span: Span) -> Outcome<()> {
         let path = self.directory_of(span.file).join(name);
         let env = self.environments.file(false);
         self.with_origin(None, |this| this.load_user_file(&path, env, span))
     }
 
-    pub(super) fn load_package(&mut self, name: &str, span: Span) -> Outcome<()> {
+    pub(in crate::analysis) fn load_package(&mut self, name: &str, span: Span) -> Outcome<()> {
         let Some(path) = self.host.find_package(name, &self.directory_of(span.file)) else {
             self.errors.give_up();
             let help = format!(
@@ -51,7 +51,7 @@ impl Compiler {
         self.analyze_pending()
     }
 
-    pub(super) fn directory_of(&self, file: FileId) -> PathBuf {
+    pub(in crate::analysis) fn directory_of(&self, file: FileId) -> PathBuf {
         Path::new(&*self.program.sources.files[file].path).parent().unwrap_or(Path::new("")).to_owned()
     }
 
@@ -80,7 +80,7 @@ impl Compiler {
         self.evaluate(root, env, Some(TypeId::VOID)).map(drop)
     }
 
-    pub(super) fn parse_file(&mut self, file: FileId) -> Outcome<NodeId> {
+    pub(in crate::analysis) fn parse_file(&mut self, file: FileId) -> Outcome<NodeId> {
         let text = self.program.sources.files[file].text.clone();
         parse(&mut self.ast, file, &text).map_err(|diagnostics| {
             for diagnostic in diagnostics {
@@ -91,7 +91,7 @@ impl Compiler {
     }
 
     /// Loads the library files that define or extend `name`.
-    pub(super) fn load_library(&mut self, name: Symbol, only_definition: bool) -> Outcome<()> {
+    pub(in crate::analysis) fn load_library(&mut self, name: Symbol, only_definition: bool) -> Outcome<()> {
         if self.files.standard_names.contains(&name) {
             return Ok(());
         }
@@ -113,7 +113,7 @@ impl Compiler {
         Ok(())
     }
 
-    pub(super) fn standard_binding(&mut self, name: Symbol) -> Outcome<Option<Binding>> {
+    pub(in crate::analysis) fn standard_binding(&mut self, name: Symbol) -> Outcome<Option<Binding>> {
         if !self.environments.standard_publics.contains_key(&name) {
             self.load_library(name, true)?;
         }
@@ -129,7 +129,7 @@ impl Compiler {
         }
     }
 
-    pub(super) fn standard_type(&mut self, name: &str) -> Outcome<TypeId> {
+    pub(in crate::analysis) fn standard_type(&mut self, name: &str) -> Outcome<TypeId> {
         match self.standard_item(name)? {
             Binding::Type(ty) => Ok(ty),
             _ => Err(Stop::Reported),
@@ -137,20 +137,20 @@ impl Compiler {
     }
 
     /// Whether `ty` descends from a class of the library. It loads nothing: a class that is not loaded has no heirs.
-    pub(super) fn is_library_subtype(&mut self, ty: TypeId, name: &str) -> bool {
+    pub(in crate::analysis) fn is_library_subtype(&mut self, ty: TypeId, name: &str) -> bool {
         let symbol = self.intern(name);
         let class = self.environments.standard_publics.get(&symbol);
         matches!(class, Some(&(Binding::Type(class), _)) if self.program.types.is_subtype(ty, class))
     }
 
-    pub(super) fn standard_function(&mut self, name: &str) -> Outcome<FunctionId> {
+    pub(in crate::analysis) fn standard_function(&mut self, name: &str) -> Outcome<FunctionId> {
         match self.standard_item(name)? {
             Binding::Value(value) => self.constant_function(&value).ok_or(Stop::Reported),
             _ => Err(Stop::Reported),
         }
     }
 
-    pub(super) fn call_library(&mut self, name: &str, arguments: Vec<Expr>, span: Span) -> Outcome<Expr> {
+    pub(in crate::analysis) fn call_library(&mut self, name: &str, arguments: Vec<Expr>, span: Span) -> Outcome<Expr> {
         let function = self.standard_function(name)?;
         let Signature { parameters, result, .. } = self.program.functions[function].signature();
         let arguments = std::iter::zip(arguments, parameters).map(|(argument, ty)| self.coerce(argument, ty));
@@ -158,7 +158,7 @@ impl Compiler {
     }
 
     /// Makes the program's entry, if the user has defined `main`.
-    pub(super) fn entry(&mut self) -> Outcome<()> {
+    pub(in crate::analysis) fn entry(&mut self) -> Outcome<()> {
         let symbol = self.intern("main");
         let name = Binder { symbol, scopes: Scopes::NONE, span: Span::NONE };
         let private = self.files.inputs.iter().rev().find_map(|&env| self.bound_in(env, name));
@@ -180,7 +180,7 @@ impl Compiler {
     }
 
     /// A function that starts a program by calling `function`, and answers the exit status.
-    pub(super) fn entry_for(&mut self, function: FunctionId, span: Span) -> Outcome<FunctionId> {
+    pub(in crate::analysis) fn entry_for(&mut self, function: FunctionId, span: Span) -> Outcome<FunctionId> {
         let main = self.function_value(function, span);
         self.generate(Function::new("entry", TypeId::INT32, span), |this| {
             let arguments = this.arguments_of_main(function, span)?;

@@ -1,6 +1,11 @@
 //! The way into analysis, and the expressions that are neither sends nor calls.
 
-use super::frame::after;
+pub(super) mod coercion;
+mod literals;
+mod places;
+pub(super) mod refs;
+
+use super::names::frame::after;
 use super::prelude::*;
 use crate::syntax::MAX_DEPTH;
 

@@ -1,15 +1,15 @@
 //! Implicit conversions, and the type that two branches share.
 
-use super::constants::boxed;
-use super::frame::after;
-use super::prelude::*;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
+use crate::analysis::script::constants::boxed;
 
-pub(super) fn is_dynamic(ty: TypeId) -> bool {
+pub(in crate::analysis) fn is_dynamic(ty: TypeId) -> bool {
     ty == TypeId::ANY || ty == TypeId::UNTYPED
 }
 
 impl Compiler {
-    pub(super) fn coerce(&mut self, value: Expr, to: TypeId) -> Outcome<Expr> {
+    pub(in crate::analysis) fn coerce(&mut self, value: Expr, to: TypeId) -> Outcome<Expr> {
         match self.try_coerce(value, to)? {
             Ok(value) => self.force_if_eager(value),
             Err(value) => Err(self.report_mismatch(&value, to)),
@@ -17,7 +17,7 @@ impl Compiler {
     }
 
     /// Coerces an argument. One that arrives as `AnyValue` may be an `Integer` for a fixed width, or the reverse.
-    pub(super) fn coerce_argument(&mut self, value: Expr, to: TypeId) -> Outcome<Expr> {
+    pub(in crate::analysis) fn coerce_argument(&mut self, value: Expr, to: TypeId) -> Outcome<Expr> {
         if is_dynamic(value.ty) && self.is_numeric(to) {
             let class = self.type_value(to, value.span);
             return self.send_values(class, "__fromDynamic:", vec![value]);
@@ -30,14 +30,14 @@ impl Compiler {
     }
 
     /// Answers the value unchanged, as the inner error, if nothing converts it.
-    pub(super) fn try_coerce(&mut self, value: Expr, to: TypeId) -> Outcome<Result<Expr, Expr>> {
+    pub(in crate::analysis) fn try_coerce(&mut self, value: Expr, to: TypeId) -> Outcome<Result<Expr, Expr>> {
         match self.coerce_built_in(value, to)? {
             Err(value) => self.hook_coercion(value, to),
             converted => Ok(converted),
         }
     }
 
-    pub(super) fn coerce_built_in(&mut self, value: Expr, to: TypeId) -> Outcome<Result<Expr, Expr>> {
+    pub(in crate::analysis) fn coerce_built_in(&mut self, value: Expr, to: TypeId) -> Outcome<Result<Expr, Expr>> {
         let (from, span, types) = (value.ty, value.span, &self.program.types);
         if from == to || from == TypeId::NEVER {
             return Ok(Ok(value));
@@ -88,7 +88,7 @@ impl Compiler {
     }
 
     /// A value as a managed supertype.
-    pub(super) fn widen(&self, value: Expr, to: TypeId) -> Expr {
+    pub(in crate::analysis) fn widen(&self, value: Expr, to: TypeId) -> Expr {
         match (value.kind, self.program.types.is_managed(value.ty)) {
             (ExprKind::Constant(constant), true) => Expr::constant(constant, to, value.span),
             (ExprKind::Constant(constant), false) if !self.program.types.is_aggregate(value.ty) => {
@@ -100,7 +100,7 @@ impl Compiler {
     }
 
     /// A managed value as one of its subtypes, checked when it runs.
-    pub(super) fn narrow(&mut self, value: Expr, to: TypeId) -> Outcome<Expr> {
+    pub(in crate::analysis) fn narrow(&mut self, value: Expr, to: TypeId) -> Outcome<Expr> {
         self.require_complete(to, value.span)?;
         if let Some(constant) = value.as_constant() {
             let exact = self.exact(constant.clone(), value.span);
@@ -112,7 +112,7 @@ impl Compiler {
     }
 
     /// The part of a struct that is its supertype `base`. Any value of type `base` is its own.
-    pub(super) fn as_base_struct(&self, mut value: Expr, base: TypeId) -> Result<Expr, Expr> {
+    pub(in crate::analysis) fn as_base_struct(&self, mut value: Expr, base: TypeId) -> Result<Expr, Expr> {
         let types = &self.program.types;
         if value.ty != base && !(types.is_aggregate(base) && types.is_subtype(value.ty, base)) {
             return Err(value);
@@ -124,7 +124,7 @@ impl Compiler {
         Ok(value)
     }
 
-    pub(super) fn report_mismatch(&mut self, value: &Expr, wanted: TypeId) -> Stop {
+    pub(in crate::analysis) fn report_mismatch(&mut self, value: &Expr, wanted: TypeId) -> Stop {
         let types = &self.program.types;
         let (from, to) = (self.type_name(value.ty), self.type_name(wanted));
         let is_number = |ty| self.is_numeric(ty) || ty == TypeId::INTEGER;
@@ -163,7 +163,7 @@ impl Compiler {
     }
 
     /// The type of a conditional whose arms have these.
-    pub(super) fn common_type(&self, first: TypeId, second: TypeId) -> TypeId {
+    pub(in crate::analysis) fn common_type(&self, first: TypeId, second: TypeId) -> TypeId {
         let types = &self.program.types;
         let nullable = |ty| types.is_managed(ty) || types.is_subtype(ty, TypeId::ANY_POINTER);
         match (first, second) {
@@ -177,7 +177,13 @@ impl Compiler {
     }
 
     /// A primitive's result, folded if its arguments are constants.
-    pub(super) fn primitive(&self, primitive: Primitive, arguments: Vec<Expr>, ty: TypeId, span: Span) -> Expr {
+    pub(in crate::analysis) fn primitive(
+        &self,
+        primitive: Primitive,
+        arguments: Vec<Expr>,
+        ty: TypeId,
+        span: Span,
+    ) -> Expr {
         let types = &self.program.types;
         let scalar = |argument: &'_ Expr| types.scalar(argument.ty).is_some() && argument.as_constant().is_some();
         if types.scalar(ty).is_some() && arguments.iter().all(scalar) {
@@ -189,28 +195,28 @@ impl Compiler {
         Expr::primitive(primitive, arguments, ty, span)
     }
 
-    pub(super) fn convert(&self, value: Expr, to: TypeId) -> Expr {
+    pub(in crate::analysis) fn convert(&self, value: Expr, to: TypeId) -> Expr {
         let span = value.span;
         if value.ty == to { value } else { self.primitive(Primitive::Convert, vec![value], to, span) }
     }
 
-    pub(super) fn bit_cast(&self, value: Expr, to: TypeId) -> Expr {
+    pub(in crate::analysis) fn bit_cast(&self, value: Expr, to: TypeId) -> Expr {
         let span = value.span;
         if value.ty == to { value } else { self.primitive(Primitive::BitCast, vec![value], to, span) }
     }
 
-    pub(super) fn negate(&self, condition: Expr) -> Expr {
+    pub(in crate::analysis) fn negate(&self, condition: Expr) -> Expr {
         let span = condition.span;
         self.primitive(Primitive::Not, vec![condition], TypeId::BOOLEAN, span)
     }
 }
 
-pub(super) fn failure(check: Check, message: impl Into<Name>, span: Span) -> Expr {
+pub(in crate::analysis) fn failure(check: Check, message: impl Into<Name>, span: Span) -> Expr {
     Expr::new(ExprKind::Fail(check, message.into()), TypeId::NEVER, span)
 }
 
 /// `action`, if `condition` holds.
-pub(super) fn when(condition: Expr, action: Expr) -> Expr {
+pub(in crate::analysis) fn when(condition: Expr, action: Expr) -> Expr {
     let span = action.span;
     Expr::choose(condition, action, Expr::void(span), TypeId::VOID, span)
 }

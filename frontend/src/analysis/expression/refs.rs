@@ -3,8 +3,8 @@
 //! Invariants: nothing immutable is written through a ref, and no ref outlives its variable.
 
 use super::coercion::{failure, when};
-use super::frame::after;
-use super::prelude::*;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
 
 /// An immutable value or a temporary, passed by ref: right only if the callee turns out not to write through it.
 struct Loan {
@@ -14,7 +14,7 @@ struct Loan {
 }
 
 #[derive(Default)]
-pub(super) struct Loans {
+pub(in crate::analysis) struct Loans {
     open: Vec<Loan>,
 }
 
@@ -48,7 +48,7 @@ impl Compiler {
     }
 
     /// Passes `value` to a `ref` parameter of a known function. A temporary gets a local, at the end of `steps`.
-    pub(super) fn lend_to(
+    pub(in crate::analysis) fn lend_to(
         &mut self,
         value: Expr,
         function: FunctionId,
@@ -64,7 +64,7 @@ impl Compiler {
         self.ref_to(place)
     }
 
-    pub(super) fn check_loans(&mut self) -> Outcome<()> {
+    pub(in crate::analysis) fn check_loans(&mut self) -> Outcome<()> {
         let mut harmless = FxHashSet::default();
         for Loan { function, parameter, mut refusal } in std::mem::take(&mut self.loans.open) {
             let mut visited = FxHashSet::default();
@@ -78,7 +78,7 @@ impl Compiler {
         Ok(())
     }
 
-    pub(super) fn writes_through(
+    pub(in crate::analysis) fn writes_through(
         &mut self,
         function: FunctionId,
         reference: LocalId,
@@ -143,7 +143,7 @@ impl Compiler {
     }
 
     /// The locals of this function that a ref may point into.
-    pub(super) fn ref_targets(&self, reference: &Expr) -> Vec<LocalId> {
+    pub(in crate::analysis) fn ref_targets(&self, reference: &Expr) -> Vec<LocalId> {
         let (frame, mut targets) = (self.frames.top(), Vec::new());
         if self.referent(reference.ty).is_some() {
             self.each_source(reference, &mut |local| match self.referent(frame.function.locals[local].ty) {
@@ -157,7 +157,7 @@ impl Compiler {
     }
 
     /// [`Self::hold`], for what may be a ref.
-    pub(super) fn hold_ref(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
+    pub(in crate::analysis) fn hold_ref(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
         let targets = self.ref_targets(&value);
         let held = self.hold(value, steps);
         if let ExprKind::Local(local) = held.kind {
@@ -166,14 +166,14 @@ impl Compiler {
         held
     }
 
-    pub(super) fn note_ref(&mut self, local: LocalId, targets: Vec<LocalId>, read_only: bool) {
+    pub(in crate::analysis) fn note_ref(&mut self, local: LocalId, targets: Vec<LocalId>, read_only: bool) {
         let frame = self.frames.top_mut();
         frame.ref_targets.extend((!targets.is_empty()).then_some((local, targets)));
         frame.read_only.extend(read_only.then_some(local));
     }
 
     /// Refuses a ref that leaves the scope of the locals from `first_local` on, if it may point into one.
-    pub(super) fn refuse_escaping_ref(&mut self, value: &Expr, first_local: LocalId) -> Outcome<()> {
+    pub(in crate::analysis) fn refuse_escaping_ref(&mut self, value: &Expr, first_local: LocalId) -> Outcome<()> {
         let Some(target) = self.ref_targets(value).pop().filter(|&target| target >= first_local) else { return Ok(()) };
         let name = &self.frames.top().function.locals[target].name;
         let name = if name.is_empty() { "a temporary value".to_owned() } else { format!("`{name}`") };
@@ -185,7 +185,7 @@ impl Compiler {
     }
 
     /// Makes a closure that holds refs fail if it is called after the function that lent them has ended.
-    pub(super) fn guard_captured_refs(&mut self, body: Expr) -> Expr {
+    pub(in crate::analysis) fn guard_captured_refs(&mut self, body: Expr) -> Expr {
         let function = &self.frames.top().function;
         if !function.captures.iter().any(|&local| self.referent(function.locals[local].ty).is_some()) {
             return body;
@@ -197,11 +197,15 @@ impl Compiler {
     }
 
     /// Clears the flag that [`Self::guard_captured_refs`] tests, however `body` ends.
-    pub(super) fn guard_lent_refs(&mut self, mut body: Expr) -> Expr {
+    pub(in crate::analysis) fn guard_lent_refs(&mut self, mut body: Expr) -> Expr {
         let Some(alive) = self.frames.top_mut().alive.take() else { return body };
         let (span, label) = (body.span, self.frames.top_mut().function.new_label());
         let frame = self.frames.top();
-        let ty = if frame.kind == super::frame::FrameKind::Script { body.ty } else { frame.function.result };
+        let ty = if frame.kind == crate::analysis::names::frame::FrameKind::Script {
+            body.ty
+        } else {
+            frame.function.result
+        };
         body.rewrite(&mut |part| {
             if let ExprKind::Return(value) = &mut part.kind {
                 part.kind = ExprKind::Leave { label, value: Box::new(value.take()) };

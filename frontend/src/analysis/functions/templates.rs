@@ -1,9 +1,9 @@
 //! Functions that are specialised for constant arguments: templates, and functions with dependent types.
 
-use super::errors::count_of;
-use super::functions::{Definition, Header, Receiver};
-use super::meta::Service;
-use super::prelude::*;
+use super::{Definition, Header, Receiver};
+use crate::analysis::errors::count_of;
+use crate::analysis::meta::Service;
+use crate::analysis::prelude::*;
 use std::rc::Rc;
 
 type Key = (FunctionId, Vec<(TypeId, Constant)>);
@@ -16,7 +16,7 @@ struct Instantiation {
 }
 
 #[derive(Default)]
-pub(super) struct Templates {
+pub(in crate::analysis) struct Templates {
     /// `None` while the body runs, unless it has published its result early.
     results: FxHashMap<Key, Option<Expr>>,
     running: Vec<Instantiation>,
@@ -60,7 +60,7 @@ impl Compiler {
         ))
     }
 
-    pub(super) fn apply_template(
+    pub(in crate::analysis) fn apply_template(
         &mut self,
         template: FunctionId,
         nodes: &[NodeId],
@@ -96,7 +96,7 @@ impl Compiler {
             return self.fail_with_help(span, format!("`{name}` needs its own result"), help);
         }
         self.templates.results.insert(key.clone(), None);
-        self.provide(inner, "__templateResult__", Binding::Form(super::builtin::Form::TemplateResult));
+        self.provide(inner, "__templateResult__", Binding::Form(crate::analysis::builtin::Form::TemplateResult));
         let what = format!("the instantiation of `{name}`");
         self.templates.running.push(Instantiation { key: key.clone(), name, env: inner });
         let result = self.within(span, what, |this| {
@@ -122,14 +122,14 @@ impl Compiler {
     }
 
     /// Makes `value` the running template's result already, so that its body can use that.
-    pub(super) fn publish_template_result(&mut self, value: Expr) {
+    pub(in crate::analysis) fn publish_template_result(&mut self, value: Expr) {
         if let Some(running) = self.templates.running.last() {
             self.templates.results.insert(running.key.clone(), Some(value));
         }
     }
 
     /// A type that a template declares under its own name is its result, and is named for the arguments.
-    pub(super) fn adopt_template_result(&mut self, ty: TypeId, env: Env) {
+    pub(in crate::analysis) fn adopt_template_result(&mut self, ty: TypeId, env: Env) {
         let Some(running) = self.templates.running.last() else { return };
         let (template, name) = (running.key.0, running.name.as_str().into());
         let inside = self.environments.chain(env).any(|each| each == running.env);

@@ -3,18 +3,18 @@
 //! Added methods go into a table of the library's. Only once a program is known to add any are the selectors that it may name
 //! *opened*: their sends, and the user's methods for them, then look in that table first.
 
-use super::coercion::when;
-use super::frame::{FrameKind, after};
-use super::functions::{FunctionInfo, State};
 use super::inheritance::HOOKS;
-use super::methods::{Method, MethodId, arity};
-use super::prelude::*;
+use super::{Method, MethodId, arity};
+use crate::analysis::expression::coercion::when;
+use crate::analysis::functions::{FunctionInfo, State};
+use crate::analysis::names::frame::{FrameKind, after};
+use crate::analysis::prelude::*;
 use smelt_tast::Id;
 
-pub(super) const ADD_METHOD: &str = "withSelector:addMethod:";
+pub(in crate::analysis) const ADD_METHOD: &str = "withSelector:addMethod:";
 
 #[derive(Default)]
-pub(super) struct Patches {
+pub(in crate::analysis) struct Patches {
     /// What the user's functions may add: these selectors, or with `any_selector` one that is computed.
     selectors: FxHashSet<Symbol>,
     any_selector: bool,
@@ -60,7 +60,7 @@ impl Compiler {
     }
 
     /// Whether any source so far adds a method by this name. Sends are analysed before it is known whether that runs.
-    pub(super) fn may_be_replaced(&mut self, selector: Symbol) -> bool {
+    pub(in crate::analysis) fn may_be_replaced(&mut self, selector: Symbol) -> bool {
         let (add_method, count) = (self.intern(ADD_METHOD), self.ast.nodes.len());
         for node in (std::mem::replace(&mut self.patches.nodes_scanned, count)..count).map(NodeId::new) {
             if let NodeKind::Send { selector, arguments, .. } | NodeKind::CascadeMessage { selector, arguments } =
@@ -130,7 +130,7 @@ impl Compiler {
         self.patches.is_open
     }
 
-    pub(super) fn open_selectors(&mut self) -> Outcome<()> {
+    pub(in crate::analysis) fn open_selectors(&mut self) -> Outcome<()> {
         self.patches.is_open = true;
         self.messages.forget_adapters();
         self.machine.forget_code();
@@ -140,7 +140,7 @@ impl Compiler {
     }
 
     /// The function that reflection answers for a method's.
-    pub(super) fn original_of(&mut self, function: FunctionId) -> FunctionId {
+    pub(in crate::analysis) fn original_of(&mut self, function: FunctionId) -> FunctionId {
         if let Some(&original) = self.patches.originals.get(&function) {
             return original;
         }
@@ -174,7 +174,7 @@ impl Compiler {
     }
 
     /// If its selector is open, moves a method's body to its original, and has it call that or its replacement.
-    pub(super) fn guard_method(&mut self, function: FunctionId) -> Outcome<()> {
+    pub(in crate::analysis) fn guard_method(&mut self, function: FunctionId) -> Outcome<()> {
         let Some(&(method, from)) = self.patches.unguarded.get(&function).filter(|_| self.patches.is_open) else {
             return Ok(());
         };

@@ -1,10 +1,10 @@
 //! Constants and variables, local and global.
 
-use super::coercion::is_dynamic;
 use super::frame::after;
-use super::prelude::*;
+use crate::analysis::expression::coercion::is_dynamic;
+use crate::analysis::prelude::*;
 
-pub(super) struct Variable {
+pub(in crate::analysis) struct Variable {
     pub name: Binder,
     pub flags: Flags,
     pub is_global: bool,
@@ -15,7 +15,13 @@ pub(super) struct Variable {
 
 impl Compiler {
     /// Binds a declared name: for all files if it is public, and otherwise in `env`.
-    pub(super) fn bind_declared(&mut self, env: Env, name: Binder, flags: Flags, binding: Binding) -> Outcome<()> {
+    pub(in crate::analysis) fn bind_declared(
+        &mut self,
+        env: Env,
+        name: Binder,
+        flags: Flags,
+        binding: Binding,
+    ) -> Outcome<()> {
         if self.is_published(env, name, flags) {
             self.bind_public(env, name, binding)
         } else {
@@ -24,7 +30,7 @@ impl Compiler {
     }
 
     /// A namespace's members are public unless they say not. Each instance of a template keeps its definitions.
-    pub(super) fn is_published(&self, env: Env, name: Binder, flags: Flags) -> bool {
+    pub(in crate::analysis) fn is_published(&self, env: Env, name: Binder, flags: Flags) -> bool {
         let table = &self.environments.table;
         let is_member = name.scopes == Scopes::NONE
             && !flags.any(Flags::PRIVATE | Flags::PROTECTED)
@@ -33,11 +39,16 @@ impl Compiler {
     }
 
     /// After a failed declaration, makes the uses of its name fail silently.
-    pub(super) fn bind_broken(&mut self, env: Env, name: Binder, flags: Flags) {
+    pub(in crate::analysis) fn bind_broken(&mut self, env: Env, name: Binder, flags: Flags) {
         let _already_bound = self.trial(|this| this.bind_declared(env, name, flags, Binding::Broken));
     }
 
-    pub(super) fn define_variable(&mut self, variable: &Variable, env: Env, expected: Expected) -> Outcome<Expr> {
+    pub(in crate::analysis) fn define_variable(
+        &mut self,
+        variable: &Variable,
+        env: Env,
+        expected: Expected,
+    ) -> Outcome<Expr> {
         let defined = if variable.is_global || variable.flags.any(Flags::PUBLIC) || self.is_eager() {
             self.in_script(variable.name.span, |this| this.define_global(variable, env))
         } else {
@@ -161,13 +172,13 @@ impl Compiler {
     }
 
     /// Declares a named local. Its name lasts to the end of its scope, which a `Let` inside another expression would not.
-    pub(super) fn declare_loosely(&mut self, local: LocalId, value: Expr) -> Expr {
+    pub(in crate::analysis) fn declare_loosely(&mut self, local: LocalId, value: Expr) -> Expr {
         self.frames.top_mut().loose.insert(local);
         Expr::declare(local, value)
     }
 
     /// Ends a scope: the variables that are statements of its body stay where they are.
-    pub(super) fn close_scope(&mut self, body: Expr) -> Expr {
+    pub(in crate::analysis) fn close_scope(&mut self, body: Expr) -> Expr {
         let span = body.span;
         let body = if matches!(body.kind, ExprKind::Let { .. }) { Expr::block(vec![body], span) } else { body };
         let mut last = Some(&body);
@@ -183,7 +194,7 @@ impl Compiler {
     }
 
     /// Declares the remaining loose variables at the start of the function.
-    pub(super) fn hoist_loose_variables(&mut self, mut body: Expr) -> Expr {
+    pub(in crate::analysis) fn hoist_loose_variables(&mut self, mut body: Expr) -> Expr {
         let frame = self.frames.top_mut();
         let loose: FxHashSet<LocalId> = frame.loose.drain().chain(frame.outliving.drain()).collect();
         if loose.is_empty() {

@@ -1,8 +1,11 @@
 //! What the analyser knows of types beyond their shape: their metatypes, members and qualifiers.
 
-use super::constants::word;
-use super::environment::Marks;
+mod instances;
+mod members;
+
+use super::names::environment::Marks;
 use super::prelude::*;
+use super::script::constants::word;
 use smelt_tast::{Class, Field, Id, Types};
 
 /// The abstract types above those that are held by value or have a signature.

@@ -1,12 +1,12 @@
 //! The functions that are under analysis, with their locals, captures and loops.
 
-use super::prelude::*;
+use crate::analysis::prelude::*;
 use smelt_tast::{LabelId, Local};
 
 id!(FrameId);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum FrameKind {
+pub(in crate::analysis) enum FrameKind {
     /// A top-level statement, or a type or other expression whose value is needed now.
     Script,
     Function,
@@ -14,19 +14,19 @@ pub(super) enum FrameKind {
     Closure,
 }
 
-pub(super) struct OpenLoop {
+pub(in crate::analysis) struct OpenLoop {
     pub label: LabelId,
     pub breaks: bool,
 }
 
-pub(super) struct Frame {
+pub(in crate::analysis) struct Frame {
     pub id: FrameId,
     pub kind: FrameKind,
     /// Each expression runs as soon as it is analysed. A script turns this off inside a loop.
     pub eager: bool,
     pub function: Function,
     pub loops: Vec<OpenLoop>,
-    pub escapes: Vec<super::builtin::OpenEscape>,
+    pub escapes: Vec<crate::analysis::builtin::OpenEscape>,
     /// For each closure that is being expanded as a loop's body, that loop: `return:` only ends the turn.
     pub turns: Vec<LabelId>,
     /// For each of the function's captures, the local in the frame below.
@@ -47,7 +47,7 @@ pub(super) struct Frame {
 }
 
 #[derive(Default)]
-pub(super) struct Frames {
+pub(in crate::analysis) struct Frames {
     stack: Vec<Frame>,
     made: u32,
     /// How deep `analyze` has recursed.
@@ -124,7 +124,7 @@ impl Frames {
 }
 
 impl Compiler {
-    pub(super) fn in_frame<T>(
+    pub(in crate::analysis) fn in_frame<T>(
         &mut self,
         kind: FrameKind,
         function: Function,
@@ -153,29 +153,35 @@ impl Compiler {
         Ok((result?, frame))
     }
 
-    pub(super) fn is_eager(&self) -> bool {
+    pub(in crate::analysis) fn is_eager(&self) -> bool {
         self.frames.top().eager
     }
 
     /// Analyses code that must not run piece by piece, such as a loop.
-    pub(super) fn deferring<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(in crate::analysis) fn deferring<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let eager = std::mem::replace(&mut self.frames.top_mut().eager, false);
         let result = work(self);
         self.frames.top_mut().eager = eager;
         result
     }
 
-    pub(super) fn new_local(&mut self, name: impl Into<Name>, ty: TypeId, mutable: bool) -> LocalId {
+    pub(in crate::analysis) fn new_local(&mut self, name: impl Into<Name>, ty: TypeId, mutable: bool) -> LocalId {
         self.frames.top_mut().function.locals.push(Local { mutable, ..Local::new(name, ty) })
     }
 
-    pub(super) fn local_binding(&self, local: LocalId) -> Binding {
+    pub(in crate::analysis) fn local_binding(&self, local: LocalId) -> Binding {
         let frame = self.frames.top();
         let alias = matches!(self.program.types[frame.function.locals[local].ty].kind, TypeKind::Ref(_));
         Binding::Local { frame: frame.id, local, alias }
     }
 
-    pub(super) fn use_local(&mut self, frame: FrameId, local: LocalId, alias: bool, name: Binder) -> Outcome<Expr> {
+    pub(in crate::analysis) fn use_local(
+        &mut self,
+        frame: FrameId,
+        local: LocalId,
+        alias: bool,
+        name: Binder,
+    ) -> Outcome<Expr> {
         if !self.frames.reaches(frame) {
             let message = format!("`{}` is a variable, but this needs a value at compile time", self.name(name.symbol));
             return self.fail(name.span, message);
@@ -186,7 +192,7 @@ impl Compiler {
     }
 
     /// Evaluates `value` once, at the end of `steps`, and answers an expression that can be used many times.
-    pub(super) fn hold(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
+    pub(in crate::analysis) fn hold(&mut self, value: Expr, steps: &mut Vec<Expr>) -> Expr {
         let repeatable = match value.kind {
             ExprKind::Constant(_) => true,
             ExprKind::Local(local) => !self.frames.top().function.locals[local].mutable,
@@ -196,7 +202,7 @@ impl Compiler {
     }
 
     /// Copies `value` to a new local, at the end of `steps`.
-    pub(super) fn store(&mut self, value: Expr, mutable: bool, steps: &mut Vec<Expr>) -> Expr {
+    pub(in crate::analysis) fn store(&mut self, value: Expr, mutable: bool, steps: &mut Vec<Expr>) -> Expr {
         let (ty, span) = (value.ty, value.span);
         let local = self.new_local("", ty, mutable);
         steps.push(Expr::declare(local, value));
@@ -205,7 +211,7 @@ impl Compiler {
 }
 
 /// `last`, after `steps`.
-pub(super) fn after(mut steps: Vec<Expr>, last: Expr) -> Expr {
+pub(in crate::analysis) fn after(mut steps: Vec<Expr>, last: Expr) -> Expr {
     if steps.is_empty() {
         return last;
     }

@@ -3,16 +3,16 @@
 //! The receiver's static type picks, in this order: the user's macro or method, a built-in operation, the library's
 //! macro or method, a fallback macro, and for `AnyValue` a dynamic send.
 
-use super::builtin::Form;
-use super::coercion::is_dynamic;
-use super::frame::after;
-use super::meta::Hook;
-use super::methods::Slot;
-use super::prelude::*;
+use super::Slot;
+use crate::analysis::builtin::Form;
+use crate::analysis::expression::coercion::is_dynamic;
+use crate::analysis::meta::Hook;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
 
 /// A message on its way to a receiver, or a call of a built-in form.
 #[derive(Clone)]
-pub(super) struct Send {
+pub(in crate::analysis) struct Send {
     pub selector: Symbol,
     pub name: Name,
     pub arguments: Vec<NodeId>,
@@ -28,7 +28,7 @@ pub(super) struct Send {
 }
 
 impl Compiler {
-    pub(super) fn new_send(&self, selector: Symbol, arguments: Vec<NodeId>, env: Env, span: Span) -> Send {
+    pub(in crate::analysis) fn new_send(&self, selector: Symbol, arguments: Vec<NodeId>, env: Env, span: Span) -> Send {
         let (name, selector_span) = (self.name(selector), span);
         Send {
             selector,
@@ -44,7 +44,7 @@ impl Compiler {
         }
     }
 
-    pub(super) fn send_nodes(
+    pub(in crate::analysis) fn send_nodes(
         &mut self,
         receiver: Expr,
         selector: &str,
@@ -57,13 +57,18 @@ impl Compiler {
     }
 
     /// A send that the compiler makes, as the library would.
-    pub(super) fn send_values(&mut self, receiver: Expr, selector: &str, arguments: Vec<Expr>) -> Outcome<Expr> {
+    pub(in crate::analysis) fn send_values(
+        &mut self,
+        receiver: Expr,
+        selector: &str,
+        arguments: Vec<Expr>,
+    ) -> Outcome<Expr> {
         let arguments: Vec<NodeId> = arguments.into_iter().map(|argument| self.embed(argument)).collect();
         self.send_nodes(receiver, selector, &arguments, self.environments.compilers_own())
     }
 
     /// What the first message of a chain of sends and calls goes to.
-    pub(super) fn inner_link(&self, node: NodeId) -> Option<NodeId> {
+    pub(in crate::analysis) fn inner_link(&self, node: NodeId) -> Option<NodeId> {
         match self.ast[node].kind {
             NodeKind::Send { receiver, .. } => Some(receiver),
             NodeKind::Cascade { receiver, .. } => receiver,
@@ -74,7 +79,7 @@ impl Compiler {
     }
 
     /// The binding of the name that a chain starts with.
-    pub(super) fn head_binding(&mut self, node: NodeId, env: Env) -> Outcome<Option<Binding>> {
+    pub(in crate::analysis) fn head_binding(&mut self, node: NodeId, env: Env) -> Outcome<Option<Binding>> {
         let head = std::iter::successors(Some(node), |&link| self.inner_link(link)).last().unwrap_or(node);
         match self.ast[head].kind {
             NodeKind::Identifier(symbol) => self.lookup(env, symbol, self.ast[head].scopes),
@@ -82,7 +87,7 @@ impl Compiler {
         }
     }
 
-    pub(super) fn analyze_chain(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
+    pub(in crate::analysis) fn analyze_chain(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
         // A whole chain is a declaration or none of it is, so its inner links need not look again.
         if self.frames.plain_link.take() != Some(node) {
             match self.head_binding(node, env)? {
@@ -144,7 +149,7 @@ impl Compiler {
         let selector = self.binder(selector)?;
         let send = self.new_send(selector.symbol, self.nodes(arguments), env, self.ast[node].span);
         // A macro can build any send.
-        if super::methods::arity(&send.name) != send.arguments.len() {
+        if super::arity(&send.name) != send.arguments.len() {
             return self
                 .fail(send.span, format!("`{}` cannot be sent with {} arguments", send.name, send.arguments.len()));
         }
@@ -189,7 +194,7 @@ impl Compiler {
         }
     }
 
-    pub(super) fn send(&mut self, receiver: Expr, mut send: Send) -> Outcome<Expr> {
+    pub(in crate::analysis) fn send(&mut self, receiver: Expr, mut send: Send) -> Outcome<Expr> {
         if receiver.ty == TypeId::NEVER {
             return Ok(receiver);
         }
@@ -326,7 +331,7 @@ impl Compiler {
         known.extend(self.built_in_selectors(receiver));
         let stop = self.report_missing(error, &send.name, known);
         // The declaration that was taken for a message is missing now.
-        if on_new_line && super::starts_declaration(&send.name) {
+        if on_new_line && crate::starts_declaration(&send.name) {
             self.lose_a_name();
         }
         stop
@@ -387,7 +392,7 @@ impl Compiler {
         })
     }
 
-    pub(super) fn identifier(&mut self, name: Binder) -> NodeId {
+    pub(in crate::analysis) fn identifier(&mut self, name: Binder) -> NodeId {
         let node = self.ast.add(NodeKind::Identifier(name.symbol), name.span);
         self.ast.nodes[node].scopes = name.scopes;
         node

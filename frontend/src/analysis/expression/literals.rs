@@ -1,13 +1,13 @@
 //! Literals, and how they adapt to the type that their place calls for.
 
-use super::meta::Hook;
-use super::prelude::*;
+use crate::analysis::meta::Hook;
+use crate::analysis::prelude::*;
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 /// What an open expression's literals are. Of two, the later decides their default type.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Open {
+pub(in crate::analysis) enum Open {
     Integer,
     Character,
     Float,
@@ -47,14 +47,19 @@ fn tie(selector: &str) -> Option<Tie> {
 
 impl Compiler {
     /// Whether literals can take this type.
-    pub(super) fn is_numeric(&self, ty: TypeId) -> bool {
+    pub(in crate::analysis) fn is_numeric(&self, ty: TypeId) -> bool {
         matches!(
             self.program.types[ty].kind,
             TypeKind::Integer { .. } | TypeKind::Character { .. } | TypeKind::Float { .. }
         )
     }
 
-    pub(super) fn analyze_literal(&mut self, literal: Literal, expected: Expected, span: Span) -> Outcome<Expr> {
+    pub(in crate::analysis) fn analyze_literal(
+        &mut self,
+        literal: Literal,
+        expected: Expected,
+        span: Span,
+    ) -> Outcome<Expr> {
         let numeric = expected.filter(|&ty| self.is_numeric(ty));
         match literal {
             Literal::Integer(value) => self.integer_literal(&value.into(), numeric, span),
@@ -77,7 +82,7 @@ impl Compiler {
             }
             Literal::Symbol(symbol) => {
                 let is_new = !self.program.sources.is_library(span) && self.constants.users_symbols.insert(symbol);
-                if is_new && &*self.name(symbol) == super::patches::ADD_METHOD {
+                if is_new && &*self.name(symbol) == crate::analysis::methods::patches::ADD_METHOD {
                     self.patches.note(None);
                 }
                 let object = self.symbol_value(symbol)?;
@@ -86,11 +91,16 @@ impl Compiler {
         }
     }
 
-    pub(super) fn is_float(&self, ty: TypeId) -> bool {
+    pub(in crate::analysis) fn is_float(&self, ty: TypeId) -> bool {
         matches!(self.program.types[ty].kind, TypeKind::Float { .. })
     }
 
-    pub(super) fn integer_literal(&mut self, value: &BigInt, ty: Option<TypeId>, span: Span) -> Outcome<Expr> {
+    pub(in crate::analysis) fn integer_literal(
+        &mut self,
+        value: &BigInt,
+        ty: Option<TypeId>,
+        span: Span,
+    ) -> Outcome<Expr> {
         let Some(ty) = ty else { return Ok(Expr::constant(self.integer_object(value)?, TypeId::INTEGER, span)) };
         let Some((least, most)) = self.range_of(ty) else {
             return self.float_literal(value.to_f64().unwrap_or(f64::INFINITY), ty, span);
@@ -117,7 +127,7 @@ impl Compiler {
     }
 
     /// The least and the greatest value of an integer or character type.
-    pub(super) fn range_of(&self, ty: TypeId) -> Option<(i128, i128)> {
+    pub(in crate::analysis) fn range_of(&self, ty: TypeId) -> Option<(i128, i128)> {
         match self.program.types.scalar(ty)? {
             Scalar::Integer { bits, signed: true } => Some((-(1 << (bits - 1)), (1 << (bits - 1)) - 1)),
             Scalar::Integer { bits, signed: false } => Some((0, (1 << bits) - 1)),
@@ -130,7 +140,7 @@ impl Compiler {
     }
 
     /// Whether an expression's value comes from unsuffixed literals alone, so that it can take any numeric type.
-    pub(super) fn openness(&self, node: NodeId) -> Option<Open> {
+    pub(in crate::analysis) fn openness(&self, node: NodeId) -> Option<Open> {
         let all = |arms: &[NodeId]| {
             let mut values = arms.iter().filter(|&&arm| !self.is_jump(arm)).map(|&arm| self.openness(arm));
             let first = values.next()??;
@@ -201,7 +211,11 @@ impl Compiler {
     }
 
     /// The type for an open receiver's literals. It may analyse an argument to find out, and puts that back in `send`.
-    pub(super) fn type_for_open_receiver(&mut self, receiver: NodeId, send: &mut Send) -> Outcome<Expected> {
+    pub(in crate::analysis) fn type_for_open_receiver(
+        &mut self,
+        receiver: NodeId,
+        send: &mut Send,
+    ) -> Outcome<Expected> {
         let Some(tie) = tie(&send.name) else { return Ok(None) };
         let Some(mut open) = self.openness(receiver) else { return Ok(None) };
         let expected = match send.expected.filter(|&ty| tie != Tie::Operands && self.is_numeric(ty)) {

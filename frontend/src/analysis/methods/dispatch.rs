@@ -1,15 +1,15 @@
 //! Sends that the receiver's run-time type decides, and the adapters between a message's signature and a method's.
 
-use super::coercion::{failure, is_dynamic};
-use super::errors::count_of;
-use super::methods::{MethodId, Source};
-use super::prelude::*;
+use super::{MethodId, Source};
+use crate::analysis::errors::count_of;
+use crate::analysis::expression::coercion::{failure, is_dynamic};
+use crate::analysis::prelude::*;
 use crate::eval::Embedder;
 use smelt_tast::{Message, MessageId};
 
 /// Which methods a message can reach.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Family {
+pub(in crate::analysis) enum Family {
     All,
     /// The library's, and those that override them.
     Library,
@@ -25,7 +25,7 @@ enum Server {
 }
 
 #[derive(Default)]
-pub(super) struct Messages {
+pub(in crate::analysis) struct Messages {
     known: FxHashMap<(Symbol, Signature, Family), MessageId>,
     details: Table<MessageId, (Symbol, Family)>,
     adapters: FxHashMap<(MessageId, Server), FunctionId>,
@@ -38,7 +38,7 @@ impl Messages {
 }
 
 impl Compiler {
-    pub(super) fn message(&mut self, selector: Symbol, signature: Signature, family: Family) -> MessageId {
+    pub(in crate::analysis) fn message(&mut self, selector: Symbol, signature: Signature, family: Family) -> MessageId {
         let name = self.name(selector);
         *self.messages.known.entry((selector, signature.clone(), family)).or_insert_with(|| {
             self.messages.details.push((selector, family));
@@ -46,7 +46,7 @@ impl Compiler {
         })
     }
 
-    pub(super) fn send_dynamically(
+    pub(in crate::analysis) fn send_dynamically(
         &mut self,
         receiver: Expr,
         selector: &str,
@@ -61,7 +61,7 @@ impl Compiler {
     }
 
     /// The static type of a value with this run-time type.
-    pub(super) fn static_type(&self, ty: TypeId) -> TypeId {
+    pub(in crate::analysis) fn static_type(&self, ty: TypeId) -> TypeId {
         match ty {
             TypeId::TRUE | TypeId::FALSE => TypeId::BOOLEAN,
             TypeId::SMALL_INTEGER => TypeId::INTEGER,
@@ -69,7 +69,7 @@ impl Compiler {
         }
     }
 
-    pub(super) fn serve_message(&mut self, message: MessageId, receiver: TypeId) -> Outcome<FunctionId> {
+    pub(in crate::analysis) fn serve_message(&mut self, message: MessageId, receiver: TypeId) -> Outcome<FunctionId> {
         let (selector, family) = self.messages.details[message];
         let arguments = self.program.messages[message].signature.parameters.len() - 1;
         let server = if &*self.name(selector) == "()" {
@@ -80,7 +80,7 @@ impl Compiler {
             }
         } else {
             match self.find_in_family(receiver, selector, family)? {
-                Some(method) if super::methods::arity(&self.name(selector)) == arguments => {
+                Some(method) if super::arity(&self.name(selector)) == arguments => {
                     self.method_server(method, receiver)?
                 }
                 _ => Server::NotUnderstood,
@@ -171,7 +171,7 @@ impl Compiler {
             let result = this.serve_with(server, message, receiver, arguments)?;
             if signature.result == TypeId::NEVER && result.ty != TypeId::NEVER {
                 let refusal = failure(Check::Other, format!("`{selector}` must not return"), Span::NONE);
-                return Ok(super::frame::after(vec![result], refusal));
+                return Ok(crate::analysis::names::frame::after(vec![result], refusal));
             }
             let result = this.loosen(result, signature.result);
             this.coerce(result, signature.result)
@@ -235,7 +235,7 @@ impl Compiler {
     }
 
     /// A managed value as a type that it is known to have.
-    pub(super) fn assume(&self, value: Expr, ty: TypeId) -> Expr {
+    pub(in crate::analysis) fn assume(&self, value: Expr, ty: TypeId) -> Expr {
         match self.program.types.is_managed(ty) {
             _ if value.ty == ty => value,
             true => value.wrap(ExprKind::Cast, ty),
@@ -243,7 +243,7 @@ impl Compiler {
         }
     }
 
-    pub(super) fn not_performed(&mut self, arguments: usize) -> Outcome<FunctionId> {
+    pub(in crate::analysis) fn not_performed(&mut self, arguments: usize) -> Outcome<FunctionId> {
         let mut function = Function::new("not performed", TypeId::ANY, Span::NONE);
         for name in ["self", "selector"].into_iter().chain(std::iter::repeat_n("argument", arguments)) {
             function.add_parameter(name, TypeId::ANY);

@@ -1,11 +1,11 @@
 //! Places: what can be assigned, and what has an address.
 
 use super::coercion::{failure, when};
-use super::frame::after;
-use super::prelude::*;
+use crate::analysis::names::frame::after;
+use crate::analysis::prelude::*;
 
 impl Compiler {
-    pub(super) fn referent(&self, ty: TypeId) -> Option<TypeId> {
+    pub(in crate::analysis) fn referent(&self, ty: TypeId) -> Option<TypeId> {
         match self.program.types[ty].kind {
             TypeKind::Ref(to) => Some(to),
             _ => None,
@@ -13,7 +13,7 @@ impl Compiler {
     }
 
     /// The place that a ref or a pointer leads to.
-    pub(super) fn dereference(&self, value: Expr) -> Expr {
+    pub(in crate::analysis) fn dereference(&self, value: Expr) -> Expr {
         let ty = self.program.types.pointee(value.ty).expect("a ref or a pointer");
         match value.kind {
             ExprKind::RefOf(place) => *place,
@@ -35,7 +35,7 @@ impl Compiler {
         self.whole_of(part).map_or(part, |whole| self.outermost(whole))
     }
 
-    pub(super) fn is_place(&self, value: &Expr) -> bool {
+    pub(in crate::analysis) fn is_place(&self, value: &Expr) -> bool {
         match self.outermost(value).kind {
             ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::Deref(_) => true,
             ExprKind::Field { .. } | ExprKind::Element { .. } => true,
@@ -45,7 +45,7 @@ impl Compiler {
     }
 
     /// Why a value cannot be written, if it cannot.
-    pub(super) fn immutability(&self, value: &Expr) -> Option<Diagnostic> {
+    pub(in crate::analysis) fn immutability(&self, value: &Expr) -> Option<Diagnostic> {
         let refuse = |message: String| Some(Diagnostic::error(value.span, message));
         let constant = |name: &str| {
             let name = if name.is_empty() { "this".to_owned() } else { format!("`{name}`") };
@@ -92,12 +92,12 @@ impl Compiler {
         text.filter(is_name).unwrap_or("")
     }
 
-    pub(super) fn require_mutable(&mut self, place: &Expr) -> Outcome<()> {
+    pub(in crate::analysis) fn require_mutable(&mut self, place: &Expr) -> Outcome<()> {
         self.immutability(place).map_or(Ok(()), |refusal| Err(self.report(refusal)))
     }
 
     /// The same place, with its operands evaluated once at the end of `steps`.
-    pub(super) fn hold_place(&mut self, mut place: Expr, steps: &mut Vec<Expr>) -> Expr {
+    pub(in crate::analysis) fn hold_place(&mut self, mut place: Expr, steps: &mut Vec<Expr>) -> Expr {
         let is_part = self.whole_of(&place).is_some();
         let read_only = self.immutability(&place).is_some();
         match &mut place.kind {
@@ -122,7 +122,7 @@ impl Compiler {
     }
 
     /// `place := value`, which answers the value.
-    pub(super) fn assign(&mut self, place: Expr, value: NodeId, send: &Send) -> Outcome<Expr> {
+    pub(in crate::analysis) fn assign(&mut self, place: Expr, value: NodeId, send: &Send) -> Outcome<Expr> {
         self.require_mutable(&place)?;
         if send.expected == Some(TypeId::VOID) {
             let value = self.analyze_as(value, send.env, place.ty)?;
@@ -137,7 +137,7 @@ impl Compiler {
     }
 
     /// `place address`: a pointer, or for what may lie in the heap a member pointer, which is a ref held as a value.
-    pub(super) fn address_of(&mut self, place: Expr, span: Span) -> Outcome<Expr> {
+    pub(in crate::analysis) fn address_of(&mut self, place: Expr, span: Span) -> Outcome<Expr> {
         let place = match place.kind {
             ExprKind::Constant(_) => self.new_global("constant".into(), place, false, Qualifiers::default()),
             _ if self.is_place(&place) => place,
@@ -151,7 +151,7 @@ impl Compiler {
         if may_move || self.program.types.holds_managed(place.ty) { self.lend(place) } else { self.raw_address(place) }
     }
 
-    pub(super) fn raw_address(&mut self, place: Expr) -> Outcome<Expr> {
+    pub(in crate::analysis) fn raw_address(&mut self, place: Expr) -> Outcome<Expr> {
         self.refuse_packed(&place)?;
         let volatile = self.is_volatile(&place);
         let qualifiers = Qualifiers { constant: self.immutability(&place).is_some(), volatile, alignment: 0 };
@@ -173,7 +173,7 @@ impl Compiler {
         own.volatile || self.whole_of(place).is_some_and(|whole| self.is_volatile(whole))
     }
 
-    pub(super) fn member_pointer_to_pointer(&mut self, member: Expr) -> Outcome<Expr> {
+    pub(in crate::analysis) fn member_pointer_to_pointer(&mut self, member: Expr) -> Outcome<Expr> {
         let span = member.span;
         self.require_raw(self.referent(member.ty).expect("a member pointer"), span)?;
         let mut steps = Vec::new();
@@ -185,7 +185,7 @@ impl Compiler {
         Ok(after(steps, pointer))
     }
 
-    pub(super) fn require_raw(&mut self, ty: TypeId, span: Span) -> Outcome<()> {
+    pub(in crate::analysis) fn require_raw(&mut self, ty: TypeId, span: Span) -> Outcome<()> {
         if self.program.types.holds_managed(ty) {
             let message =
                 format!("`{}` is or holds a managed object, so it cannot lie in raw memory", self.type_name(ty));

@@ -3,7 +3,10 @@
 //! Invariant: in an eager frame, every analysed expression is a constant or a place. Its operands have therefore run
 //! before it, left to right, as they would in a function.
 
-use super::frame::FrameKind;
+pub(super) mod constants;
+pub(super) mod loading;
+
+use super::names::frame::FrameKind;
 use super::prelude::*;
 use crate::eval::{self, Embedder};
 

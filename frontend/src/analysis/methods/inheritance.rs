@@ -1,10 +1,11 @@
 //! What a user's method may do to the one that it inherits.
 
-use super::methods::{Method, MethodId, Slot, Source};
-use super::prelude::*;
+use super::{Method, MethodId, Slot, Source};
+use crate::analysis::prelude::*;
 
 /// Whoever defines one of these means to override it, and in the reference `virtual` says so too.
-pub(super) const HOOKS: [&str; 6] = ["initialize", "printOn:", "=", "hash", "doesNotUnderstand:", "postCopy"];
+pub(in crate::analysis) const HOOKS: [&str; 6] =
+    ["initialize", "printOn:", "=", "hash", "doesNotUnderstand:", "postCopy"];
 
 impl Compiler {
     /// Checks a user's method against the one that it inherits, and answers that one if it overrides it.
@@ -43,7 +44,7 @@ impl Compiler {
             }
             _ if inherited.is_library => {
                 self.methods.hiding_selectors.insert(selector);
-                let is_hook = HOOKS.contains(&&*name) || super::meta::Hook::named(&name).is_some();
+                let is_hook = HOOKS.contains(&&*name) || crate::analysis::meta::Hook::named(&name).is_some();
                 if is_hook && !(&*name == "initialize" && self.program.types.is_aggregate(owner)) {
                     let warning = Diagnostic::warning(span, format!("the library will not call this `{name}`"));
                     self.report(warning.help("to replace the inherited method, add `override`"));
@@ -76,7 +77,7 @@ impl Compiler {
         let types = &self.program.types;
         let related =
             |&(a, b): &(TypeId, TypeId)| types.is_subtype(a, b) || types.is_subtype(b, a) || a == TypeId::NEVER;
-        let arguments = super::methods::arity(&self.program.functions[function].name);
+        let arguments = super::arity(&self.program.functions[function].name);
         let results = Some((own.result, inherited.result)).filter(|_| inherited.result != TypeId::VOID);
         let mut pairs = std::iter::zip(own.parameters.into_iter().rev(), inherited.parameters.into_iter().rev())
             .take(arguments)

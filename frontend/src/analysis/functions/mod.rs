@@ -1,7 +1,11 @@
 //! Functions: signatures at once, bodies when they are first needed.
 
+pub(super) mod calls;
+mod closures;
+pub(super) mod templates;
+
 use super::errors::Origin;
-use super::frame::FrameKind;
+use super::names::frame::FrameKind;
 use super::prelude::*;
 use crate::syntax::comment_above;
 use smelt_tast::{Inlining, Linkage};
@@ -367,7 +371,7 @@ impl Compiler {
             Some(body) => self.analyze_body_node(body, env, result)?,
             None => {
                 let message = format!("`{}` is abstract, and the receiver's class does not override it", header.name);
-                super::coercion::failure(Check::Other, message, Span::NONE)
+                super::expression::coercion::failure(Check::Other, message, Span::NONE)
             }
         };
         let body = self.guard_captured_refs(body);

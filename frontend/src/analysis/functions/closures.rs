@@ -1,26 +1,26 @@
 //! Functions as values: closure literals, and the functions that a declaration names.
 
-use super::errors::count_of;
-use super::frame::{FrameKind, after};
-use super::functions::{Header, Parameter, Receiver};
-use super::prelude::*;
+use super::{Header, Parameter, Receiver};
+use crate::analysis::errors::count_of;
+use crate::analysis::names::frame::{FrameKind, after};
+use crate::analysis::prelude::*;
 use std::rc::Rc;
 
 impl Compiler {
     /// A function with no captures, as a value.
-    pub(super) fn function_value(&mut self, function: FunctionId, span: Span) -> Expr {
+    pub(in crate::analysis) fn function_value(&mut self, function: FunctionId, span: Span) -> Expr {
         let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
         let closure = &mut self.functions.info[function].closure;
         let object = *closure.get_or_insert_with(|| self.machine.closure(&self.program, ty, function));
         Expr::constant(Constant::Object(object), ty, span)
     }
 
-    pub(super) fn closure_flags(&self, closure: ObjectId) -> Flags {
+    pub(in crate::analysis) fn closure_flags(&self, closure: ObjectId) -> Flags {
         let declared = self.machine.function_of(closure).map(|function| self.functions.info[function].flags);
         declared.unwrap_or_default() | self.functions.closure_flags.get(&closure).copied().unwrap_or_default()
     }
 
-    pub(super) fn lambda_header(&mut self, node: NodeId) -> Outcome<Option<Header>> {
+    pub(in crate::analysis) fn lambda_header(&mut self, node: NodeId) -> Outcome<Option<Header>> {
         let NodeKind::Lambda { parameters, variadic, result, body } = self.ast[node].kind else { return Ok(None) };
         let parameters = self.nodes(parameters).into_iter().map(|parameter| match self.ast[parameter].kind {
             NodeKind::Parameter { for_all: true, .. } => {
@@ -37,7 +37,7 @@ impl Compiler {
         Ok(Some(Header { name, span, flags: Flags::NONE, parameters, variadic, result, body }))
     }
 
-    pub(super) fn analyze_lambda(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
+    pub(in crate::analysis) fn analyze_lambda(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<Expr> {
         if let Some(ty) = expected.and_then(|ty| self.macros.lifting.function_type(ty)) {
             return self.lift(node, env, Some(ty));
         }
@@ -45,7 +45,12 @@ impl Compiler {
         self.closure_value(function)
     }
 
-    pub(super) fn declare_lambda(&mut self, node: NodeId, env: Env, expected: Expected) -> Outcome<FunctionId> {
+    pub(in crate::analysis) fn declare_lambda(
+        &mut self,
+        node: NodeId,
+        env: Env,
+        expected: Expected,
+    ) -> Outcome<FunctionId> {
         let header = self.lambda_header(node)?.expect("a closure literal");
         let model = expected.and_then(|ty| self.program.types.signature(ty)).cloned();
         if let Some(model) = model.as_ref().filter(|model| model.parameters.len() != header.parameters.len()) {
@@ -58,7 +63,7 @@ impl Compiler {
     }
 
     /// Analyses a function where it stands, so that it can capture. At the top level there is nothing to capture.
-    pub(super) fn closure_value(&mut self, function: FunctionId) -> Outcome<Expr> {
+    pub(in crate::analysis) fn closure_value(&mut self, function: FunctionId) -> Outcome<Expr> {
         let span = self.program.functions[function].span;
         if self.is_eager() {
             self.check_later(function)?;
@@ -73,7 +78,12 @@ impl Compiler {
     }
 
     /// `function name(...) := ...`, and its kin with no receiver.
-    pub(super) fn define_function(&mut self, name: Option<Binder>, header: Header, env: Env) -> Outcome<Expr> {
+    pub(in crate::analysis) fn define_function(
+        &mut self,
+        name: Option<Binder>,
+        header: Header,
+        env: Env,
+    ) -> Outcome<Expr> {
         let (flags, span, body) = (header.flags, header.span, header.body);
         if body.is_none() && !flags.any(Flags::EXTERN_C) {
             return self.fail_with_help(
@@ -107,7 +117,7 @@ impl Compiler {
         Ok(value)
     }
 
-    pub(super) fn wake(&mut self, binding: Binding) -> Outcome<Binding> {
+    pub(in crate::analysis) fn wake(&mut self, binding: Binding) -> Outcome<Binding> {
         let Binding::Dormant(id) = binding else { return Ok(binding) };
         let (header, env, known) = self.functions.dormant[id].clone();
         let function = match known {

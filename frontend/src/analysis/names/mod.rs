@@ -1,0 +1,5 @@
+//! What a name stands for: its binding, the variable behind that, and the function that owns the variable.
+
+pub(super) mod environment;
+pub(super) mod frame;
+pub(super) mod variables;
