@@ -6,15 +6,6 @@ use super::heap::{Heap, Role};
 use super::word::{self, Format, NIL, Word, block_of, offset_of, reference, scalar_of};
 use smelt_tast::{Constant, GlobalId, Linkage, ObjectId, Program, Scalar, TypeId, TypeKind, Types, fold};
 
-/// How to spell a struct or an array.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Spelling {
-    /// As an `Aggregate`, so that each part can be picked out.
-    Parts,
-    /// As `Zero` or `Bytes` where those will do.
-    Brief,
-}
-
 impl Heap {
     /// A constant as a register holds it. An aggregate gets a new block.
     pub fn word_of(&mut self, program: &Program, ty: TypeId, constant: &Constant) -> Word {
@@ -80,10 +71,10 @@ impl Heap {
         }
     }
 
-    pub fn constant_of(&mut self, program: &Program, ty: TypeId, word: Word, spelling: Spelling) -> Constant {
+    pub fn constant_of(&mut self, program: &Program, ty: TypeId, word: Word) -> Constant {
         match program.types[ty].kind {
-            TypeKind::Class(_) | TypeKind::Function(_) => self.managed_constant(program, word, spelling),
-            TypeKind::Struct(_) | TypeKind::Array { .. } => self.read_constant(program, word, ty, spelling),
+            TypeKind::Class(_) | TypeKind::Function(_) => self.managed_constant(program, word),
+            TypeKind::Struct(_) | TypeKind::Array { .. } => self.read_constant(program, word, ty),
             TypeKind::Pointer { .. } | TypeKind::FunctionPointer(_) => self.pointer_constant(word),
             TypeKind::Ref(_) => {
                 self.keep(block_of(word));
@@ -94,7 +85,7 @@ impl Heap {
         }
     }
 
-    fn managed_constant(&mut self, program: &Program, value: Word, spelling: Spelling) -> Constant {
+    fn managed_constant(&mut self, program: &Program, value: Word) -> Constant {
         if value == NIL {
             return Constant::Zero;
         }
@@ -112,7 +103,7 @@ impl Heap {
         };
         let word =
             if program.types.is_aggregate(ty) { Some(value) } else { self.unboxed(Format::of(program, ty), value) };
-        Constant::Boxed(ty, self.constant_of(program, ty, word.unwrap_or(0), spelling).into())
+        Constant::Boxed(ty, self.constant_of(program, ty, word.unwrap_or(0)).into())
     }
 
     pub fn pointer_constant(&self, address: u64) -> Constant {
@@ -124,22 +115,23 @@ impl Heap {
         }
     }
 
-    pub fn read_constant(&mut self, program: &Program, from: Word, ty: TypeId, spelling: Spelling) -> Constant {
+    /// A struct or an array is `Zero` or `Bytes` where those will do, since an `Aggregate` takes many times the room.
+    pub fn read_constant(&mut self, program: &Program, from: Word, ty: TypeId) -> Constant {
         let types = &program.types;
         let count = match &types[ty].kind {
             TypeKind::Struct(definition) => definition.fields.len(),
             TypeKind::Array { length, .. } => *length as usize,
             _ => {
                 let word = self.load(from, 0, Format::of(program, ty)).unwrap_or(0);
-                return self.constant_of(program, ty, word, spelling);
+                return self.constant_of(program, ty, word);
             }
         };
         let size = self.shapes.variable(program, ty).size as usize;
         let Some(bytes) = self.bytes(from, 0).and_then(|bytes| bytes.get(..size)) else { return Constant::Zero };
-        if spelling == Spelling::Brief && bytes.iter().all(|&byte| byte == 0) {
+        if bytes.iter().all(|&byte| byte == 0) {
             return Constant::Zero;
         }
-        if spelling == Spelling::Brief && types.element(ty).is_some_and(|element| is_byte(types, element)) {
+        if types.element(ty).is_some_and(|element| is_byte(types, element)) {
             return Constant::Bytes(bytes.into());
         }
         if matches!(&types[ty].kind, TypeKind::Struct(definition) if definition.union) {
@@ -150,14 +142,14 @@ impl Heap {
                 types.fields(ty).iter().enumerate().filter(|(_, field)| points && has_pointer(types, field.ty));
             return match members.max_by_key(|(_, field)| program.layouts().of(field.ty).size) {
                 Some((index, field)) => {
-                    Constant::Member(index as u32, self.read_constant(program, from, field.ty, spelling).into())
+                    Constant::Member(index as u32, self.read_constant(program, from, field.ty).into())
                 }
                 None => Constant::Bytes(bytes.into()),
             };
         }
         let part = |index| {
             let (offset, ty) = self.part(program, ty, index);
-            self.read_constant(program, from + offset, ty, spelling)
+            self.read_constant(program, from + offset, ty)
         };
         Constant::Aggregate((0..count).map(part).collect())
     }

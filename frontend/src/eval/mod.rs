@@ -27,7 +27,6 @@ pub use embedder::*;
 use bytecode::Call;
 use code::Code;
 use compile::Tier;
-use constant::Spelling;
 use heap::{Block, Heap, Role};
 use lookups::Lookups;
 use rustc_hash::FxHashMap;
@@ -140,7 +139,7 @@ impl Machine {
     /// Reads a field as it stands, without revealing it.
     pub fn field(&mut self, program: &Program, object: ObjectId, index: u32) -> Constant {
         let (place, ty) = self.field_place(program, object, index);
-        self.heap.read_constant(program, place, ty, Spelling::Parts)
+        self.heap.read_constant(program, place, ty)
     }
 
     pub fn set_field(&mut self, program: &Program, object: ObjectId, index: u32, value: &Constant) {
@@ -161,7 +160,7 @@ impl Machine {
 
     pub fn element(&mut self, program: &Program, object: ObjectId, index: usize) -> Constant {
         let (place, ty) = self.element_place(program, object, index);
-        self.heap.read_constant(program, place, ty, Spelling::Parts)
+        self.heap.read_constant(program, place, ty)
     }
 
     pub fn set_element(&mut self, program: &Program, object: ObjectId, index: usize, value: &Constant) {

@@ -1,7 +1,7 @@
 //! The heap as the tracer sees it. Ids and addresses in what it answers are still the evaluator's.
 
 use super::Machine;
-use super::constant::{Spelling, is_byte};
+use super::constant::is_byte;
 use super::heap::Role;
 use super::word::{Format, block_of, offset_of, reference};
 use smelt_tast::{Constant, FunctionId, GlobalId, ObjectBody, ObjectId, Program, TypeId};
@@ -28,7 +28,7 @@ impl Machine {
             Some(first) if !self.heap.globals.contains_key(&id) => first.clone(),
             _ => {
                 let place = self.heap.global(program, id);
-                self.heap.read_constant(program, place, global.ty, Spelling::Brief)
+                self.heap.read_constant(program, place, global.ty)
             }
         }
     }
@@ -43,11 +43,7 @@ impl Machine {
                 self.grow(program, object);
                 let field = |(index, field): (u32, &smelt_tast::Field)| {
                     let (place, ty) = self.field_place(program, object, index);
-                    if field.mirrored {
-                        Constant::Zero
-                    } else {
-                        self.heap.read_constant(program, place, ty, Spelling::Brief)
-                    }
+                    if field.mirrored { Constant::Zero } else { self.heap.read_constant(program, place, ty) }
                 };
                 let fields = (0..).zip(program.types.fields(ty)).map(field).collect();
                 let elements = match program.types.element(ty) {
@@ -59,7 +55,7 @@ impl Machine {
                 };
                 ObjectBody::Instance { class: ty, fields, elements }
             }
-            _ => ObjectBody::Cell { ty, value: self.heap.read_constant(program, start, ty, Spelling::Brief) },
+            _ => ObjectBody::Cell { ty, value: self.heap.read_constant(program, start, ty) },
         }
     }
 
@@ -73,7 +69,7 @@ impl Machine {
                 self.heap.keep(block_of(word));
                 Constant::Object(ObjectId(block_of(word)))
             } else {
-                self.heap.constant_of(program, local.ty, word, Spelling::Brief)
+                self.heap.constant_of(program, local.ty, word)
             });
         }
         ObjectBody::Closure { ty, function, captures }

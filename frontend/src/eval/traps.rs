@@ -3,7 +3,6 @@
 use super::bytecode::{Call, Pc};
 use super::code::Code;
 use super::compile::{self, Tier};
-use super::constant::Spelling;
 use super::heap::Role;
 use super::interpret::Trap;
 use super::lookups::Method;
@@ -47,7 +46,7 @@ impl Driver<'_> {
         self.swap_handlers(handlers);
         let (machine, program, _) = self.0.parts();
         let outcome = match outcome {
-            Ok(word) => Ok(machine.heap.constant_of(program, result, word, Spelling::Parts)),
+            Ok(word) => Ok(machine.heap.constant_of(program, result, word)),
             Err(fault) => Err(machine.stop(program, fault)),
         };
         machine.stack.frames.truncate(depth);
@@ -222,7 +221,7 @@ impl Driver<'_> {
             Primitive::Compiler => {
                 machine.spend(steps::SERVICE);
                 let words = machine.stack.window()[registers].to_vec();
-                let constant = |&word| machine.heap.constant_of(program, TypeId::ANY, word, Spelling::Parts);
+                let constant = |&word| machine.heap.constant_of(program, TypeId::ANY, word);
                 let operands: Vec<Constant> = words[1..].iter().map(constant).collect();
                 let at = machine.user_span(program);
                 let answer = self.0.serve(words[0] as u32, &operands, at)?;
