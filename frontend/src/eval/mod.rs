@@ -99,7 +99,7 @@ impl Machine {
     }
 
     /// A closure of function type `ty`, for a function with no captures.
-    pub fn closure(&mut self, _program: &Program, ty: TypeId, function: FunctionId) -> ObjectId {
+    pub fn closure(&mut self, ty: TypeId, function: FunctionId) -> ObjectId {
         self.new_object(Role::Closure, ty, function.0, 0)
     }
 

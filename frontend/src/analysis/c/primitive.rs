@@ -2,6 +2,7 @@
 
 use super::Clauses;
 use crate::analysis::expression::coercion::failure;
+use crate::analysis::functions::FunctionInfo;
 use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 use smelt_tast::{Linkage, Piece, Template};
@@ -118,8 +119,7 @@ impl Compiler {
         let mut import = Function::new(format!("smelt_c_{stem}_{}", self.c_forms.imports), returned, span);
         arguments.iter().for_each(|argument| _ = import.add_parameter("", argument.ty));
         (import.linkage, import.comment, import.template) = (Linkage::Import, Some(comment), Some(Arc::new(template)));
-        let import = self.add_function(import, Default::default());
-        self.functions.info[import].state = crate::analysis::functions::State::Done;
+        let import = self.add_function(import, FunctionInfo::done());
 
         let call = Expr::call(import, arguments, returned, span);
         if returned == TypeId::VOID {

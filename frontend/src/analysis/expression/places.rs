@@ -21,6 +21,11 @@ impl Compiler {
         }
     }
 
+    /// The place that a ref leads to. Any other value is itself.
+    pub(in crate::analysis) fn through_ref(&self, value: Expr) -> Expr {
+        if self.referent(value.ty).is_some() { self.dereference(value) } else { value }
+    }
+
     /// The struct or fixed array of which this expression is a part.
     pub(super) fn whole_of<'a>(&self, part: &'a Expr) -> Option<&'a Expr> {
         match &part.kind {

@@ -163,8 +163,7 @@ impl Compiler {
 
     pub(in crate::analysis) fn finish_call(&mut self, steps: Vec<Expr>, call: Expr) -> Outcome<Expr> {
         self.require_complete(call.ty, call.span)?;
-        let result = if self.referent(call.ty).is_some() { self.dereference(call) } else { call };
-        self.step(after(steps, result))
+        self.step(after(steps, self.through_ref(call)))
     }
 
     fn fold_call(&mut self, function: FunctionId, arguments: &[Expr], span: Span) -> Outcome<Option<Constant>> {

@@ -7,12 +7,18 @@ use crate::analysis::prelude::*;
 use std::rc::Rc;
 
 impl Compiler {
-    /// A function with no captures, as a value.
+    fn closure_type(&mut self, function: FunctionId) -> TypeId {
+        self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()))
+    }
+
+    /// The one closure of a function with no captures.
+    pub(in crate::analysis) fn function_object(&mut self, function: FunctionId) -> ObjectId {
+        let ty = self.closure_type(function);
+        *self.functions.info[function].closure.get_or_insert_with(|| self.machine.closure(ty, function))
+    }
+
     pub(in crate::analysis) fn function_value(&mut self, function: FunctionId, span: Span) -> Expr {
-        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
-        let closure = &mut self.functions.info[function].closure;
-        let object = *closure.get_or_insert_with(|| self.machine.closure(&self.program, ty, function));
-        Expr::constant(Constant::Object(object), ty, span)
+        Expr::constant(Constant::Object(self.function_object(function)), self.closure_type(function), span)
     }
 
     pub(in crate::analysis) fn closure_flags(&self, closure: ObjectId) -> Flags {
@@ -73,7 +79,7 @@ impl Compiler {
         if captures.is_empty() {
             return Ok(self.function_value(function, span));
         }
-        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
+        let ty = self.closure_type(function);
         Ok(Expr::new(ExprKind::Closure { function, captures }, ty, span))
     }
 
@@ -129,7 +135,7 @@ impl Compiler {
     }
 
     fn define_local_closure(&mut self, name: Binder, function: FunctionId, env: Env) -> Outcome<Expr> {
-        let ty = self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()));
+        let ty = self.closure_type(function);
         let local = self.new_local(self.name(name.symbol), ty, true);
         self.frames.top_mut().read_only.insert(local);
         self.bind(env, name, self.local_binding(local))?;

@@ -220,18 +220,23 @@ impl Compiler {
         if dependent { Ok(TypeId::ANY) } else { self.analyze_type(ty, env) }
     }
 
+    /// The first type in a function's signature that C cannot pass or answer.
+    pub(super) fn foreign_to_c(&self, function: &Function) -> Option<TypeId> {
+        let (Signature { parameters, result, .. }, types) = (function.signature(), &self.program.types);
+        let is_foreign = |&ty: &TypeId| {
+            types.holds_managed(ty) || matches!(types[ty].kind, TypeKind::Ref(_) | TypeKind::Array { .. })
+        };
+        parameters.into_iter().chain([result]).find(is_foreign)
+    }
+
     fn c_linkage(&mut self, function: &Function, has_body: bool, env: Env) -> Outcome<Linkage> {
-        let Signature { parameters, result, variadic } = function.signature();
-        if variadic && has_body {
+        if function.variadic && has_body {
             return self.fail(function.span, "only an imported C function can take `...`");
         }
-        for ty in parameters.into_iter().chain([result]) {
-            let types = &self.program.types;
-            if types.holds_managed(ty) || matches!(types[ty].kind, TypeKind::Ref(_) | TypeKind::Array { .. }) {
-                let message = format!("C cannot pass or answer a `{}`", self.type_name(ty));
-                let help = "give every parameter and the result a number, pointer, enum or struct type, or `Void`";
-                return self.fail_with_help(function.span, message, help);
-            }
+        if let Some(ty) = self.foreign_to_c(function) {
+            let message = format!("C cannot pass or answer a `{}`", self.type_name(ty));
+            let help = "give every parameter and the result a number, pointer, enum or struct type, or `Void`";
+            return self.fail_with_help(function.span, message, help);
         }
         if self.is_library(env) && function.name.starts_with("smelt_") {
             return Ok(Linkage::Runtime);

@@ -34,11 +34,7 @@ impl Compiler {
         }
         copy.inlining = if depth.is_multiple_of(LONGEST_CHAIN) { Inlining::IfWorthIt } else { Inlining::Always };
         let id = self.add_finished(copy);
-        let made = if shares {
-            self.machine.closure_like(closure, ty, id)
-        } else {
-            self.machine.closure(&self.program, ty, id)
-        };
+        let made = if shares { self.machine.closure_like(closure, ty, id) } else { self.machine.closure(ty, id) };
         self.macros.lifting.specialized.insert(closure, made);
 
         let mut named = FxHashSet::default();

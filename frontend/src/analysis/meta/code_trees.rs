@@ -138,7 +138,7 @@ impl Compiler {
                 let reader = self.generate(reader, |this| {
                     Ok(this.coerce_built_in(global.clone(), TypeId::ANY)?.unwrap_or(this.zero(TypeId::ANY, Span::NONE)))
                 })?;
-                let reader = self.function_value(reader, Span::NONE).as_constant().cloned().unwrap_or(Constant::Zero);
+                let reader = Constant::Object(self.function_object(reader));
                 let is_constant = self.immutability(global).is_some();
                 (vec![("__reader", reader), ("__isConstant", Constant::boolean(is_constant))], Some(global.ty))
             }

@@ -130,8 +130,7 @@ impl Compiler {
             return Ok(closure);
         }
         let function = self.instance(method, receiver)?;
-        let closure = self.function_value(function, Span::NONE);
-        Ok(self.constant_object(&closure).expect("a function is a constant"))
+        Ok(self.function_object(function))
     }
 
     pub(super) fn expand_macro_send(&mut self, closure: ObjectId, receiver: Expr, send: &Send) -> Outcome<Expr> {

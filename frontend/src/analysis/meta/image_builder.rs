@@ -3,7 +3,7 @@
 use crate::analysis::prelude::*;
 use crate::image::Roots;
 use crate::{ImageRequest, Saved};
-use smelt_tast::{Linkage, Program, TypeKind};
+use smelt_tast::{Linkage, Program};
 
 impl Compiler {
     /// Traces what an entry point and some functions reach, and answers a number for the result.
@@ -52,15 +52,11 @@ impl Compiler {
 
     /// Whether a root is not `externC`, and can be given its own name all the same.
     fn needs_export(&mut self, id: FunctionId, at: Span) -> bool {
-        let (function, types) = (&self.program.functions[id], &self.program.types);
+        let function = &self.program.functions[id];
         if function.linkage != Linkage::Internal {
             return false;
         }
-        let Signature { parameters, result, .. } = function.signature();
-        let is_foreign = |&ty: &TypeId| {
-            types.holds_managed(ty) || matches!(types[ty].kind, TypeKind::Ref(_) | TypeKind::Array { .. })
-        };
-        let fits = !parameters.iter().chain([&result]).any(is_foreign)
+        let fits = self.foreign_to_c(function).is_none()
             && !self.functions.info[id].is_literal
             && function.owner.is_none()
             && smelt_tast::passes::rename::is_linkable(&function.name);

@@ -3,6 +3,7 @@
 //! A `Code` holds an ordinary closure, so it captures, is checked and runs exactly as that does. Beside the closure it
 //! has its *site*, from which `code_trees` makes a tree on demand, and a second closure that reads its captures.
 
+use crate::analysis::functions::FunctionInfo;
 use crate::analysis::functions::calls::Callee;
 use crate::analysis::names::frame::{FrameId, FrameKind, after};
 use crate::analysis::prelude::*;
@@ -165,9 +166,7 @@ impl Compiler {
     }
 
     pub(super) fn add_finished(&mut self, function: Function) -> FunctionId {
-        let mut info = crate::analysis::functions::FunctionInfo::done();
-        info.is_literal = true;
-        self.add_function(function, info)
+        self.add_function(function, FunctionInfo { is_literal: true, ..FunctionInfo::done() })
     }
 
     /// `Code(F)`, or the call of a `Code`. Any other callee comes back.

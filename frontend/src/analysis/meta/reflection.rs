@@ -120,8 +120,8 @@ impl Compiler {
             };
             this.coerce(result, TypeId::ANY)
         })?;
-        let closure = self.function_value(function, span);
-        self.set_field(slot, &name, closure.as_constant().expect("a function is a constant"));
+        let closure = Constant::Object(self.function_object(function));
+        self.set_field(slot, &name, &closure);
         Ok(())
     }
 
@@ -165,7 +165,7 @@ impl Compiler {
             }
             _ => self.instance(method, ty).map(|function| self.original_of(function))?,
         };
-        Ok(self.function_value(function, Span::NONE).as_constant().expect("a function is a constant").clone())
+        Ok(Constant::Object(self.function_object(function)))
     }
 
     /// The library's methods reach each other, so an image has only those whose selector the user's code spells.
@@ -175,7 +175,7 @@ impl Compiler {
             return self.method_object(ty, selector);
         }
         let refusal = self.standard_function("__methodNotKept")?;
-        Ok(self.function_value(refusal, Span::NONE).as_constant().expect("a function is a constant").clone())
+        Ok(Constant::Object(self.function_object(refusal)))
     }
 
     /// A function that sends `selector` to its first argument.

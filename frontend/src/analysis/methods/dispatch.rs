@@ -37,6 +37,15 @@ impl Messages {
     }
 }
 
+/// A function of a message's signature, with no body yet.
+pub(super) fn serving(name: String, signature: &Signature) -> Function {
+    let mut function = Function::new(name, signature.result, Span::NONE);
+    for (position, &ty) in signature.parameters.iter().enumerate() {
+        function.add_parameter(if position == 0 { "self" } else { "argument" }, ty);
+    }
+    function
+}
+
 impl Compiler {
     pub(in crate::analysis) fn message(&mut self, selector: Symbol, signature: Signature, family: Family) -> MessageId {
         let name = self.name(selector);
@@ -149,11 +158,7 @@ impl Compiler {
             Server::ApplyWithArguments => ("call object".to_owned(), None, None),
             Server::NotUnderstood => (format!("not understood {selector}"), None, None),
         };
-        let mut function = Function { owner, ..Function::new(name, signature.result, Span::NONE) };
-        for (position, &ty) in signature.parameters.iter().enumerate() {
-            function.add_parameter(if position == 0 { "self" } else { "argument" }, ty);
-        }
-        self.generate(function, |this| {
+        self.generate(Function { owner, ..serving(name, &signature) }, |this| {
             let mut arguments = this.parameter_values(Span::NONE);
             let receiver = arguments.remove(0);
             if changes_box {
@@ -193,8 +198,7 @@ impl Compiler {
 
     /// Makes a value one that can be coerced to `wanted`, if need be with a check when it runs.
     fn loosen(&self, value: Expr, wanted: TypeId) -> Expr {
-        let value =
-            if value.ty != wanted && self.referent(value.ty).is_some() { self.dereference(value) } else { value };
+        let value = if value.ty == wanted { value } else { self.through_ref(value) };
         let wanted_value = self.referent(wanted).filter(|_| value.ty != wanted).unwrap_or(wanted);
         let fits = self.program.types.is_subtype(value.ty, wanted_value) || is_dynamic(value.ty);
         if fits || value.ty == TypeId::NEVER || wanted == TypeId::VOID { value } else { self.widen(value, TypeId::ANY) }

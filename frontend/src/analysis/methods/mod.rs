@@ -289,9 +289,7 @@ impl Compiler {
         parameters.into_iter().for_each(|ty| _ = function.add_parameter("value", ty));
         self.generate(function, |this| {
             let values = this.parameter_values(Span::NONE).into_iter();
-            let mut values: Vec<Expr> = values
-                .map(|value| if this.referent(value.ty).is_some() { this.dereference(value) } else { value })
-                .collect();
+            let mut values: Vec<Expr> = values.map(|value| this.through_ref(value)).collect();
             let receiver = values.remove(0);
             let arguments: Vec<NodeId> = values.into_iter().map(|value| this.embed(value)).collect();
             let selector = this.methods.table[id].selector;

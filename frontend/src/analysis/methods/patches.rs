@@ -3,6 +3,7 @@
 //! Added methods go into a table of the library's. Only once a program is known to add any are the selectors that it may name
 //! *opened*: their sends, and the user's methods for them, then look in that table first.
 
+use super::dispatch::serving;
 use super::inheritance::HOOKS;
 use super::{Method, MethodId, arity};
 use crate::analysis::expression::coercion::when;
@@ -122,10 +123,6 @@ impl Compiler {
         self.check_later(original)
     }
 
-    fn through_ref(&self, value: Expr) -> Expr {
-        if self.referent(value.ty).is_some() { self.dereference(value) } else { value }
-    }
-
     pub(super) fn has_open_selectors(&self) -> bool {
         self.patches.is_open
     }
@@ -240,14 +237,10 @@ impl Compiler {
         compiled: FunctionId,
     ) -> Outcome<FunctionId> {
         let span = Span::NONE;
-        let mut function = Function::new(format!("look up {}", self.name(selector)), signature.result, span);
-        for (position, &ty) in signature.parameters.iter().enumerate() {
-            function.add_parameter(if position == 0 { "self" } else { "argument" }, ty);
-        }
-        self.generate(function, |this| {
+        self.generate(serving(format!("look up {}", self.name(selector)), signature), |this| {
             let mut values = this.parameter_values(span);
             let from = Expr::primitive(Primitive::TypeOf, vec![values[0].clone()], this.classes.type_class, span);
-            let until = until.map_or(Ok(this.nil(span)), |ty| Outcome::Ok(this.type_value(ty, span)))?;
+            let until = until.map_or(this.nil(span), |ty| this.type_value(ty, span));
             let steps = this.call_patch(selector, from, until, values.clone())?;
             values[0] = this.assume(values[0].clone(), this.program.functions[compiled].signature().parameters[0]);
             Ok(after(steps, Expr::call(compiled, values, signature.result, span)))

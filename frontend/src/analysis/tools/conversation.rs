@@ -73,7 +73,7 @@ impl Compiler {
             let (mut named, mut ty) = (None, TypeId::VOID);
             let function = self.generate(Function::new("expression", TypeId::ANY, self.ast[root].span), |this| {
                 let value = this.analyze_scope(root, env, None)?;
-                let value = this.through_any_ref(value);
+                let value = this.through_ref(value);
                 (named, ty) = (this.constant_function(&value), value.ty);
                 this.frames.top_mut().function.result = ty;
                 Ok(value)
@@ -126,7 +126,7 @@ impl Compiler {
         }
         let span = self.ast[last].span;
         let value = self.in_script(span, |this| {
-            let value = this.through_any_ref(value);
+            let value = this.through_ref(value);
             this.force_if_eager(value)
         })?;
         let ty = self.type_name(self.sharpen(value.clone()).ty);
@@ -135,10 +135,6 @@ impl Compiler {
             this.force_if_eager(text)
         })?;
         Ok(Some((text.as_constant().and_then(|text| self.as_text(text)).unwrap_or_default(), ty)))
-    }
-
-    fn through_any_ref(&mut self, value: Expr) -> Expr {
-        if self.referent(value.ty).is_some() { self.dereference(value) } else { value }
     }
 
     fn bound_function(&self, binding: &Binding) -> Option<FunctionId> {

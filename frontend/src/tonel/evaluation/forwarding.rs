@@ -27,8 +27,7 @@ pub fn sender(system: &mut System, selector: &str) -> Constant {
     function.body = Some(Expr::new(ExprKind::Send { message, arguments }, ANY, Span::NONE));
     let ty = system.compiler.guest().tables().1.types.intern(TypeKind::Function(function.signature()));
     let function = system.compiler.guest().add_function(function);
-    let (machine, program, _) = system.parts();
-    Constant::Object(machine.closure(program, ty, function))
+    Constant::Object(system.parts().0.closure(ty, function))
 }
 
 pub fn new_array(system: &mut System, function: &mut Function, elements: Vec<Expr>, span: Span) -> Outcome<Expr> {
