@@ -169,6 +169,7 @@ impl Heap {
             let _ = self.address_of(place, global.qualifiers.alignment);
         }
         let stream = super::libc::standard_stream(&global.name).filter(|_| global.linkage == Linkage::Import);
+        let stream = stream.map(|stream| Constant::Integer(self.permanent(Role::Stream, stream, &[]) as i64));
         if let Some(value) = global.value.as_ref().or(stream.as_ref()).filter(|value| **value != Constant::Zero) {
             self.write_constant(program, place, global.ty, value);
         }

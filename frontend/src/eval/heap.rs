@@ -31,6 +31,8 @@ pub enum Role {
     Text,
     /// Empty: it only gives a function an address.
     Function,
+    /// Empty: it only gives one of C's `FILE`s an address.
+    Stream,
 }
 
 pub struct Block {
@@ -38,7 +40,7 @@ pub struct Block {
     /// 0 until a pointer to it is made.
     pub address: u64,
     pub ty: TypeId,
-    /// An instance's length, or the id of the function or the global.
+    /// An instance's length, the id of the function or the global, or the number of the stream.
     pub detail: u32,
     pub identity_hash: u32,
     pub role: Role,
@@ -242,6 +244,7 @@ impl Block {
             Role::Global => "a global variable",
             Role::Text => "a string literal",
             Role::Function => return "a function".into(),
+            Role::Stream => return "a `FILE`".into(),
             Role::Raw | Role::Freed | Role::Vacant => "an allocation",
         };
         format!("{what} of {} byte{}", self.bytes.len(), if self.bytes.len() == 1 { "" } else { "s" })

@@ -12,6 +12,8 @@ pub enum Pointee<'a> {
     /// With its NUL.
     Text(&'a [u8]),
     Allocation(Allocation<'a>),
+    /// One of C's `FILE`s.
+    Stream,
     /// A pinned object, or a variable that a closure shares.
     Managed,
 }
@@ -96,6 +98,7 @@ impl Machine {
             Role::Global => Pointee::Global(GlobalId(block.detail)),
             Role::Text => Pointee::Text(&block.bytes),
             Role::Raw => Pointee::Allocation(Allocation { bytes: &block.bytes, alignment: block.detail }),
+            Role::Stream => Pointee::Stream,
             Role::Variable => Pointee::Managed,
             _ if self.heap.watchers.pins.contains_key(&block_of(found)) => Pointee::Managed,
             _ => return None,

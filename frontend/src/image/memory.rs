@@ -41,10 +41,15 @@ impl Tracer<'_> {
     /// One that leads nowhere stays the number that it is.
     pub(super) fn pointer(&mut self, address: u64) -> Result<Constant, Stop> {
         let Tracer { image, memory, .. } = self;
-        let Some((pointee, offset)) = self.embedder.parts().0.pointee(address) else {
+        let (machine, program, _) = self.embedder.parts();
+        let Some((pointee, offset)) = machine.pointee(address) else {
             return Ok(Constant::Integer(address as i64));
         };
         match pointee {
+            Pointee::Global(global) if program.globals[global].thread_local => {
+                Err(self.cannot_keep("a pointer to a thread-local variable"))
+            }
+            Pointee::Stream => Err(self.cannot_keep("a copy of `stdin`, `stdout` or `stderr`")),
             Pointee::Global(global) => Ok(Constant::Address(self.global(global), offset)),
             Pointee::Managed => Err(self.cannot_keep("a pointer into an object or a captured variable")),
             Pointee::Text(text) => {

@@ -118,7 +118,7 @@ impl Directive<'_> {
             _ => (self.sign(value < 0), value.unsigned_abs().to_string()),
         };
         match self.precision {
-            Some(0) if value == 0 => digits.clear(),
+            Some(0) if value == 0 && !(letter == b'o' && self.has(b'#')) => digits.clear(),
             Some(least) => digits.insert_str(0, &"0".repeat(least.saturating_sub(digits.len()))),
             None => {}
         }

@@ -6,7 +6,7 @@ use crate::eval::heap::Role;
 use crate::eval::stack::Fault;
 use crate::eval::word::{Format, Word};
 use crate::{OpenFile, OpenMode};
-use smelt_tast::{Constant, TypeId};
+use smelt_tast::TypeId;
 use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::PathBuf;
 
@@ -15,9 +15,9 @@ const OUTPUT: Word = 1;
 const ERROR: Word = 2;
 const FAILED: Word = -1i64 as Word;
 
-/// The value of C's global of this name: a `FILE` pointer, which here is one more than the stream's number.
-pub fn standard_stream(name: &str) -> Option<Constant> {
-    STANDARD_STREAMS.iter().position(|&each| each == name).map(|stream| Constant::Integer(stream as i64 + 1))
+/// The number of the stream that C's global of this name points at.
+pub fn standard_stream(name: &str) -> Option<u32> {
+    STANDARD_STREAMS.iter().position(|&each| each == name).map(|stream| stream as u32)
 }
 
 enum File {
@@ -58,6 +58,13 @@ impl Foreign<'_> {
     fn noting<T>(&mut self, outcome: io::Result<T>) -> Option<T> {
         let reason = |error: io::Error| error.to_string().split(" (os error").take(1).collect();
         outcome.map_err(|error| self.machine.system.last_error = reason(error)).ok()
+    }
+
+    /// The stream of the `FILE` pointer at this argument. Any other pointer gives one that is not open.
+    fn stream(&self, index: usize) -> Result<Word, Fault> {
+        let heap = &self.machine.heap;
+        let block = heap.locate(self.argument(index)?).map(|found| heap.block(found));
+        Ok(block.filter(|block| block.role == Role::Stream).map_or(FAILED, |block| block.detail.into()))
     }
 
     fn writer(&mut self, stream: Word) -> io::Result<&mut dyn Write> {
@@ -147,8 +154,6 @@ impl Foreign<'_> {
     }
 
     pub(super) fn system(&mut self) -> Result<Option<Word>, Fault> {
-        // The stream of a `FILE` pointer.
-        let stream = |foreign: &Self, index| foreign.argument(index).map(|file| file.wrapping_sub(1));
         Ok(Some(match self.name {
             "smelt_os_write" => {
                 let [stream, start, count] = self.arguments()?;
@@ -184,19 +189,19 @@ impl Foreign<'_> {
             "puts" => self.write(OUTPUT, &[self.string(0)?, b"\n"].concat(), 1),
             "fputs" => {
                 let text = self.string(0)?.to_vec();
-                self.write(stream(self, 1)?, &text, 1)
+                self.write(self.stream(1)?, &text, 1)
             }
             "putchar" | "fputc" | "putc" => {
                 let byte = self.argument(0)? as u8;
-                self.write(if self.name == "putchar" { OUTPUT } else { stream(self, 1)? }, &[byte], byte.into())
+                self.write(if self.name == "putchar" { OUTPUT } else { self.stream(1)? }, &[byte], byte.into())
             }
             "fwrite" => {
                 let [start, size, count] = self.arguments()?;
                 let bytes = self.machine.heap.read(start, size.saturating_mul(count))?.to_vec();
-                if self.write(stream(self, 3)?, &bytes, 0) == FAILED { 0 } else { count }
+                if self.write(self.stream(3)?, &bytes, 0) == FAILED { 0 } else { count }
             }
             "printf" | "fprintf" => {
-                let (stream, format) = if self.name == "printf" { (OUTPUT, 0) } else { (stream(self, 0)?, 1) };
+                let (stream, format) = if self.name == "printf" { (OUTPUT, 0) } else { (self.stream(0)?, 1) };
                 let text = self.formatted(format)?;
                 self.write(stream, &text, text.len() as Word)
             }
@@ -209,7 +214,7 @@ impl Foreign<'_> {
                 text.len() as Word
             }
             "fflush" => {
-                let stream = if self.argument(0)? == 0 { OUTPUT } else { stream(self, 0)? };
+                let stream = if self.argument(0)? == 0 { OUTPUT } else { self.stream(0)? };
                 if self.flush(stream) { 0 } else { FAILED }
             }
             _ => return Ok(None),
