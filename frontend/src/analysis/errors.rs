@@ -212,7 +212,7 @@ impl Compiler {
 pub(crate) fn nearest(wanted: &str, known: Vec<Name>) -> Option<Name> {
     let lower = wanted.to_lowercase();
     let distance = |name: &Name| strsim::damerau_levenshtein(&lower, &name.to_lowercase());
-    let tolerance = (wanted.len() / 3).clamp(1, 3).min(wanted.len() - 1);
+    let tolerance = (wanted.len() / 3).clamp(1, 3).min(wanted.len().saturating_sub(1));
     let similar = |name: &Name| {
         name.len().abs_diff(wanted.len()) <= tolerance && !name.starts_with("__") && !name.starts_with("smelt_")
     };

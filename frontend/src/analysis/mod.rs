@@ -2,6 +2,20 @@
 //!
 //! There is one analyser for all code. In a function it turns syntax into TAST. At the top level it does the same, but
 //! runs each expression as soon as it has it (see `script`), so both have one meaning.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `script` | Loads files, runs top-level code, and moves values to and from the evaluator |
+//! | `names` | Environments and hygiene, variables, and the functions that are under analysis |
+//! | `expression` | The way in: literals, conversions, places and refs |
+//! | `functions` | Signatures, bodies, closures, calls and templates |
+//! | `methods` | Lookup, sends, dynamic dispatch, overriding and replacement |
+//! | `classes` | What is known of a type, its fields and its instances |
+//! | `declaration` | `let`, `class` and the other declaring words |
+//! | `builtin` | The forms and operators that are built in |
+//! | `meta` | Macros, hooks, mirrors and `Code` |
+//! | `c` | C text, `for:in:do:` and a library's API |
+//! | `tools` | What the test runner, the REPL and the language server ask |
 
 mod builtin;
 mod c;

@@ -2,6 +2,7 @@
 
 use super::Answer;
 use crate::analysis::expression::coercion::failure;
+use crate::analysis::methods::arity;
 use crate::analysis::names::frame::{FrameKind, after};
 use crate::analysis::prelude::*;
 use crate::analysis::script::constants::word;
@@ -270,9 +271,11 @@ impl Compiler {
 
     fn analyze_key(&mut self, key: NodeId, ty: TypeId, env: Env) -> Outcome<Expr> {
         // Among an enum's cases, `Add:` is its member.
-        if let Some(member) = self.ast.symbol(key).filter(|_| !self.enum_members(ty).is_empty()) {
+        let member = self.ast.symbol(key).map(|member| self.name(member));
+        if let Some(member) = member.filter(|member| !self.enum_members(ty).is_empty() && arity(member) == 0) {
             let class = self.type_value(ty, self.ast[key].span);
-            return self.send_nodes(class, &self.name(member), &[], env);
+            let member = self.send_nodes(class, &member, &[], env)?;
+            return self.coerce(member, ty);
         }
         self.analyze_as(key, env, if self.program.types.is_managed(ty) { TypeId::ANY } else { ty })
     }

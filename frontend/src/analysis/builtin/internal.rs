@@ -138,6 +138,9 @@ impl Compiler {
             for parameter in &header.parameters[1..] {
                 let owner = self.analyze(parameter.ty.expect("it names a struct"), send.env, None)?;
                 let field = self.read_member(owner, &member, send.span)?;
+                // A struct or an array is a receiver by ref, so a misaligned one is read as a copy.
+                let is_copied = self.program.types.is_aggregate(field.ty) && self.may_be_misaligned(&field);
+                let field = if is_copied { Expr::block(vec![field], send.span) } else { field };
                 self.bind(env, parameter.name, Binding::Value(field))?;
             }
             steps.push(self.analyze_scope(header.body.expect("a closure has a body"), env, Some(TypeId::VOID))?);

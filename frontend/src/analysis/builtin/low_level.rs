@@ -31,6 +31,13 @@ fn applies_to(primitive: Primitive, scalar: Scalar) -> bool {
 }
 
 impl Compiler {
+    fn require_two_arguments(&mut self, call: &Send) -> Outcome<()> {
+        match call.arguments.len() {
+            2.. => Ok(()),
+            count => self.fail(call.span, format!("`{}` takes at least 2 arguments, but gets {count}", call.name)),
+        }
+    }
+
     fn symbol_argument(&mut self, call: &Send, position: usize) -> Outcome<Binder> {
         let node = call.arguments[position];
         if self.ast.symbol(node).is_some() {
@@ -45,6 +52,7 @@ impl Compiler {
 
     /// `__operate(#add, a, b)`.
     pub(super) fn analyze_operation(&mut self, call: &Send) -> Outcome<Expr> {
+        self.require_two_arguments(call)?;
         let name = self.symbol_argument(call, 0).map(|name| self.name(name.symbol))?;
         let first = self.analyze_value(call.arguments[1], call.env)?;
         let (ty, rest) = (first.ty, Send { arguments: call.arguments[2..].to_vec(), ..call.clone() });
@@ -83,6 +91,7 @@ impl Compiler {
 
     /// `__slot(owner, #name)`, and with a value to store.
     pub(super) fn analyze_slot(&mut self, call: &Send) -> Outcome<Expr> {
+        self.require_two_arguments(call)?;
         let owner = self.analyze(call.arguments[0], call.env, None)?;
         let (owner, name) = (self.sharpen(owner), self.symbol_argument(call, 1)?);
         let Some(member) = self.member_named(owner.ty, name.symbol, false) else {

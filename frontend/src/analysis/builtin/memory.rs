@@ -206,11 +206,7 @@ impl Compiler {
             unreachable!("a fixed array")
         };
         match &*send.name {
-            "size" => {
-                let effects = Some(receiver)
-                    .filter(|it| it.any(&mut |part| !self.is_place(part) && part.as_constant().is_none()));
-                Ok(Ok(after(Vec::from_iter(effects), self.size(length as usize, send.span))))
-            }
+            "size" => Ok(Ok(self.after_effects_of(receiver, self.size(length as usize, send.span)))),
             "at:" | "[]:" | "at:put:" => {
                 let index = Box::new(self.analyze_index(send.arguments[0], send.env)?);
                 let place = Expr::new(

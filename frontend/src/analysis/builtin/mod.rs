@@ -249,7 +249,9 @@ impl Compiler {
             ("asLiteralCString", NodeKind::Literal(Literal::String(text))) => {
                 Ok(Some(self.c_string(&self.ast.texts[text], node.span)))
             }
-            (":=", NodeKind::Send { receiver: base, selector, arguments }) if self.is_selector(selector, "[]:") => {
+            (":=", NodeKind::Send { receiver: base, selector, arguments })
+                if self.is_selector(selector, "[]:") && arguments.len() == 1 =>
+            {
                 let subscript = self.new_send(
                     self.ast.symbol(selector).expect("a symbol"),
                     self.nodes(arguments),
@@ -271,7 +273,7 @@ impl Compiler {
             }
             (":=", NodeKind::Identifier(symbol)) => match self.lookup(send.env, symbol, node.scopes)? {
                 Some(Binding::Member(member)) if member.bits.is_some() => {
-                    let owner = self.self_value(send.env, node.span)?;
+                    let owner = self.receiver_with(&member, send.env, node.span)?;
                     let written = self.write_member(owner.clone(), &member, send)?;
                     if send.expected == Some(TypeId::VOID) {
                         return Ok(Some(written));

@@ -2,7 +2,7 @@
 
 use super::Answer;
 use crate::analysis::expression::coercion::{failure, is_dynamic, when};
-use crate::analysis::names::frame::after;
+
 use crate::analysis::prelude::*;
 use smelt_tast::Linkage;
 
@@ -119,11 +119,7 @@ impl Compiler {
     fn type_of(&mut self, value: Expr, span: Span) -> Outcome<Expr> {
         if value.ty != TypeId::BOOLEAN && !self.program.types.is_managed(value.ty) {
             let ty = self.type_value(value.ty, span);
-            return Ok(if self.is_place(&value) || value.as_constant().is_some() {
-                ty
-            } else {
-                after(vec![value], ty)
-            });
+            return Ok(self.after_effects_of(value, ty));
         }
         let value = self.managed(value)?;
         Ok(match value.as_constant() {
@@ -139,11 +135,7 @@ impl Compiler {
         let ty = self.unqualified(ty).0;
         if receiver.ty != TypeId::BOOLEAN && !self.program.types.is_managed(receiver.ty) {
             let answer = Expr::boolean(self.program.types.is_subtype(receiver.ty, ty), send.span);
-            return Ok(Ok(if self.is_place(&receiver) || receiver.as_constant().is_some() {
-                answer
-            } else {
-                after(vec![receiver], answer)
-            }));
+            return Ok(Ok(self.after_effects_of(receiver, answer)));
         }
         let value = self.managed(receiver)?;
         Ok(Ok(match value.as_constant() {

@@ -95,6 +95,11 @@ impl Compiler {
             let value = self.call_function(initializer, receiver, &[], env, instance.span, false)?;
             let stored = self.store_member(storage, member, value, steps);
             steps.push(stored);
+        } else if self.is_struct(member.ty) && self.has_initial_values(member.ty) && self.may_be_misaligned(&storage) {
+            // Its initialisers take it by ref.
+            let aligned = self.store(self.zero(member.ty, instance.span), true, steps);
+            self.set_initial_values(&aligned, steps)?;
+            steps.push(Expr::assign(storage, aligned, instance.span));
         } else if self.is_struct(member.ty) {
             self.set_initial_values(&storage, steps)?;
         }

@@ -10,8 +10,21 @@ impl Compiler {
         members.find(|member| member.name == name && (from_library || !member.hidden)).copied()
     }
 
+    /// The receiver of the method in which a member is a variable, even where another `self` hides it.
+    pub(in crate::analysis) fn receiver_with(&mut self, member: &Member, env: Env, span: Span) -> Outcome<Expr> {
+        let shows_member = |&(_, outer): &(Env, Env)| {
+            self.environments.table[outer].fields_of.is_some_and(|ty| self.program.types.is_subtype(ty, member.owner))
+        };
+        // A method binds its parameters right inside the environment that shows its fields.
+        let method = self.environments.chain(env).zip(self.environments.chain(env).skip(1)).find(shows_member);
+        self.self_value(method.map_or(env, |(parameters, _)| parameters), span)
+    }
+
     /// The field that holds a member.
     pub(super) fn storage_of(&mut self, receiver: Expr, member: &Member, span: Span) -> Outcome<Expr> {
+        // The receiver of a send to `super` is whatever `self` is there.
+        let has_member = self.program.types.is_subtype(receiver.ty, member.owner);
+        let receiver = if has_member { receiver } else { self.coerce(receiver, member.owner)? };
         let is_object = self.program.types.is_managed(member.owner);
         self.classes.info_mut(member.owner).fields_used = true;
         let base = if is_object {

@@ -7,8 +7,9 @@ mod fields;
 pub(super) mod flags;
 mod types;
 
+use super::errors::count_of;
 use super::functions::{Header, Parameter};
-use super::methods::Source;
+use super::methods::{Source, arity};
 use super::names::environment::Owner;
 use super::names::variables::Variable;
 use super::prelude::*;
@@ -202,6 +203,16 @@ impl Compiler {
         })
     }
 
+    fn read_method_header(&mut self, declaration: &Declaration) -> Outcome<Header> {
+        let header = self.read_header(declaration)?;
+        let wanted = arity(&header.name);
+        if header.parameters.len() != wanted && !header.flags.any(Flags::MACRO) {
+            return self
+                .fail(header.span, format!("a method `{}` must have {}", header.name, count_of(wanted, "parameter")));
+        }
+        Ok(header)
+    }
+
     /// `name`, or `name: Type`.
     fn read_parameter(&mut self, node: NodeId) -> Outcome<Parameter> {
         let span = self.ast[node].span;
@@ -240,7 +251,7 @@ impl Compiler {
 
     fn declare_method(&mut self, declaration: &Declaration, env: Env) -> Outcome<()> {
         let owner = self.enclosing_type(declaration, env)?;
-        let header = self.read_header(declaration).inspect_err(|_| self.errors.skipped_code = true)?;
+        let header = self.read_method_header(declaration).inspect_err(|_| self.errors.skipped_code = true)?;
         if header.body.is_none() && !header.flags.any(Flags::ABSTRACT) {
             self.report(
                 Diagnostic::error(header.span, "this method has no body")

@@ -119,7 +119,13 @@ impl Compiler {
             !info.sealed && info.subtypes.is_empty() && info.members.is_empty() && info.selectors.is_empty();
         let same_kind = self.program.types.is_managed(ty) == (declaration.kind == Kind::Class);
         let keeps_place = above.is_none_or(|(above, _)| self.program.types[ty].supertype == Some(above));
-        if !same_kind || (!keeps_place && !is_unused) || above.is_some_and(|(above, _)| above == ty) {
+        // Code may already have taken it for the supertype that it had.
+        let may_move = |(above, _): (TypeId, Span)| {
+            is_unused
+                && above != ty
+                && self.program.types.ancestry(above).any(|each| Some(each) == self.program.types[ty].supertype)
+        };
+        if !same_kind || !(keeps_place || above.is_some_and(may_move)) {
             let error = Diagnostic::error(declaration.name().span, "this does not agree with the earlier declaration");
             return Err(self.report(error.note(info.span.unwrap_or(Span::NONE), "declared here")));
         }
@@ -133,6 +139,7 @@ impl Compiler {
             self.program.types[metatype].kind = self.program.types[metatype_above].kind.clone();
             self.move_type(metatype, metatype_above);
             self.classes.info(ty).object.into_iter().for_each(|object| self.machine.grow(&self.program, object));
+            self.inherit_class_fields(ty)?;
         }
         Ok(ty)
     }

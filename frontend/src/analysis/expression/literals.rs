@@ -103,7 +103,10 @@ impl Compiler {
     ) -> Outcome<Expr> {
         let Some(ty) = ty else { return Ok(Expr::constant(self.integer_object(value)?, TypeId::INTEGER, span)) };
         let Some((least, most)) = self.range_of(ty) else {
-            return self.float_literal(value.to_f64().unwrap_or(f64::INFINITY), ty, span);
+            return match value.to_f64().filter(|float| float.is_finite()) {
+                Some(float) => self.float_literal(float, ty, span),
+                None => self.fail(span, format!("this literal does not fit in `{}`", self.type_name(ty))),
+            };
         };
         match value.to_i128().filter(|value| (least..=most).contains(value)) {
             Some(value) => Ok(Expr::integer(value as i64, ty, span)),

@@ -131,7 +131,7 @@ impl Compiler {
             Binding::Type(ty) => Ok(self.type_value(ty, span)),
             Binding::Local { frame, local, alias } => self.use_local(frame, local, alias, name),
             Binding::Member(member) => {
-                let receiver = self.self_value(env, span)?;
+                let receiver = self.receiver_with(&member, env, span)?;
                 self.read_member(receiver, &member, span)
             }
             Binding::Super(_) => self.self_value(env, span),

@@ -49,6 +49,12 @@ impl Compiler {
         }
     }
 
+    /// `answer`, after whatever `value` does besides reading variables.
+    pub(in crate::analysis) fn after_effects_of(&self, value: Expr, answer: Expr) -> Expr {
+        let acts = value.any(&mut |part| !self.is_place(part) && part.as_constant().is_none());
+        if acts { after(vec![value], answer) } else { answer }
+    }
+
     /// Why a value cannot be written, if it cannot.
     pub(in crate::analysis) fn immutability(&self, value: &Expr) -> Option<Diagnostic> {
         let refuse = |message: String| Some(Diagnostic::error(value.span, message));
@@ -73,11 +79,10 @@ impl Compiler {
                     refuse(format!("nothing can be written through a `{}`", self.type_name(pointer.ty)))
                 }
                 (TypeKind::Ref(_), ExprKind::Local(local)) if frame.read_only.contains(local) => constant(""),
+                // The ref that a function answers may be any that it was given.
                 (TypeKind::Ref(_), ExprKind::Call { arguments, .. }) => {
-                    arguments.iter().find_map(|argument| match &argument.kind {
-                        ExprKind::RefOf(place) => self.immutability(place),
-                        _ => None,
-                    })
+                    let mut refs = arguments.iter().filter(|argument| self.referent(argument.ty).is_some());
+                    refs.find_map(|argument| self.immutability(&self.dereference(argument.clone())))
                 }
                 _ => None,
             },

@@ -37,10 +37,14 @@ impl Compiler {
         })
     }
 
-    pub(super) fn refuse_packed(&mut self, place: &Expr) -> Outcome<()> {
+    pub(in crate::analysis) fn may_be_misaligned(&self, place: &Expr) -> bool {
         let is_packed = |whole: &Expr| matches!(&self.program.types[whole.ty].kind, TypeKind::Struct(it) if it.packed);
         let mut wholes = std::iter::successors(self.whole_of(place), |part| self.whole_of(part));
-        if wholes.any(is_packed) && self.program.layouts().of(place.ty).alignment > 1 {
+        wholes.any(is_packed) && self.program.layouts().of(place.ty).alignment > 1
+    }
+
+    pub(super) fn refuse_packed(&mut self, place: &Expr) -> Outcome<()> {
+        if self.may_be_misaligned(place) {
             let message = "a field of a packed struct may be misaligned, so nothing can refer to it";
             return self.fail_with_help(place.span, message, "copy it to a variable first");
         }

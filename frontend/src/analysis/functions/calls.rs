@@ -231,11 +231,19 @@ impl Compiler {
             for &node in &nodes[fixed..] {
                 values.push(self.analyze_c_variadic(node, env)?);
             }
+        } else if self.has_c_rest(&callee.signature) {
+            let help = "call the function by its name, or through its `address`";
+            return self.fail_with_help(span, "a closure cannot pass arguments to C's `...`", help);
         } else if *variadic {
             let rest = self.analyze_all(&nodes[fixed..], env, TypeId::ANY)?;
             values.push(self.new_filled("Array", rest, span)?);
         }
         Ok(values)
+    }
+
+    /// Whether a signature's `...` is C's, and so follows no `Array` for the remaining arguments.
+    pub(in crate::analysis) fn has_c_rest(&mut self, signature: &Signature) -> bool {
+        signature.variadic && !signature.parameters.last().is_some_and(|&last| self.is_library_subtype(last, "Array"))
     }
 
     fn pass(

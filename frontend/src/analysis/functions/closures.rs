@@ -91,6 +91,9 @@ impl Compiler {
         env: Env,
     ) -> Outcome<Expr> {
         let (flags, span, body) = (header.flags, header.span, header.body);
+        if body.is_none() && flags.any(Flags::TEMPLATE) {
+            return self.fail(span, "this template has no body");
+        }
         if body.is_none() && !flags.any(Flags::EXTERN_C) {
             return self.fail_with_help(
                 span,

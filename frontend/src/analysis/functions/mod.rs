@@ -107,7 +107,7 @@ impl Compiler {
     ) -> Outcome<FunctionId> {
         let (body, frame) = self.in_frame(FrameKind::Function, function, |this| {
             let body = body(this)?;
-            Ok(this.finish_body(body))
+            this.finish_body(body)
         })?;
         Ok(self.add_function(Function { body: Some(body), ..frame.function }, FunctionInfo::done()))
     }
@@ -380,13 +380,14 @@ impl Compiler {
             }
         };
         let body = self.guard_captured_refs(body);
-        Ok(self.finish_body(body))
+        self.finish_body(body)
     }
 
     /// Completes the body of the top frame.
-    pub(super) fn finish_body(&mut self, body: Expr) -> Expr {
+    pub(super) fn finish_body(&mut self, body: Expr) -> Outcome<Expr> {
         let body = self.hoist_loose_variables(body);
-        self.guard_lent_refs(body)
+        self.refuse_strays(&body)?;
+        Ok(self.guard_lent_refs(body))
     }
 
     /// Whether a function's body starts with this pragma.

@@ -22,7 +22,10 @@ impl Compiler {
         roots.through_c = self.host.builds_through_c(&flags);
         roots.entry = match self.known_function(entry) {
             _ if *entry == Constant::Zero => None,
-            Some(function) => Some(self.entry_for(function, self.program.functions[function].span)?),
+            Some(function) => {
+                let main = self.function_value(function, self.program.functions[function].span);
+                Some(self.entry_for(main)?)
+            }
             None => return self.fail(at, "an entry point must be a function that captures nothing"),
         };
         let mut exported = Vec::new();

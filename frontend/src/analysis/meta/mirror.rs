@@ -8,6 +8,16 @@ use crate::analysis::prelude::*;
 use crate::analysis::script::constants::{boxed, word};
 use crate::syntax::{MAX_DEPTH, Node};
 
+/// A node that is used twice is copied twice, so a few objects can stand for a vast tree.
+const MAX_REPEATS: usize = 1_000_000;
+
+/// The objects that have become nodes of one tree.
+#[derive(Default)]
+struct Visits {
+    seen: FxHashSet<ObjectId>,
+    repeats: usize,
+}
+
 /// What a field of a node holds.
 pub(super) enum Part {
     Node(Option<NodeId>),
@@ -88,11 +98,18 @@ impl Compiler {
     }
 
     /// The inverse of [`Self::describe_node`].
-    fn rebuild_node(&mut self, class: &str, object: ObjectId, span: Span, depth: usize) -> Outcome<Option<NodeKind>> {
+    fn rebuild_node(
+        &mut self,
+        class: &str,
+        object: ObjectId,
+        span: Span,
+        depth: usize,
+        visits: &mut Visits,
+    ) -> Outcome<Option<NodeKind>> {
         if let Some(kind) = self.rebuild_capture(class, object, span)? {
             return Ok(Some(kind));
         }
-        let mut fields = Fields { compiler: self, object, span, depth: depth + 1 };
+        let mut fields = Fields { compiler: self, object, span, depth: depth + 1, visits };
         Ok(Some(match class {
             "IdentifierReference" => NodeKind::Identifier(fields.symbol("value")?),
             "MessageSend" => match fields.optional("receiver")? {
@@ -257,10 +274,10 @@ impl Compiler {
 
     /// The node that an object stands for. What has no position of its own gets `span`.
     pub(super) fn node_of(&mut self, value: &Constant, span: Span) -> Outcome<NodeId> {
-        self.node_at_depth(value, span, 0)
+        self.node_at_depth(value, span, 0, &mut Visits::default())
     }
 
-    fn node_at_depth(&mut self, value: &Constant, span: Span, depth: usize) -> Outcome<NodeId> {
+    fn node_at_depth(&mut self, value: &Constant, span: Span, depth: usize, visits: &mut Visits) -> Outcome<NodeId> {
         let class = self.machine.type_of(value);
         let (&Constant::Object(object), true) = (value, self.is_library_subtype(class, "ASTNode")) else {
             let giver = self.errors.origin.as_ref().map_or("this code".into(), |origin| origin.what.clone());
@@ -280,6 +297,10 @@ impl Compiler {
             let moved = position.filter(|&span| span != self.ast[origin].span);
             return Ok(moved.map_or(origin, |span| self.ast.nodes.push(Node { span, ..self.ast[origin] })));
         }
+        visits.repeats += usize::from(!visits.seen.insert(object));
+        if visits.repeats > MAX_REPEATS {
+            return self.give_up(span, format!("the macro's result repeats its own parts over {MAX_REPEATS} times"));
+        }
         // No expansion leads from a reader's templates back to the user's line, so they take the enclosing position.
         let is_at_home = |own: &Span| own.file == span.file || !self.macros.foreign_files.contains(&span.file);
         let span = position.or(origin.map(|origin| self.ast[origin].span).filter(is_at_home)).unwrap_or(span);
@@ -290,7 +311,7 @@ impl Compiler {
         let kind = if is_custom || !name.starts_with("AST") {
             None
         } else {
-            self.rebuild_node(&name["AST".len()..name.len() - "Node".len()], object, span, depth)?
+            self.rebuild_node(&name["AST".len()..name.len() - "Node".len()], object, span, depth, visits)?
         };
         let Some(kind) = kind else { return Ok(self.add_embedded(Embedded::Custom(object), span)) };
         let scopes = Scopes(word(&self.field(object, "__scopes")).unwrap_or(0) as u32);
@@ -313,6 +334,7 @@ struct Fields<'a> {
     object: ObjectId,
     span: Span,
     depth: usize,
+    visits: &'a mut Visits,
 }
 
 impl Fields<'_> {
@@ -324,7 +346,7 @@ impl Fields<'_> {
     fn optional(&mut self, name: &str) -> Outcome<Option<NodeId>> {
         match self.compiler.field(self.object, name) {
             Constant::Zero => Ok(None),
-            value => self.compiler.node_at_depth(&value, self.span, self.depth).map(Some),
+            value => self.compiler.node_at_depth(&value, self.span, self.depth, self.visits).map(Some),
         }
     }
 
@@ -335,7 +357,10 @@ impl Fields<'_> {
     fn all(&mut self, name: &str) -> Outcome<Vec<NodeId>> {
         let Constant::Object(array) = self.compiler.field(self.object, name) else { return Ok(Vec::new()) };
         let elements = self.compiler.elements(array);
-        elements.iter().map(|element| self.compiler.node_at_depth(element, self.span, self.depth)).collect()
+        elements
+            .iter()
+            .map(|element| self.compiler.node_at_depth(element, self.span, self.depth, self.visits))
+            .collect()
     }
 
     fn many(&mut self, name: &str) -> Outcome<List> {

@@ -3,6 +3,7 @@
 use super::{MethodId, Source};
 use crate::analysis::errors::count_of;
 use crate::analysis::expression::coercion::{failure, is_dynamic};
+use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
 use crate::eval::Embedder;
 use smelt_tast::{Message, MessageId};
@@ -174,16 +175,15 @@ impl Compiler {
             let arguments: Vec<Expr> =
                 std::iter::zip(arguments, wanted).map(|(value, ty)| this.loosen(value, ty)).collect();
             let result = this.serve_with(server, message, receiver, arguments)?;
-            if signature.result == TypeId::NEVER && result.ty != TypeId::NEVER {
-                let refusal = failure(Check::Other, format!("`{selector}` must not return"), Span::NONE);
-                return Ok(crate::analysis::names::frame::after(vec![result], refusal));
+            if let Some(refusal) = this.refuse_result(&selector, signature.result, &result) {
+                return Ok(after(vec![result], failure(Check::Other, refusal, Span::NONE)));
             }
             let result = this.loosen(result, signature.result);
             this.coerce(result, signature.result)
         })
     }
 
-    fn refuse_call(&self, selector: &str, wanted: &Signature, arguments: &[Expr]) -> Option<String> {
+    fn refuse_call(&mut self, selector: &str, wanted: &Signature, arguments: &[Expr]) -> Option<String> {
         let fixed = wanted.parameters.len() - usize::from(wanted.variadic && !wanted.parameters.is_empty());
         let callee = if selector == "()" { "this closure".to_owned() } else { format!("`{selector}`") };
         let mut pairs = std::iter::zip(&wanted.parameters, arguments);
@@ -191,8 +191,27 @@ impl Compiler {
             Some(format!("{callee} takes {}, but gets {}", count_of(fixed, "argument"), arguments.len()))
         } else if pairs.any(|(&ty, argument)| self.referent(ty).is_some() && argument.ty != ty) {
             Some(format!("{callee} takes a `ref`, which a dynamic call cannot pass"))
+        } else if wanted.parameters.contains(&TypeId::NEVER) {
+            Some(format!("{callee} takes a `Never`, which no value is"))
+        } else if self.has_c_rest(wanted) {
+            Some(format!("{callee} takes C's `...`, which a dynamic call cannot pass"))
         } else {
             None
+        }
+    }
+
+    /// No check could make a value into a `Never` or a ref.
+    fn refuse_result(&self, selector: &str, wanted: TypeId, result: &Expr) -> Option<String> {
+        let can_lend = |to| {
+            self.is_place(result)
+                && self.immutability(result).is_none()
+                && self.as_base_struct(result.clone(), to).is_ok()
+        };
+        match self.referent(wanted) {
+            _ if result.ty == TypeId::NEVER => None,
+            None if wanted == TypeId::NEVER => Some(format!("`{selector}` must not return")),
+            Some(to) if !can_lend(to) => Some(format!("`{selector}` must answer a `{}`", self.type_name(wanted))),
+            _ => None,
         }
     }
 

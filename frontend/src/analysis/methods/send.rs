@@ -129,8 +129,8 @@ impl Compiler {
 
     fn analyze_template_result(&mut self, node: NodeId, env: Env) -> Outcome<Expr> {
         match &self.chain_steps(node)?.1[..] {
-            [step] if &*step.name == "value:" => {
-                let value = self.evaluate(step.arguments[0], env, None)?;
+            [step] if let ("value:", &[value]) = (&*step.name, &step.arguments[..]) => {
+                let value = self.evaluate(value, env, None)?;
                 self.publish_template_result(self.sharpen(value.clone()));
                 Ok(value)
             }
@@ -345,14 +345,32 @@ impl Compiler {
         env: Env,
         expected: Expected,
     ) -> Outcome<Expr> {
-        let mut steps = Vec::new();
-        let value = receiver.map(|receiver| self.analyze_link_head(receiver, env, None)).transpose()?;
-        let held = match value.map(|value| self.hook_chain(value, node, env, expected)).transpose()? {
-            Some(Ok(result)) => return Ok(result),
-            Some(Err(value)) => Some(self.hold_cascade_receiver(value, &mut steps)?),
-            None => None,
+        let Some(receiver) = receiver else { return self.send_cascade(None, None, messages, env, expected) };
+        let value = self.analyze_link_head(receiver, env, None)?;
+        let value = match self.hook_chain(value, node, env, expected)? {
+            Ok(result) => return Ok(result),
+            Err(value) => value,
         };
-        let above = receiver.map(|receiver| self.lookup_start(receiver, env)).transpose()?.flatten();
+        let above = self.lookup_start(receiver, env)?;
+        // Only a variable can hold a ref, and the top level has none unless the messages run together.
+        let is_ref = |part: &Expr| self.referent(part.ty).is_some();
+        if is_ref(&value) || (self.program.types.is_aggregate(value.ty) && value.any(&mut |part| is_ref(part))) {
+            return self.deferring(|this| this.send_cascade(Some(value), above, messages, env, expected));
+        }
+        self.send_cascade(Some(value), above, messages, env, expected)
+    }
+
+    /// With no receiver, each message is a call.
+    fn send_cascade(
+        &mut self,
+        receiver: Option<Expr>,
+        above: Option<TypeId>,
+        messages: List,
+        env: Env,
+        expected: Expected,
+    ) -> Outcome<Expr> {
+        let mut steps = Vec::new();
+        let held = receiver.map(|receiver| self.hold_cascade_receiver(receiver, &mut steps)).transpose()?;
         let messages = self.nodes(messages);
         for (index, &message) in messages.iter().enumerate() {
             let NodeKind::CascadeMessage { selector, arguments } = self.ast[message].kind else {
@@ -387,7 +405,7 @@ impl Compiler {
             (true, false, true) => self.new_global("cascade".into(), receiver, true, Qualifiers::default()),
             (false, ..) => {
                 let receiver = self.force_if_eager(receiver)?;
-                self.hold(receiver, steps)
+                self.hold_ref(receiver, steps)
             }
         })
     }

@@ -2,4 +2,5 @@
 
 pub(super) mod environment;
 pub(super) mod frame;
+mod strays;
 pub(super) mod variables;

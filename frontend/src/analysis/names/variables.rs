@@ -1,7 +1,7 @@
 //! Constants and variables, local and global.
 
 use super::frame::after;
-use crate::analysis::expression::coercion::is_dynamic;
+use crate::analysis::expression::coercion::{failure, is_dynamic};
 use crate::analysis::prelude::*;
 
 pub(in crate::analysis) struct Variable {
@@ -66,7 +66,11 @@ impl Compiler {
         let value = match (variable.value, ty) {
             (Some(value), Some(ty)) => self.analyze_as(value, env, ty)?,
             (Some(value), None) => self.analyze_value(value, env)?,
-            (None, Some(ty)) if (mutable || variable.is_global) && self.referent(ty).is_none() => self.zero(ty, span),
+            (None, Some(ty))
+                if (mutable || variable.is_global) && self.referent(ty).is_none() && ty != TypeId::NEVER =>
+            {
+                self.zero(ty, span)
+            }
             (None, None) if mutable && variable.is_global => self.zero(TypeId::ANY, span),
             (None, _) => return self.fail_with_help(span, "this needs a value", "add `:=` and a value"),
         };
@@ -96,7 +100,8 @@ impl Compiler {
         let (mutable, external) = (flags.any(Flags::MUTABLE), flags.any(Flags::EXTERN_C));
         let needs_storage = mutable || external || self.program.types.is_aggregate(value.ty);
         let value = if self.referent(value.ty).is_some() {
-            self.hold_global_place(self.dereference(value))?
+            // As in a function, a ref with no declared type is a member pointer.
+            self.hold_global_place(if variable.ty.is_some() { self.dereference(value) } else { value })?
         } else if needs_storage {
             let value = self.force_if_eager(value)?;
             let public_name = self.public_name(env, name.symbol);
@@ -140,6 +145,15 @@ impl Compiler {
         let Variable { name, flags, .. } = *variable;
         let (value, qualifiers) = self.initial_value(variable, env)?;
         let (mutable, ty) = (flags.any(Flags::MUTABLE), value.ty);
+        // It never gets a value, so it needs no variable.
+        if ty == TypeId::NEVER {
+            self.bind(
+                env,
+                name,
+                Binding::Value(failure(Check::Other, "this variable never got its value", name.span)),
+            )?;
+            return Ok(value);
+        }
         if !mutable && value.as_constant().is_some() && !self.program.types.is_aggregate(ty) {
             self.bind(env, name, Binding::Value(value.clone()))?;
             let is_number = matches!(value.as_constant(), Some(Constant::SmallInteger(_)));

@@ -175,13 +175,13 @@ impl Compiler {
         if self.program.functions[function].linkage == Linkage::Export {
             self.program.functions[function].linkage = Linkage::Internal;
         }
-        self.program.entry = Some(self.entry_for(function, span)?);
+        self.program.entry = Some(self.entry_for(main)?);
         Ok(())
     }
 
-    /// A function that starts a program by calling `function`, and answers the exit status.
-    pub(in crate::analysis) fn entry_for(&mut self, function: FunctionId, span: Span) -> Outcome<FunctionId> {
-        let main = self.function_value(function, span);
+    /// A function that starts a program by calling a constant closure, and answers the exit status.
+    pub(in crate::analysis) fn entry_for(&mut self, main: Expr) -> Outcome<FunctionId> {
+        let (function, span) = (self.constant_function(&main).expect("a constant closure"), main.span);
         self.generate(Function::new("entry", TypeId::INT32, span), |this| {
             let arguments = this.arguments_of_main(function, span)?;
             let arguments: Vec<NodeId> = arguments.into_iter().map(|argument| this.embed(argument)).collect();

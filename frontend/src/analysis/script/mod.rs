@@ -42,7 +42,7 @@ impl Compiler {
         }
         let (ty, span) = (value.ty, value.span);
         let mut function = Function::new("the top level", ty, span);
-        function.body = Some(self.finish_body(value));
+        function.body = Some(self.finish_body(value)?);
         function.locals = self.frames.top().function.locals.clone();
         function.label_count = self.frames.top().function.label_count;
         let result = eval::run_once(self, &function);

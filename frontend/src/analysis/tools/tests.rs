@@ -70,6 +70,6 @@ impl Compiler {
         let closure = self.evaluate(root, env, None)?;
         let function = self.constant_function(&closure).ok_or(Stop::Reported)?;
         self.analyze_function(function)?;
-        self.entry_for(function, Span::NONE)
+        self.entry_for(Expr { span: Span::NONE, ..closure })
     }
 }
