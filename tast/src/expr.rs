@@ -254,6 +254,13 @@ impl Expr {
         std::mem::replace(self, Expr::void(self.span))
     }
 
+    pub fn as_boolean(&self) -> Option<bool> {
+        match self.kind {
+            ExprKind::Constant(Constant::Integer(value)) if self.ty == TypeId::BOOLEAN => Some(value != 0),
+            _ => None,
+        }
+    }
+
     pub fn as_constant(&self) -> Option<&Constant> {
         match &self.kind {
             ExprKind::Constant(value) => Some(value),

@@ -8,7 +8,6 @@ use super::types::{char_pointer, qualify};
 use crate::print::escaped;
 use crate::syntax::{Declaration, Expr, Item, Type};
 use rustc_hash::FxHashMap;
-use smelt_tast::passes::rename::walk_constant;
 use smelt_tast::{Constant, GlobalId, Name, Qualifiers, Scalar, TypeId, TypeKind, fold};
 use std::sync::Arc;
 
@@ -342,9 +341,7 @@ impl Translator<'_> {
     /// Whether an initialiser for this value is sure to give back the bytes that it was read from.
     fn holds_any_bytes(&self, value: &Constant, ty: TypeId) -> bool {
         let mut has_nan = false;
-        walk_constant(value, &mut |part| {
-            has_nan |= matches!(part, Constant::Float(word) if f64::from_bits(*word).is_nan())
-        });
+        value.walk(&mut |part| has_nan |= matches!(part, Constant::Float(word) if f64::from_bits(*word).is_nan()));
         !has_nan && self.is_dense(ty)
     }
 

@@ -21,13 +21,6 @@ pub fn has_effects(expr: &Expr) -> bool {
     })
 }
 
-fn as_boolean(expr: &Expr) -> Option<bool> {
-    match expr.as_constant() {
-        Some(Constant::Integer(value)) if expr.ty == TypeId::BOOLEAN => Some(*value != 0),
-        _ => None,
-    }
-}
-
 impl Translator<'_> {
     pub fn value(&mut self, expr: &Expr) -> c::Expr {
         match self.bare_value(expr) {
@@ -166,7 +159,7 @@ impl Translator<'_> {
     }
 
     fn choice(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr, ty: TypeId, typing: Typing) -> c::Expr {
-        match (as_boolean(then), as_boolean(otherwise)) {
+        match (then.as_boolean(), otherwise.as_boolean()) {
             (Some(true), Some(false)) => self.value(condition),
             (Some(false), Some(true)) => self.negated(condition),
             (_, Some(false)) => self.value(condition).binary("&&", self.converted(then, ty)),
@@ -263,22 +256,7 @@ impl Translator<'_> {
 
     /// The qualifiers that C sees on a place.
     pub fn qualifiers(&self, place: &Expr) -> Qualifiers {
-        match &place.kind {
-            ExprKind::Local(local) => Qualifiers { constant: false, ..self.body.local(*local).qualifiers },
-            ExprKind::Global(global) => self.program.globals[*global].qualifiers,
-            ExprKind::Deref(pointer) => match self.kind(pointer.ty) {
-                TypeKind::Pointer { qualifiers, .. } => *qualifiers,
-                _ => Qualifiers::default(),
-            },
-            ExprKind::Field { base, index, .. } => {
-                let outer = self.qualifiers(base);
-                let own = self.program.types.fields(base.ty)[*index as usize].qualifiers;
-                Qualifiers { volatile: outer.volatile || own.volatile, ..outer }
-            }
-            ExprKind::Element { base, .. } => self.qualifiers(base),
-            ExprKind::Constant(_) => Qualifiers { constant: true, ..Qualifiers::default() },
-            _ => Qualifiers::default(),
-        }
+        self.program.qualifiers(place, &|local| Qualifiers { constant: false, ..self.body.local(local).qualifiers })
     }
 
     /// C++ cannot copy one of these.

@@ -10,7 +10,7 @@ mod graph;
 mod own;
 
 pub use graph::{CallGraph, Edge, Node, Nodes};
-pub use own::{Exposure, allocates, exposures, place_root};
+pub use own::{Exposure, allocates};
 
 use crate::{
     Expr, ExprKind, Function, FunctionId, Linkage, LocalId, Primitive, Program, Signature, Table, TypeId, TypeKind,
@@ -140,11 +140,6 @@ impl Analysis {
             effects |= Effects::COLLECTS;
         }
         effects
-    }
-
-    /// Whether `expr` itself, its operands apart, may move objects that the function `within` will use again.
-    pub fn may_collect(&self, program: &Program, within: FunctionId, expr: &Expr) -> bool {
-        self.own(program, within, expr).contains(Effects::COLLECTS)
     }
 
     /// Whether a `Try` may be running when the function is called, with no C between the two.

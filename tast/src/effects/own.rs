@@ -3,7 +3,8 @@
 use super::Effects;
 use crate::heap::Boxing;
 use crate::{
-    Effect, Expr, ExprKind, Function, FunctionId, LocalId, Primitive, Program, Table, TypeId, TypeKind, Types,
+    Effect, Expr, ExprKind, Function, FunctionId, LocalId, Primitive, Program, Qualifiers, Table, TypeId, Types,
+    place_root,
 };
 
 /// Who can reach a local, besides the code that names it.
@@ -18,10 +19,6 @@ pub enum Exposure {
     Shared,
     /// The hardware.
     Volatile,
-}
-
-pub fn exposures(types: &Types, function: &Function) -> Table<LocalId, Exposure> {
-    survey(types, function, |_| {})
 }
 
 /// Finds the exposures, and shows each node to `visit` on the way.
@@ -64,16 +61,6 @@ pub(super) fn survey(types: &Types, function: &Function, mut visit: impl FnMut(&
         });
     }
     exposures
-}
-
-/// The variable, `Deref`, part of an object or mere value that this place is a part of.
-pub fn place_root<'a>(types: &Types, place: &'a Expr) -> &'a Expr {
-    match &place.kind {
-        ExprKind::Field { base, .. } | ExprKind::Element { base, .. } if types.is_aggregate(base.ty) => {
-            place_root(types, base)
-        }
-        _ => place,
-    }
 }
 
 /// Whether the node itself may ask the collector for room. So does the `Let` of an `Exposure::Shared` local.
@@ -155,8 +142,10 @@ pub(super) fn at_most(effect: Effect) -> Effects {
 /// What it takes to read a place. To read a volatile one is as bad as to write anything.
 fn reading(program: &Program, exposures: &Table<LocalId, Exposure>, place: &Expr) -> Effects {
     let types = &program.types;
+    let of_local =
+        |local| Qualifiers { volatile: exposures.get(local) == Some(&Exposure::Volatile), ..Default::default() };
     match &place.kind {
-        _ if is_volatile(program, exposures, place) => Effects::MEMORY,
+        _ if program.qualifiers(place, &of_local).volatile => Effects::MEMORY,
         ExprKind::Local(local) if exposures.get(*local) > Some(&Exposure::Private) => Effects::READS_VARIABLES,
         ExprKind::Global(global) if !program.globals[*global].qualifiers.constant => Effects::READS_GLOBALS,
         ExprKind::Field { base, .. } if types.is_managed(base.ty) => Effects::READS_FIELDS,
@@ -168,23 +157,5 @@ fn reading(program: &Program, exposures: &Table<LocalId, Exposure>, place: &Expr
             program.known_effect(name).map_or(Effects::READS_GLOBALS, at_most)
         }
         _ => Effects::empty(),
-    }
-}
-
-/// Whether a place is declared volatile, or is a part of a struct or an array that is.
-fn is_volatile(program: &Program, exposures: &Table<LocalId, Exposure>, place: &Expr) -> bool {
-    let types = &program.types;
-    let is_inherited = |base: &Expr| types.is_aggregate(base.ty) && is_volatile(program, exposures, base);
-    match &place.kind {
-        ExprKind::Local(local) => exposures.get(*local) == Some(&Exposure::Volatile),
-        ExprKind::Global(global) => program.globals[*global].qualifiers.volatile,
-        ExprKind::Deref(pointer) => {
-            matches!(types[pointer.ty].kind, TypeKind::Pointer { qualifiers, .. } if qualifiers.volatile)
-        }
-        ExprKind::Field { base, index, .. } => {
-            types.fields(base.ty).get(*index as usize).is_some_and(|it| it.qualifiers.volatile) || is_inherited(base)
-        }
-        ExprKind::Element { base, .. } => is_inherited(base),
-        _ => false,
     }
 }

@@ -137,7 +137,7 @@ pub fn mentions(expr: &Expr, local: LocalId) -> bool {
 /// The local that this node assigns to, in whole or in part.
 pub fn assigned_local(types: &Types, expr: &Expr) -> Option<LocalId> {
     let ExprKind::Assign { place, .. } = &expr.kind else { return None };
-    as_local(crate::effects::place_root(types, place))
+    as_local(crate::place_root(types, place))
 }
 
 pub fn as_local(expr: &Expr) -> Option<LocalId> {
@@ -162,13 +162,6 @@ pub fn converted_local(types: &Types, expr: &Expr) -> Option<LocalId> {
             as_local(&arguments[0]).filter(|_| is_integer(arguments[0].ty))
         }
         _ => as_local(uncast(expr)),
-    }
-}
-
-pub fn as_boolean(expr: &Expr) -> Option<bool> {
-    match expr.kind {
-        ExprKind::Constant(Constant::Integer(value)) if expr.ty == TypeId::BOOLEAN => Some(value != 0),
-        _ => None,
     }
 }
 
@@ -321,7 +314,7 @@ pub fn kind_test(value: Expr, ty: TypeId) -> Expr {
 
 pub fn not(mut condition: Expr) -> Expr {
     let span = condition.span;
-    match (as_boolean(&condition), &mut condition.kind) {
+    match (condition.as_boolean(), &mut condition.kind) {
         (Some(value), _) => Expr::boolean(!value, span),
         (_, ExprKind::Primitive { primitive: Primitive::Not, arguments }) => arguments[0].take(),
         _ => Expr::primitive(Primitive::Not, vec![condition], TypeId::BOOLEAN, span),

@@ -3,6 +3,7 @@
 use super::coercion::{failure, when};
 use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
+use smelt_tast::{place_root, whole_of};
 
 impl Compiler {
     pub(in crate::analysis) fn referent(&self, ty: TypeId) -> Option<TypeId> {
@@ -26,25 +27,11 @@ impl Compiler {
         if self.referent(value.ty).is_some() { self.dereference(value) } else { value }
     }
 
-    /// The struct or fixed array of which this expression is a part.
-    pub(super) fn whole_of<'a>(&self, part: &'a Expr) -> Option<&'a Expr> {
-        match &part.kind {
-            ExprKind::Field { base, .. } | ExprKind::Element { base, .. } => {
-                Some(&**base).filter(|base| !self.program.types.is_managed(base.ty))
-            }
-            _ => None,
-        }
-    }
-
-    pub(super) fn outermost<'a>(&self, part: &'a Expr) -> &'a Expr {
-        self.whole_of(part).map_or(part, |whole| self.outermost(whole))
-    }
-
     pub(in crate::analysis) fn is_place(&self, value: &Expr) -> bool {
-        match self.outermost(value).kind {
+        match place_root(&self.program.types, value).kind {
             ExprKind::Local(_) | ExprKind::Global(_) | ExprKind::Deref(_) => true,
             ExprKind::Field { .. } | ExprKind::Element { .. } => true,
-            ExprKind::Unbox(_) => self.program.types.is_aggregate(self.outermost(value).ty),
+            ExprKind::Unbox(_) => self.program.types.is_aggregate(place_root(&self.program.types, value).ty),
             _ => false,
         }
     }
@@ -65,7 +52,7 @@ impl Compiler {
         };
         let temporary = || refuse("this is a temporary value, so a change to it would be lost".into());
         let frame = self.frames.top();
-        match &self.outermost(value).kind {
+        match &place_root(&self.program.types, value).kind {
             ExprKind::Local(local) => match &frame.function.locals[*local] {
                 variable if variable.mutable && !frame.read_only.contains(local) => None,
                 variable if variable.name.is_empty() => temporary(),
@@ -108,7 +95,7 @@ impl Compiler {
 
     /// The same place, with its operands evaluated once at the end of `steps`.
     pub(in crate::analysis) fn hold_place(&mut self, mut place: Expr, steps: &mut Vec<Expr>) -> Expr {
-        let is_part = self.whole_of(&place).is_some();
+        let is_part = whole_of(&self.program.types, &place).is_some();
         let read_only = self.immutability(&place).is_some();
         match &mut place.kind {
             ExprKind::Field { base, .. } | ExprKind::Element { base, .. } if is_part => {
@@ -153,7 +140,7 @@ impl Compiler {
             _ if self.is_place(&place) => place,
             _ => return self.fail(span, "only a variable, a field or an element has an address"),
         };
-        let may_move = match &self.outermost(&place).kind {
+        let may_move = match &place_root(&self.program.types, &place).kind {
             ExprKind::Local(_) | ExprKind::Global(_) => false,
             ExprKind::Deref(pointer) => self.referent(pointer.ty).is_some(),
             _ => true,
@@ -163,24 +150,11 @@ impl Compiler {
 
     pub(in crate::analysis) fn raw_address(&mut self, place: Expr) -> Outcome<Expr> {
         self.refuse_packed(&place)?;
-        let volatile = self.is_volatile(&place);
+        let volatile =
+            self.program.qualifiers(&place, &|local| self.frames.top().function.locals[local].qualifiers).volatile;
         let qualifiers = Qualifiers { constant: self.immutability(&place).is_some(), volatile, alignment: 0 };
         let ty = self.program.types.intern(TypeKind::Pointer { to: place.ty, qualifiers });
         Ok(place.wrap(ExprKind::AddressOf, ty))
-    }
-
-    fn is_volatile(&self, place: &Expr) -> bool {
-        let own = match &place.kind {
-            ExprKind::Local(local) => self.frames.top().function.locals[*local].qualifiers,
-            ExprKind::Global(global) => self.program.globals[*global].qualifiers,
-            ExprKind::Field { base, index, .. } => self.program.types.fields(base.ty)[*index as usize].qualifiers,
-            ExprKind::Deref(pointer) => match self.program.types[pointer.ty].kind {
-                TypeKind::Pointer { qualifiers, .. } => qualifiers,
-                _ => Qualifiers::default(),
-            },
-            _ => Qualifiers::default(),
-        };
-        own.volatile || self.whole_of(place).is_some_and(|whole| self.is_volatile(whole))
     }
 
     pub(in crate::analysis) fn member_pointer_to_pointer(&mut self, member: Expr) -> Outcome<Expr> {

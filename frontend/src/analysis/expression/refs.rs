@@ -5,6 +5,7 @@
 use super::coercion::{failure, when};
 use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
+use smelt_tast::{place_root, whole_of};
 
 /// An immutable value or a temporary, passed by ref: right only if the callee turns out not to write through it.
 struct Loan {
@@ -39,7 +40,8 @@ impl Compiler {
 
     pub(in crate::analysis) fn may_be_misaligned(&self, place: &Expr) -> bool {
         let is_packed = |whole: &Expr| matches!(&self.program.types[whole.ty].kind, TypeKind::Struct(it) if it.packed);
-        let mut wholes = std::iter::successors(self.whole_of(place), |part| self.whole_of(part));
+        let mut wholes =
+            std::iter::successors(whole_of(&self.program.types, place), |part| whole_of(&self.program.types, part));
         wholes.any(is_packed) && self.program.layouts().of(place.ty).alignment > 1
     }
 
@@ -132,7 +134,7 @@ impl Compiler {
 
     /// Visits each local that a place may be part of, or through which a place or a ref may be reached.
     fn each_source(&self, value: &Expr, visit: &mut impl FnMut(LocalId)) {
-        let value = self.outermost(value);
+        let value = place_root(&self.program.types, value);
         match &value.kind {
             ExprKind::Local(local) => visit(*local),
             ExprKind::RefOf(place) => self.each_source(place, visit),

@@ -6,8 +6,7 @@ use super::values::Value;
 use super::{Translator, Want};
 use crate::slang::c::Accessor;
 use crate::slang::declare::structs::{Bits, Slot};
-use smelt_tast::effects::place_root;
-use smelt_tast::{Constant, Effect, Expr, ExprKind, Primitive, Qualifiers, Span, TypeId, TypeKind};
+use smelt_tast::{Constant, Effect, Expr, ExprKind, Primitive, Qualifiers, Span, TypeId, place_root};
 
 const NO_PLACE: &str = "this stores into what is `const`, a whole array, or no variable";
 
@@ -46,13 +45,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn qualifiers(&self, place: &Expr) -> Qualifiers {
-        let root = place_root(&self.program.types, place);
-        match &root.kind {
-            ExprKind::Global(global) => self.program.globals[*global].qualifiers,
-            ExprKind::Deref(pointer) if let TypeKind::Pointer { qualifiers, .. } = self.kind(pointer.ty) => *qualifiers,
-            ExprKind::Local(local) => self.local(*local).qualifiers,
-            _ => Qualifiers::default(),
-        }
+        self.program.qualifiers(place, &|local| self.local(local).qualifiers)
     }
 
     pub(super) fn read(&mut self, place: Expr) -> Value {

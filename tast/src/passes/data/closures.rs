@@ -6,10 +6,9 @@
 
 use super::build::{self, Draft};
 use super::{Lowering, stencils, walk_program};
-use crate::effects::place_root;
 use crate::{
     Class, Constant, Expr, ExprKind, Field, FunctionId, Id, Inlining, Linkage, Local, LocalId, Name, Object,
-    ObjectBody, ObjectId, Primitive, Program, Qualifiers, Signature, Span, TypeId, TypeKind,
+    ObjectBody, ObjectId, Primitive, Program, Qualifiers, Signature, Span, TypeId, TypeKind, place_root,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 

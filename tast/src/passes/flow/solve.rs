@@ -2,10 +2,10 @@
 
 use super::integers::{self, Operator};
 use super::sets::{Hub, Set, Slot};
-use crate::effects::place_root;
 use crate::passes::optimize::constant_type;
 use crate::{
-    Constant, Expr, ExprKind, FunctionId, LabelId, Linkage, MessageId, ObjectBody, Primitive, Program, TypeId, TypeKind,
+    Constant, Expr, ExprKind, FunctionId, LabelId, Linkage, MessageId, ObjectBody, Primitive, Program, TypeId,
+    TypeKind, place_root,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;

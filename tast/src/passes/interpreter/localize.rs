@@ -3,9 +3,9 @@
 //! Invariant: whenever other code can look at such a global, it is up to date. It is stored before each return and
 //! before each call that can reach a use of it, and loaded again after that call.
 
-use crate::effects::{Analysis, place_root};
+use crate::effects::Analysis;
 use crate::passes::edit::{self, Editor, after, is_jump, read_global};
-use crate::{Expr, ExprKind, FunctionId, GlobalId, Local, LocalId, Program, Qualifiers, Span, TypeId};
+use crate::{Expr, ExprKind, FunctionId, GlobalId, Local, LocalId, Program, Qualifiers, Span, TypeId, place_root};
 
 pub struct Register {
     global: GlobalId,

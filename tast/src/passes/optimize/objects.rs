@@ -4,9 +4,8 @@
 //! names it. So `New` may wait for the stores that follow it, which then need no barrier and leave no field nil; and an
 //! object that nothing else names may become one variable for each field.
 
-use crate::effects::place_root;
 use crate::passes::edit::{self, Editor, as_local, has_label, mentions, uncast};
-use crate::{Expr, ExprKind, LocalId, TypeId};
+use crate::{Expr, ExprKind, LocalId, TypeId, place_root};
 use rustc_hash::FxHashMap;
 
 /// How many statements a `New` may wait for its next store.

@@ -2,7 +2,7 @@
 
 use super::simplify::{Simplifier, instead_of};
 use crate::fold::{self, fold};
-use crate::passes::edit::{as_boolean, as_local, coerce, has_label, is_nil, not, uncast};
+use crate::passes::edit::{as_local, coerce, has_label, is_nil, not, uncast};
 use crate::{
     Constant, Expr, ExprKind, FunctionId, MessageId, ObjectBody, Primitive, Program, Scalar, Span, TypeId, TypeKind,
     Types,
@@ -65,7 +65,7 @@ fn choice(simplifier: &Simplifier, expr: &mut Expr) -> Option<Expr> {
     }
     match &mut expr.kind {
         ExprKind::If { condition, then, otherwise } => {
-            match (as_boolean(condition), as_boolean(then), as_boolean(otherwise)) {
+            match (condition.as_boolean(), then.as_boolean(), otherwise.as_boolean()) {
                 (Some(truth), ..) => Some(if truth { then.take() } else { otherwise.take() }),
                 (_, Some(true), Some(false)) => Some(condition.take()),
                 (_, Some(false), Some(true)) => Some(not(condition.take())),

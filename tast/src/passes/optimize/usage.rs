@@ -1,8 +1,7 @@
 //! Counts how a body uses each of its locals.
 
-use crate::effects::place_root;
 use crate::passes::edit::{Editor, as_local};
-use crate::{Expr, ExprKind, LocalId, Table, Types};
+use crate::{Expr, ExprKind, LocalId, Table, Types, place_root};
 use std::ops::Index;
 
 #[derive(Clone, Copy, Default)]

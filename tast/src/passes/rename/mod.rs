@@ -17,7 +17,7 @@ mod usage;
 
 pub use reserved::{is_linkable, is_predefined_macro};
 pub use spelling::identifier;
-pub use usage::{used_types, walk_constant};
+pub use usage::used_types;
 
 use crate::layout::Layouts;
 use crate::{
@@ -130,7 +130,7 @@ fn foreign_names(program: &Program, types: &BTreeSet<TypeId>) -> FxHashSet<Name>
         });
     }
     for constant in constants {
-        walk_constant(constant, &mut |part| {
+        constant.walk(&mut |part| {
             if let Constant::Named(name) = part {
                 names.insert(name.clone());
             }
@@ -218,7 +218,7 @@ fn mentions(program: &Program, body: &Expr) -> FxHashSet<Name> {
     body.walk(&mut |part| match &part.kind {
         ExprKind::Call { function, .. } => _ = names.insert(program.functions[*function].name.clone()),
         ExprKind::Global(global) => _ = names.insert(program.globals[*global].name.clone()),
-        ExprKind::Constant(constant) => walk_constant(constant, &mut |inner| match inner {
+        ExprKind::Constant(constant) => constant.walk(&mut |inner| match inner {
             Constant::Function(function) => _ = names.insert(program.functions[*function].name.clone()),
             Constant::Address(global, _) => _ = names.insert(program.globals[*global].name.clone()),
             _ => {}

@@ -3,10 +3,9 @@
 //! Invariant: a `Block` among statements is a loop with the variables that only it uses, or it declares something
 //! that a `Goto` passes over or that is large enough for its room on the stack to matter.
 
-use crate::effects::place_root;
 use crate::layout::Layouts;
 use crate::passes::edit::as_local;
-use crate::{Constant, Expr, ExprKind, LocalId, Primitive, TypeId};
+use crate::{Constant, Expr, ExprKind, LocalId, Primitive, TypeId, place_root};
 use rustc_hash::FxHashMap;
 
 const LARGE_VARIABLE: u64 = 256;

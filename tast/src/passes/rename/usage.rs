@@ -1,6 +1,6 @@
 //! Which types a program's C mentions.
 
-use crate::{Constant, Function, Program, TypeId, TypeKind, Types};
+use crate::{Function, Program, TypeId, TypeKind, Types};
 use std::collections::BTreeSet;
 
 fn signature_types(function: &Function) -> impl Iterator<Item = TypeId> {
@@ -37,14 +37,4 @@ pub fn used_types(program: &Program) -> BTreeSet<TypeId> {
         }
     }
     with_parts(&program.types, roots.into_iter().collect())
-}
-
-/// Visits a constant and all the constants inside it.
-pub fn walk_constant<'a>(constant: &'a Constant, visit: &mut impl FnMut(&'a Constant)) {
-    visit(constant);
-    match constant {
-        Constant::Aggregate(parts) => parts.iter().for_each(|part| walk_constant(part, visit)),
-        Constant::Member(_, part) => walk_constant(part, visit),
-        _ => {}
-    }
 }

@@ -3,7 +3,7 @@
 use super::{Destination, Order};
 use crate::effects::Effects;
 use crate::passes::control::structure::{completes, is_slight, tidy};
-use crate::passes::edit::{self, as_boolean, as_local, is_within, not, statements};
+use crate::passes::edit::{self, as_local, is_within, not, statements};
 use crate::{Expr, ExprKind, Primitive, TypeId};
 
 /// Arms with more nodes than these read better as statements: when returned, and when assigned.
@@ -29,7 +29,7 @@ impl Order<'_, '_> {
         out: &mut Vec<Expr>,
     ) {
         let span = condition.span;
-        if let Some(truth) = as_boolean(&condition).filter(|_| !self.keeps_dead_code) {
+        if let Some(truth) = condition.as_boolean().filter(|_| !self.keeps_dead_code) {
             return self.statement(if truth { then } else { otherwise }, destination, out);
         }
         if let ExprKind::Block(parts) = condition.kind {
@@ -42,17 +42,17 @@ impl Order<'_, '_> {
             }
             // Nested `if`s save a flag, where the arm that both need is slight.
             if let ExprKind::If { condition: first, then: yes, otherwise: no } = &mut condition.kind {
-                if as_boolean(no) == Some(false) && is_slight(&otherwise) {
+                if no.as_boolean() == Some(false) && is_slight(&otherwise) {
                     let inner = Expr::choose(yes.take(), then, otherwise.clone(), TypeId::VOID, span);
                     return self.branch(first.take(), inner, otherwise, destination, out);
                 }
-                if as_boolean(yes).is_none() && is_slight(&then) && is_slight(&otherwise) {
+                if yes.as_boolean().is_none() && is_slight(&then) && is_slight(&otherwise) {
                     let arm = |side: &mut Expr| {
                         Expr::choose(side.take(), then.clone(), otherwise.clone(), TypeId::VOID, span)
                     };
                     return self.branch(first.take(), arm(yes), arm(no), destination, out);
                 }
-                if as_boolean(yes) == Some(true) && is_slight(&then) {
+                if yes.as_boolean() == Some(true) && is_slight(&then) {
                     otherwise = Expr::choose(no.take(), then.clone(), otherwise, TypeId::VOID, span);
                     return self.branch(first.take(), then.take(), otherwise, destination, out);
                 }
@@ -115,7 +115,7 @@ impl Order<'_, '_> {
     ) -> Option<(TypeId, Expr, Expr)> {
         let ([then], [otherwise]) = (then, otherwise) else { return None };
         let (yes, no) = (delivered(then, destination)?, delivered(otherwise, destination)?);
-        let is_logical = as_boolean(yes).is_some() || as_boolean(no).is_some();
+        let is_logical = yes.as_boolean().is_some() || no.as_boolean().is_some();
         let (ty, limit) = match destination {
             Destination::Local(local) => (self.editor.local(local).ty, ASSIGNED_ARM),
             _ => (self.editor.function().result, if is_logical { ASSIGNED_ARM } else { RETURNED_ARM }),

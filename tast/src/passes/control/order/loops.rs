@@ -3,7 +3,7 @@
 use super::{Destination, Order};
 use crate::effects::Effects;
 use crate::passes::control::structure::{close, completes};
-use crate::passes::edit::{self, as_boolean, jump, not, statements};
+use crate::passes::edit::{self, jump, not, statements};
 use crate::{Expr, ExprKind, LabelId, Loop, Span, TypeId};
 
 pub(super) struct Enclosing {
@@ -43,7 +43,7 @@ impl Order<'_, '_> {
         let mut tail = Vec::new();
         if !tests_first && !test.is_empty() {
             tail.append(&mut step);
-            if as_boolean(&condition) != Some(true) {
+            if condition.as_boolean() != Some(true) {
                 let condition = std::mem::replace(&mut condition, Expr::boolean(true, span));
                 let exit = self.loop_jump(ExprKind::Break(label));
                 tail.push(edit::when(not(condition), vec![jump(exit, span)]));
@@ -71,7 +71,7 @@ impl Order<'_, '_> {
             list.append(&mut tail);
         }
         let Enclosing { exit, is_broken, .. } = self.loops.remove(level);
-        let ty = if as_boolean(&condition) == Some(true) && !is_broken { TypeId::NEVER } else { TypeId::VOID };
+        let ty = if condition.as_boolean() == Some(true) && !is_broken { TypeId::NEVER } else { TypeId::VOID };
         let whole = Loop { label, condition, body: statements(list, span), step: statements(step, span), tests_first };
         let whole = Expr::new(ExprKind::Loop(Box::new(whole)), ty, span);
         match exit {
@@ -88,7 +88,7 @@ impl Order<'_, '_> {
         };
         if self.has_statements_later(&condition)
             && let ExprKind::If { condition: first, then, otherwise } = &mut condition.kind
-            && as_boolean(otherwise) == Some(false)
+            && otherwise.as_boolean() == Some(false)
         {
             let (first, mut test) = self.loop_test(first.take(), label);
             self.statement(leave_unless(then.take()), Destination::Nowhere, &mut test);

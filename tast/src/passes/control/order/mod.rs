@@ -12,7 +12,7 @@ use super::sites::Sites;
 use super::structure::{close, completes};
 use crate::effects::{Analysis, Effects, Exposure};
 use crate::passes::edit::{self, Editor, as_local, coerce, edit_bodies, is_place, jump, statements};
-use crate::{Expr, ExprKind, LabelId, LocalId, Program, Qualifiers, Span, TypeId, TypeKind, Types};
+use crate::{Expr, ExprKind, LabelId, LocalId, Program, Qualifiers, Span, TypeId, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An expression is cut at this depth, since C compilers limit the nesting of brackets.
@@ -21,6 +21,7 @@ const DEEPEST: usize = 32;
 pub fn run(program: &mut Program) {
     let analysis = Analysis::of(program);
     let sites = Sites::of(program, &analysis);
+    let union_parts = union_parts(program);
     edit_bodies(program, |editor, body| {
         let mut captured = FxHashSet::default();
         body.walk(&mut |part| {
@@ -38,6 +39,7 @@ pub fn run(program: &mut Program) {
             editor,
             analysis: &analysis,
             sites: &sites,
+            union_parts: &union_parts,
             captured,
             emitted: Effects::empty(),
             clock: 0,
@@ -65,6 +67,7 @@ struct Order<'a, 'b> {
     editor: &'a mut Editor<'b>,
     analysis: &'a Analysis,
     sites: &'a Sites,
+    union_parts: &'a FxHashSet<TypeId>,
     /// The locals that closures name, whose mutability is therefore settled.
     captured: FxHashSet<LocalId>,
     /// A `Goto` of the author's may lead to what looks dead.
@@ -181,8 +184,10 @@ impl Order<'_, '_> {
     /// Emits a node that is no control form.
     fn deliver(&mut self, expr: Expr, destination: Destination, out: &mut Vec<Expr>) {
         let Some(mut value) = self.arrange(expr, out) else { return };
+        // A back end copies only between places that are the same or apart.
         if let ExprKind::Assign { place, value } = &mut value.kind
-            && may_overlap_in_part(self.editor.types(), place, value)
+            && self.union_parts.contains(&value.ty)
+            && [&**place, value].iter().all(|side| is_place(self.editor.types(), side) && as_local(side).is_none())
         {
             self.spill(value, out);
         }
@@ -365,15 +370,20 @@ impl Order<'_, '_> {
     }
 }
 
-/// A back end copies an aggregate only between places that are the same or apart, which a union's parts need not be.
-fn may_overlap_in_part(types: &Types, to: &Expr, from: &Expr) -> bool {
-    fn is_in_union(types: &Types, place: &Expr) -> bool {
-        let (ExprKind::Field { base, .. } | ExprKind::Element { base, .. }) = &place.kind else { return false };
-        matches!(&types[base.ty].kind, TypeKind::Struct(definition) if definition.union) || is_in_union(types, base)
+/// The structs and arrays that lie in some union, where two of a type may overlap in part. C's own meaning forbids a
+/// copy between those.
+fn union_parts(program: &Program) -> FxHashSet<TypeId> {
+    let types = &program.types;
+    let parts_of = |ty| types.fields(ty).iter().map(|field| field.ty).chain(types.element(ty));
+    let is_union = |&ty: &TypeId| matches!(&types[ty].kind, TypeKind::Struct(definition) if definition.union);
+    let mut pending: Vec<TypeId> = types.table.ids().filter(is_union).flat_map(parts_of).collect();
+    let mut found = FxHashSet::default();
+    while let Some(ty) = pending.pop().filter(|_| program.c_file.is_none()) {
+        if types.is_aggregate(ty) && found.insert(ty) {
+            pending.extend(parts_of(ty));
+        }
     }
-    types.is_aggregate(from.ty)
-        && [to, from].iter().all(|side| is_place(types, side) && as_local(side).is_none())
-        && (is_in_union(types, to) || is_in_union(types, from))
+    found
 }
 
 fn has_place_part(expr: &Expr) -> bool {

@@ -7,9 +7,9 @@
 mod lives;
 
 use super::Lowering;
-use crate::effects::place_root;
 use crate::{
     Constant, Expr, ExprKind, Function, FunctionId, Linkage, LocalId, Primitive, Program, TypeId, TypeKind, Types,
+    place_root,
 };
 use lives::Hazards;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -3,10 +3,9 @@
 //! Nodes are numbered as the statements are written, so each statement is a range of them. A compound statement has
 //! a node before its parts, which tests its condition, and one after. A loop tests its condition in its second node.
 
-use crate::effects::place_root;
 use crate::passes::data::collecting::Collects;
 use crate::passes::data::{Lowering, build};
-use crate::{Constant, Expr, ExprKind, Function, Id, LabelId, LocalId, TypeId};
+use crate::{Constant, Expr, ExprKind, Function, Id, LabelId, LocalId, TypeId, place_root};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

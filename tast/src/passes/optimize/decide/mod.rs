@@ -11,7 +11,7 @@ use super::reduce::{direct_call, made_type, only_target};
 use super::simplify::instead_of;
 use super::usage::Usage;
 use crate::effects::{Analysis, Effects};
-use crate::passes::edit::{self, Editor, as_boolean, as_local, coerce};
+use crate::passes::edit::{self, Editor, as_local, coerce};
 use crate::passes::flow::integers::is_element_count;
 use crate::{Constant, Expr, ExprKind, Id, LocalId, Primitive, TypeId};
 use facts::{Facts, Key, Range, Value};
@@ -188,7 +188,7 @@ impl Decider<'_, '_> {
         let types = self.editor.types();
         let test = self.eval(condition)?;
         if let Some(truth) = self.facts.truth(types, test) {
-            if as_boolean(condition).is_none() {
+            if condition.as_boolean().is_none() {
                 *condition = instead_of(vec![condition.take()], Expr::boolean(truth, condition.span));
                 self.changed = true;
             }
