@@ -22,22 +22,24 @@ pub enum Format {
     MachO,
 }
 
-/// Parts of the names of systems whose files, conventions or pointers are not those of 64-bit ELF.
-const UNSUPPORTED: &[&str] = &["apple", "darwin", "macos", "cygwin", "msys", "uefi", "x32", "ilp32"];
+/// Parts of the names of systems whose files or conventions are none that the back end writes.
+const UNSUPPORTED: &[&str] = &["apple", "darwin", "macos", "cygwin", "cygnus", "msys", "uefi", "win32"];
 
 impl Machine {
     pub fn of(target: &Target) -> Option<Machine> {
-        let (processor, system) = target.triple.split_once('-').filter(|_| target.is_as_named())?;
-        let processor = match processor {
+        if !target.is_as_named() || target.pointer_size != 8 {
+            return None;
+        }
+        let processor = match target.processor() {
             "x86_64" => Processor::X64,
-            "aarch64" | "arm64" => Processor::Arm64,
+            "aarch64" => Processor::Arm64,
             _ => return None,
         };
-        let names = |words: &[&str]| words.iter().any(|word| system.contains(word));
-        let format = match system {
-            _ if names(&["windows", "mingw"]) => Format::Coff,
+        let names = |words: &[&str]| words.iter().any(|word| target.triple.contains(word));
+        let format = match () {
             _ if names(&["apple-darwin", "apple-macos"]) => Format::MachO,
             _ if names(UNSUPPORTED) => return None,
+            _ if names(&["windows", "mingw"]) => Format::Coff,
             _ => Format::Elf,
         };
         ((processor, format) != (Processor::Arm64, Format::Coff)).then_some(Machine { processor, format })

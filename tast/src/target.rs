@@ -73,8 +73,13 @@ impl Target {
             return None;
         }
         let [pointer_size, int_size, long_size, double_size] = sizes;
-        let is_windows = triple.contains("windows") || triple.contains("mingw");
-        let (long_size, strictest) = if is_windows { (4, 8) } else { (long_size, strictest) };
+        let names = |words: &[&str]| words.iter().any(|word| triple.contains(word));
+        let (pointer_size, long_size, strictest) = match () {
+            _ if names(&["x32", "ilp32"]) => (4, 4, strictest),
+            _ if names(&["cygwin", "cygnus", "msys"]) => (pointer_size, long_size, 8),
+            _ if names(&["windows", "mingw", "uefi"]) => (pointer_size, 4, 8),
+            _ => (pointer_size, long_size, strictest),
+        };
         let [pointer, int16, int32, int64, float, double] =
             [pointer_size, 2, 4, 8, 4, double_size].map(|size| size.min(strictest));
         Some(Target {
@@ -100,6 +105,19 @@ impl Target {
     /// Whether its data model is the one that its name stands for. That of `gcc -m32`, say, is not.
     pub fn is_as_named(&self) -> bool {
         Target::from_triple(&self.triple) == Some(Target { description: None, ..self.clone() })
+    }
+
+    /// Whether C's `char` is signed, which a `Char8` never is.
+    pub fn has_signed_char(&self) -> bool {
+        let names = |words: &[&str]| words.iter().any(|word| self.triple.contains(word));
+        let is_unsigned =
+            ["aarch64", "arm64", "riscv", "s390x", "powerpc"].iter().any(|it| self.triple.starts_with(it));
+        !is_unsigned || names(&["windows", "mingw", "apple"])
+    }
+
+    /// What C may assume of a global array of so many bytes that another file defines, whatever its elements.
+    pub fn array_alignment(&self, size: u64) -> u64 {
+        if self.processor() == "x86_64" && size >= 16 && !self.triple.ends_with("msvc") { 16 } else { 1 }
     }
 
     pub fn int_bits(&self) -> u8 {

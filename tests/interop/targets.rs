@@ -30,6 +30,8 @@ pub const TESTS: &[Test] = &[
     agrees!("wasm32-wasip1", "clang", "--target=wasm32-wasi -ffreestanding"),
     agrees!("aarch64-apple-darwin", "clang", "--target=arm64-apple-macos11 -ffreestanding"),
     agrees!("i686-pc-windows-gnu", "clang", "--target=i686-w64-mingw32 -ffreestanding"),
+    agrees!("x86_64-unknown-linux-gnux32", "clang", "--target=x86_64-linux-gnux32 -ffreestanding"),
+    agrees!("i686-pc-cygwin", "clang", "--target=i686-pc-cygwin -ffreestanding"),
     ("a derived description serves a processor that Smelt does not know", &[CLANG], unknown_processors),
     ("a description builds and runs with the compiler that it names", &[M68K], described),
     ("a faulty description or compiler is reported", &[GCC], faulty_descriptions),

@@ -131,7 +131,13 @@ fn what_it_cannot_do_points_to_c() {
         outcome.fails(1, "riscv64-linux-gnu");
         outcome.fails(1, "`--backend c`");
     }
-    for target in ["x86_64-pc-cygwin", "x86_64-unknown-uefi", "x86_64-linux-gnux32", "aarch64-apple-ios"] {
+    for target in [
+        "x86_64-pc-windows-cygnus",
+        "x86_64-pc-cygwin",
+        "x86_64-unknown-uefi",
+        "x86_64-linux-gnux32",
+        "aarch64-apple-ios",
+    ] {
         project.smelt(&format!("build --emit asm a.sysmel --target {target}")).fails(1, "has no code for");
     }
 }

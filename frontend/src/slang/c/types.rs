@@ -30,10 +30,7 @@ pub struct CTypes {
 
 impl CTypes {
     pub fn new(types: &mut Types, target: &Target) -> CTypes {
-        let is_windows = ["windows", "mingw"].iter().any(|system| target.triple.contains(system));
-        let has_unsigned_char =
-            ["aarch64", "arm64", "riscv", "s390x", "powerpc"].iter().any(|&cpu| target.triple.starts_with(cpu));
-        let has_signed_char = !has_unsigned_char || is_windows || target.triple.contains("apple");
+        let has_signed_char = target.has_signed_char();
         let (word, long) = (target.pointer_bits(), target.long_size * 8);
         let pairs = [
             (word, "sqInt", "usqInt"),
