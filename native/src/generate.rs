@@ -5,7 +5,7 @@ use crate::code::Code;
 use crate::lower::Refusal;
 use crate::machine::Processor;
 use crate::mir::{self, Frame, InstructionSet, Pass};
-use crate::module::Module;
+use crate::module::{Module, SymbolId};
 use crate::pipeline::Error;
 use crate::{Options, hir};
 use smelt_tast::hooks::{Fault, Hooks, Level, Mirror, Stopped, Subject};
@@ -72,7 +72,8 @@ impl Generator<'_> {
 
     fn select<P: InstructionSet>(self, function: &hir::Function) -> Result<mir::Function<P>, Stopped> {
         let selected = mir::select(self.module, function, self.options);
-        self.improve(function, selected, (Level::Mir, SELECT, &mir::passes()), mir::verify)
+        let verify = |it: &mut mir::Function<P>| mir::verify(self.module, it).map(|()| it.symbol);
+        self.improve(function, selected, (Level::Mir, SELECT, &mir::passes()), verify)
     }
 
     fn assemble<P: InstructionSet>(self, source: &hir::Function) -> Result<Assembly<P::Instruction>, Error> {
@@ -88,23 +89,26 @@ impl Generator<'_> {
             message: format!("the variables of `{name}` need more than the 2 GB that a frame can hold"),
         })?;
         let assembly = mir::emit(module, function, frame, options);
-        Ok(self.improve(source, assembly, (Level::Assembly, EMIT, P::ASSEMBLY_PASSES), |it| assembly::verify(it))?)
+        let verify = |it: &mut Assembly<_>| assembly::verify(module, it).map(|()| it.symbol);
+        Ok(self.improve(source, assembly, (Level::Assembly, EMIT, P::ASSEMBLY_PASSES), verify)?)
     }
 
-    /// Runs a table on what its first pass has made.
+    /// Runs a table on what its first pass has made. `verify` answers the symbol that a sound function defines.
     fn improve<T: Mirror>(
         self,
         source: &hir::Function,
         mut made: T,
         (level, first, passes): (Level, &'static str, &[Pass<T>]),
-        verify: fn(&mut T) -> Result<(), String>,
+        verify: impl Fn(&mut T) -> Result<SymbolId, String>,
     ) -> Result<T, Stopped> {
         let subject = Subject { name: self.module.symbols[source.symbol].name.clone(), span: source.span };
         for pass in std::iter::once(&Pass { name: first, run: |_| {} }).chain(passes) {
             if self.options.optimize {
                 (pass.run)(&mut made);
             }
-            self.hooks.offer((level, pass.name), &subject, &mut made, |_, after| verify(after))?;
+            self.hooks.offer((level, pass.name), &subject, &mut made, |_, after| {
+                if verify(after)? == source.symbol { Ok(()) } else { Err("its symbol has changed".into()) }
+            })?;
         }
         Ok(made)
     }

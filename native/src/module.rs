@@ -12,6 +12,13 @@ pub struct Module {
     pub data: Vec<Data>,
 }
 
+impl Module {
+    /// For a number that a user's pass may have written.
+    pub fn check_symbol(&self, symbol: SymbolId) -> Result<(), String> {
+        self.symbols.get(symbol).map(|_| ()).ok_or_else(|| format!("there is no symbol {}", symbol.0))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Symbol {
     /// Unique in its module, and without Mach-O's underscore. A local one is any printable text with no `"` or `\`.

@@ -3,7 +3,7 @@
 use super::instruction::*;
 use super::print::{self, name};
 use crate::assembly::Printer;
-use crate::mir::{Operands, Place, Register, Role};
+use crate::mir::{Operands, Place, Reference, Register, Role};
 use crate::module::SymbolId;
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,16 @@ impl Operands for Op {
             Op::CompareAndSwap { address, expected, new, .. } => {
                 [address, expected, new].into_iter().for_each(|register| visit(register, Role::Use))
             }
+        }
+    }
+
+    fn each_reference(&self, mut visit: impl FnMut(Reference)) {
+        use Instruction::{AddInPage, LoadInPage, Page};
+        match *self {
+            Op::FrameAddress { place, .. } | Op::FrameTransfer { place, .. } => visit(Reference::Frame(place)),
+            Op::Plain(Page { symbol, .. } | AddInPage { symbol, .. } | LoadInPage { symbol, .. })
+            | Op::ThreadLocal { symbol, .. } => visit(Reference::Symbol(symbol)),
+            _ => {}
         }
     }
 

@@ -41,7 +41,7 @@ pub fn print<I: Instruction>(
             Item::Label(_) | Item::Cold => {}
             Item::Line(span) => directives(Mark::Line(span), &mut printer.text),
             Item::Frame(step) => directives(Mark::Frame(step), &mut printer.text),
-            Item::Align { bytes, limit } if limit + 1 >= bytes => writeln!(printer, "\t.p2align {}", bytes.ilog2()),
+            Item::Align { bytes, limit } if limit >= bytes - 1 => writeln!(printer, "\t.p2align {}", bytes.ilog2()),
             Item::Align { bytes, limit } => writeln!(printer, "\t.p2align {},,{limit}", bytes.ilog2()),
             Item::Word(word) => writeln!(printer, "\t.long {word:#x}"),
             Item::Distance { from, to } => writeln!(printer, "\t.long {}-{}", printer.label(to), printer.label(from)),

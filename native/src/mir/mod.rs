@@ -85,8 +85,17 @@ pub trait InstructionSet: Sized + 'static {
 pub trait Operands: Clone + Mirror {
     /// Always in the same order. A register that is not virtual is ignored, so it must be one that is never allocated.
     fn each_register(&mut self, visit: impl FnMut(&mut Register, Role));
+    /// For the verifier.
+    fn each_reference(&self, _visit: impl FnMut(Reference)) {}
     /// For MIR's text form, on one line.
     fn print(&self, printer: &mut Printer);
+}
+
+/// What an operation may name, other than a register.
+#[derive(Clone, Copy)]
+pub enum Reference {
+    Symbol(SymbolId),
+    Frame(Place),
 }
 
 /// An optional rewriting of one stage.

@@ -5,7 +5,7 @@ use super::print::{code_name, name, operand, suffix};
 use super::{RAX, RCX, RDI, RDX, RSI, convention};
 use crate::assembly::Printer;
 use crate::machine::Format;
-use crate::mir::{Operands, Register, Registers, Role};
+use crate::mir::{Operands, Reference, Register, Registers, Role};
 use crate::module::SymbolId;
 use serde::{Deserialize, Serialize};
 
@@ -197,6 +197,26 @@ impl Operands for Op {
                 visit(bytes, Role::FixedUse(RCX));
             }
             Op::ThreadCall { result, .. } => visit(result, Role::FixedDefine(RAX)),
+        }
+    }
+
+    fn each_reference(&self, mut visit: impl FnMut(Reference)) {
+        let operands = match *self {
+            Op::Define { from, .. } | Op::Update { right: from, .. } => [Operand::None, from],
+            Op::Effect(Instruction { to, from, .. }) => [to, from],
+            Op::CompareExchange { address, .. } => [address.into(), Operand::None],
+            Op::Fill { to, from, .. } => [to.into(), from.map_or(Operand::None, Operand::Memory)],
+            Op::ThreadCall { symbol, helper, .. } => {
+                return helper.into_iter().chain([symbol]).map(Reference::Symbol).for_each(visit);
+            }
+            Op::Choose { .. } | Op::Divide { .. } | Op::MultiplyWide { .. } | Op::CopyLong { .. } => return,
+        };
+        for operand in operands {
+            match operand {
+                Operand::Memory(Address { base: Base::Symbol(symbol, _), .. }) => visit(Reference::Symbol(symbol)),
+                Operand::Memory(Address { base: Base::Frame(place), .. }) => visit(Reference::Frame(place)),
+                _ => {}
+            }
         }
     }
 
