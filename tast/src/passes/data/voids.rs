@@ -115,9 +115,13 @@ impl Voids {
                 arguments.retain(|argument| !is_empty(argument.ty));
             }
             ExprKind::AddressOf(place) | ExprKind::RefOf(place) if is_empty(place.ty) => {
+                let constant = |value| Expr::constant(value, expr.ty, expr.span);
                 *expr = match &mut place.kind {
                     ExprKind::Deref(pointer) if pointer.ty == expr.ty => pointer.take(),
-                    _ => Expr::constant(Constant::Zero, expr.ty, expr.span),
+                    _ if !matches!(types[expr.ty].kind, TypeKind::Pointer { .. }) => constant(Constant::Zero),
+                    ExprKind::Global(global) => constant(Constant::Address(*global, 0)),
+                    // It lies nowhere, but an address is never nil.
+                    _ => constant(Constant::Integer(1)),
                 };
             }
             _ => {}
