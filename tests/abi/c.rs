@@ -2,11 +2,9 @@
 
 use crate::signature::{Batch, Layout, Leaf, Record, Scalar, Signature, Step, Type, Value};
 
-const PRELUDE: &str = r#"#include <stdarg.h>
-#include <stdbool.h>
-#include <stdint.h>
+/// All that needs libc.
+pub const REPORTS: &str = r#"#include <stdint.h>
 #include <stdio.h>
-#include <string.h>
 
 static int compared;
 
@@ -21,6 +19,15 @@ void same_float(int32_t id, double got, double wanted) {
 }
 
 void report(void) { printf("%d compared\n", compared); }
+"#;
+
+const PRELUDE: &str = r#"#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+void same_integer(int32_t id, uint64_t got, uint64_t wanted);
+void same_float(int32_t id, double got, double wanted);
 
 /* A narrow integer that is cut from this keeps junk above it, wherever the convention allows. */
 static uint64_t hidden(uint64_t bits) {
@@ -30,7 +37,7 @@ static uint64_t hidden(uint64_t bits) {
 
 /* A callee owns its arguments. */
 static void spoil(void *argument, size_t size) {
-    memset(argument, 0x55, size);
+    __builtin_memset(argument, 0x55, size);
     __asm__ volatile("" : : "r"(argument) : "memory");
 }
 

@@ -1,5 +1,6 @@
-//! Holds native code to each C calling convention that can run here, by linking it with gcc's code.
+//! Holds native code, and the types in emitted C, to each calling convention that can run here, by linking with gcc's code.
 
+mod apple;
 mod c;
 #[path = "../common/mod.rs"]
 mod common;
@@ -19,13 +20,21 @@ const SIGNATURES_PER_SEED: usize = 30;
 
 const HOST: Target =
     Target { triple: "x86_64-unknown-linux-gnu", backend: "native", runner: Some(&[]), tools: &["gcc"] };
+const HOST_THROUGH_C: Target = Target { backend: "c", ..HOST };
 
 fn main() -> ExitCode {
     let seeds = env::var("SMELT_TEST_SEEDS").map_or(1, |count| count.parse().expect("a number of seeds"));
-    let host = cfg!(all(target_arch = "x86_64", target_os = "linux")).then_some(&HOST);
-    let targets = host.into_iter().chain(targets::FOREIGN);
+    let host = cfg!(all(target_arch = "x86_64", target_os = "linux")).then_some([&HOST, &HOST_THROUGH_C]);
+    let targets = host.into_iter().flatten().chain(targets::FOREIGN);
     let mut trials = Vec::new();
-    for target in targets.filter(|target| target.backend == "native" && target.runner.is_some()) {
+    for target in targets.filter(|target| target.runner.is_some()) {
+        // Only these tell a struct of floats from any other.
+        if ["x86_64-unknown-linux", "aarch64", "s390x"].iter().any(|start| target.triple.starts_with(start)) {
+            trials.push(target.trial("floats", move || check_pair(target, "floats")));
+        }
+        if target.backend != "native" {
+            continue;
+        }
         for seed in 0..seeds {
             trials.push(target.trial(&format!("signatures of seed {seed}"), move || check_seed(target, seed)));
         }
@@ -33,13 +42,15 @@ fn main() -> ExitCode {
             trials.push(target.trial(name, move || check_pair(target, name)));
         }
     }
+    for seed in 0..seeds {
+        trials.push(apple::TARGET.trial(&format!("signatures of seed {seed}"), move || apple::check_seed(seed)));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
 fn check_seed(target: &Target, seed: u64) -> Result<(), Failed> {
     let batch = Batch::draw(seed, SIGNATURES_PER_SEED);
-    let comparisons: usize = batch.signatures.iter().map(|signature| signature.comparisons()).sum();
-    check(target, &sysmel::text(&batch), &c::text(&batch), &format!("{comparisons} compared\n"))
+    check(target, &sysmel::text(&batch), &(c::REPORTS.to_owned() + &c::text(&batch)), &batch.output())
 }
 
 /// Two files of this folder, with their expected output.

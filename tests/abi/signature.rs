@@ -95,7 +95,7 @@ impl Signature {
     }
 
     /// How many numbers are compared when Smelt calls C, and when C calls Smelt, which has no variadic functions.
-    pub fn comparisons(&self) -> usize {
+    fn comparisons(&self) -> usize {
         let one_way: usize = self.arguments.iter().chain(&self.result).map(|value| value.leaves.len()).sum();
         let records = self.arguments.iter().filter(|value| matches!(value.ty, Type::Record(_))).count();
         records + if self.fixed.is_some() { one_way } else { 2 * one_way }
@@ -117,6 +117,11 @@ impl Batch {
         let mut batch = Batch { records: Vec::new(), signatures: Vec::new(), leaves: 0, random };
         batch.signatures = (0..count).map(|_| batch.signature()).collect();
         batch
+    }
+
+    /// What its two halves print if they agree.
+    pub fn output(&self) -> String {
+        format!("{} compared\n", self.signatures.iter().map(Signature::comparisons).sum::<usize>())
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {

@@ -57,6 +57,69 @@ fn a_library_keeps_its_own_functions_in_its_data() {
 }
 
 #[test]
+fn clang_gets_what_it_counts_on() {
+    let source = "public externC global before mutable => UInt8 := 0.
+        public externC global first mutable => Int32[8] := Int32[8] new.
+        public externC global between mutable => UInt8 := 0.
+        public externC global second mutable => Int32[8] := Int32[8] new.
+        public externC global after mutable => UInt8 := 0.
+        externC function is_same(byte: Char8) => Boolean.
+        externC function add() => Void.
+        public function main() => Int32 := {
+            second[7] := 21. first := second. add().
+            printLine(first[7], \" \", is_same(200 asChar8)).
+            0
+        }.";
+    let other = "extern int first[8], second[8];
+        _Bool is_same(char byte) { return (int)byte + second[0] == (char)200; }
+        void add(void) { for (int i = 0; i < 8; i++) first[i] += second[i]; }";
+    let project = Project::with(&[("a.sysmel", source), ("other.c", other)]);
+    for backend in ["native", "c --cc clang"].iter().filter(|_| has(&["clang"])) {
+        project.shell("clang -O2 -c other.c").prints("");
+        project.smelt(&format!("build a.sysmel -L. -l:other.o --backend {backend}")).prints("");
+        project.shell("./a").prints("42 true\n");
+    }
+}
+
+#[test]
+fn macos_extends_a_char_by_its_sign() {
+    let source = "externC function take(byte: Char8) => Void.
+        public externC function pass(byte: Char8) => Void := take(byte).
+        public externC function first(text: Char8 pointer) => Char8 := text[0].";
+    let project = Project::with(&[("a.sysmel", source)]);
+    for (target, count) in [("aarch64-apple-darwin", 2), ("aarch64-linux-gnu", 0)] {
+        let code = project.smelt(&format!("dump asm a.sysmel --target {target}")).stdout;
+        assert!(code.contains("take") && code.matches("sxtb").chain(code.matches("ldrsb")).count() == count, "{code}");
+    }
+}
+
+#[test]
+fn windows_prologues_are_described_as_an_assembler_describes_them() {
+    let function = |size| {
+        format!(
+            "public externC function room{size}(x: Float64) => Float64 := {{
+                let bytes mutable := UInt8[{size}] new. use(bytes[0] address). use(nil). x
+            }}.\n"
+        )
+    };
+    let functions = [8, 200, 600_000, 2_000_000].map(function).concat();
+    let project =
+        Project::with(&[("a.sysmel", &format!("externC function use(bytes: UInt8 pointer) => Void.\n{functions}"))]);
+    if has(&["x86_64-w64-mingw32-as", "llvm-objdump"]) {
+        project.smelt("build a.sysmel --emit asm --target x86_64-w64-mingw32").prints("");
+        project.smelt("PATH=. build a.sysmel --backend native --emit obj --target x86_64-w64-mingw32").prints("");
+        project.shell("x86_64-w64-mingw32-as a.s -o text.o").prints("");
+        let [direct, assembled] =
+            ["a.o", "text.o"].map(|file| project.shell(&format!("llvm-objdump -u {file} | grep -o 'UOP_.*'")).stdout);
+        assert!(
+            ["AllocSmall", "AllocLarge", "SaveXMM128 ", "SaveXMM128Big"].iter().all(|it| direct.contains(it)),
+            "{direct}"
+        );
+        assert_eq!(direct, assembled);
+    }
+}
+
+#[test]
 fn aarch64_marks_its_data_as_an_assembler_does() {
     let source = "public externC function first(x: Float64) => Float64 := x * 0.1.
         public externC function second(x: Float64) => Float64 := x + x.
@@ -120,7 +183,7 @@ fn data_cannot_point_at_a_thread_local() {
     let source = "threadLocal count mutable => Int32 := 5.
         public externC global place mutable => Int32 pointer := count address.";
     let outcome = Project::with(&[("a.sysmel", source)]).smelt("build a.sysmel --backend native --emit obj");
-    outcome.fails(1, "the address of a thread-local variable\n --> a.sysmel:2:");
+    outcome.fails(1, "a thread-local variable that was made at compile time\n --> a.sysmel:2:");
 }
 
 #[test]

@@ -322,8 +322,12 @@ impl Translator<'_> {
             (TypeKind::Array { .. }, _) => Constant::Bytes(bytes.into()),
             (TypeKind::Struct(definition), _) if definition.union => {
                 let needed = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last as u64 + 1);
-                let holds = |ty| self.subobjects.size(ty) >= needed && self.holds_any_bytes(&part(0, ty), ty);
-                match definition.fields.iter().position(|field| holds(field.ty)) {
+                let first = |holds: &dyn Fn(TypeId) -> bool| {
+                    definition.fields.iter().position(|it| self.subobjects.size(it.ty) >= needed && holds(it.ty))
+                };
+                // A further member could change how it is passed, so one that holds just these bytes must do.
+                let fitting = || first(&|member| self.types.passed_to_c.contains(&ty) && self.spells(bytes, member));
+                match first(&|member| self.holds_any_bytes(&part(0, member), member)).or_else(fitting) {
                     Some(index) => Constant::Member(index as u32, Arc::new(part(0, definition.fields[index].ty))),
                     None => Constant::Bytes(bytes.into()),
                 }
@@ -343,6 +347,28 @@ impl Translator<'_> {
         let mut has_nan = false;
         value.walk(&mut |part| has_nan |= matches!(part, Constant::Float(word) if f64::from_bits(*word).is_nan()));
         !has_nan && self.is_dense(ty)
+    }
+
+    /// Whether a value of the type starts the bytes, with zeros for its padding, as a static variable has.
+    fn spells(&self, bytes: &[u8], ty: TypeId) -> bool {
+        let bytes = &bytes[..self.subobjects.size(ty) as usize];
+        let filled = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte != 0).count();
+        match self.kind(ty) {
+            _ if bytes.is_empty() => true,
+            TypeKind::Boolean => bytes[0] <= 1,
+            &TypeKind::Array { element, .. } => {
+                bytes.chunks(self.subobjects.size(element) as usize).all(|part| self.spells(part, element))
+            }
+            TypeKind::Struct(definition) if !definition.union => {
+                let record = self.subobjects.record(ty);
+                let fields = definition.fields.iter().zip(&record.offsets).map(|(field, &offset)| {
+                    let part = &bytes[offset as usize..][..self.subobjects.size(field.ty) as usize];
+                    self.spells(part, field.ty).then(|| filled(part))
+                });
+                fields.sum::<Option<usize>>() == Some(filled(bytes))
+            }
+            _ => true,
+        }
     }
 
     /// Whether every bit of the type is part of its value.

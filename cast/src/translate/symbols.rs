@@ -7,7 +7,7 @@ use super::constants::{initialized, is_zero};
 use super::types::qualify;
 use crate::syntax::{Declaration, Expr, Item, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smelt_tast::{Function, FunctionId, Global, GlobalId, Inlining, Linkage, Name, Program, Span, TypeId};
+use smelt_tast::{Function, FunctionId, Global, GlobalId, Inlining, Linkage, Name, Program, Span, TypeId, TypeKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Symbol {
@@ -160,7 +160,16 @@ impl Translator<'_> {
     /// A global's definition, but for its linkage.
     pub fn global_definition(&mut self, id: GlobalId) -> Declaration {
         let global = &self.program.globals[id];
-        let variable = self.global_variable(id, &[]);
+        let mut variable = self.global_variable(id, &[]);
+        let is_array = matches!(self.kind(global.ty), TypeKind::Array { .. });
+        // The compiler would see to this for an array of its own, and sees only a struct.
+        if global.linkage == Linkage::Export && is_array && self.is_wrapped(global.ty) {
+            let layout = self.subobjects.layout(global.ty);
+            let assumed = self.program.target.array_alignment(layout.size);
+            if assumed > layout.alignment.max(global.qualifiers.alignment.into()) {
+                variable = self.aligned(variable, assumed);
+            }
+        }
         let is_aggregate = self.program.types.is_aggregate(global.ty);
         match &global.value {
             Some(value) if !is_zero(value) || !is_aggregate || global.qualifiers.constant => {

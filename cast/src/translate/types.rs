@@ -6,12 +6,14 @@
 use super::Translator;
 use crate::syntax::{self as c, Declaration, Item, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smelt_tast::{Expr, ExprKind, Name, Program, Qualifiers, Scalar, Signature, Struct, TypeId, TypeKind};
+use smelt_tast::{Expr, ExprKind, Linkage, Name, Program, Qualifiers, Scalar, Signature, Struct, TypeId, TypeKind};
 use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Types {
     wrapped: FxHashSet<TypeId>,
+    /// What a call to or from C may pass by value, and all that lies in it.
+    pub passed_to_c: FxHashSet<TypeId>,
     spelt: FxHashMap<TypeId, Type>,
     aliases: FxHashMap<(&'static str, TypeId), Type>,
     enumerators: FxHashMap<(TypeId, i64), Name>,
@@ -27,16 +29,25 @@ pub struct Types {
 
 impl Types {
     pub fn new(program: &Program, used: &BTreeSet<TypeId>) -> Types {
-        let mut wrapped = FxHashSet::default();
+        let (mut wrapped, mut passed) = (FxHashSet::default(), Vec::new());
         for &ty in used {
             wrapped.extend(program.types.pointee(ty));
-            wrapped.extend(program.types.signature(ty).into_iter().flat_map(passed_types));
+            passed.extend(program.types.signature(ty).into_iter().flat_map(passed_types));
         }
+        wrapped.extend(&passed);
         for function in program.functions.rows() {
-            wrapped.extend(passed_types(&function.signature()));
+            let signature = function.signature();
+            wrapped.extend(passed_types(&signature));
+            passed.extend(passed_types(&signature).filter(|_| function.linkage != Linkage::Internal));
             function.body.iter().for_each(|body| note_values(body, &mut wrapped));
         }
-        Types { wrapped, ..Types::default() }
+        let mut passed_to_c = FxHashSet::default();
+        while let Some(ty) = passed.pop() {
+            if passed_to_c.insert(ty) {
+                passed.extend(parts(program, ty));
+            }
+        }
+        Types { wrapped, passed_to_c, ..Types::default() }
     }
 
     pub fn enumerator(&self, ty: TypeId, value: i64) -> Option<&Name> {
@@ -46,6 +57,11 @@ impl Types {
 
 fn passed_types(signature: &Signature) -> impl Iterator<Item = TypeId> {
     signature.parameters.iter().copied().chain([signature.result])
+}
+
+/// The types of an aggregate's fields or elements.
+fn parts(program: &Program, ty: TypeId) -> impl Iterator<Item = TypeId> {
+    program.types.fields(ty).iter().map(|field| field.ty).chain(program.types.element(ty))
 }
 
 /// Notes the type of everything in `expr` that is used as a whole value.
@@ -244,7 +260,8 @@ impl Translator<'_> {
             TypeKind::Struct(definition) if !definition.incomplete && !definition.runtime => {
                 definition.fields.iter().for_each(|field| self.define(field.ty, defined, items));
                 let holds_tail = definition.fields.iter().any(|field| self.types.with_tails.contains(&field.ty));
-                self.types.with_tails.extend((holds_tail || self.tail(ty).is_some()).then_some(ty));
+                let has_tail = holds_tail || self.tail(ty).is_some() || self.needs_stand_in(ty);
+                self.types.with_tails.extend(has_tail.then_some(ty));
                 let packed = if definition.packed { " SMELT_PACKED" } else { "" };
                 self.types.uses_layout_macros |= definition.packed;
                 (format!("{}{packed}", keyword(definition)), self.members(ty, definition))
@@ -267,6 +284,21 @@ impl Translator<'_> {
         let TypeKind::Array { element, length: 0 } = self.kind(last.ty) else { return None };
         let has_size = |ty: TypeId| self.subobjects.size(ty) > 0;
         (has_size(*element) && others.iter().any(|field| has_size(field.ty))).then_some(others.len())
+    }
+
+    /// Whether it is a union that would be mere floats without its empty arrays, and so go in other registers on AArch64.
+    fn needs_stand_in(&self, ty: TypeId) -> bool {
+        let is_empty = |part| matches!(self.kind(part), TypeKind::Array { .. }) && self.subobjects.size(part) == 0;
+        let is_union = matches!(self.kind(ty), TypeKind::Struct(Struct { union: true, .. }));
+        is_union && parts(self.program, ty).any(is_empty) && self.holds_only_floats(ty)
+    }
+
+    fn holds_only_floats(&self, ty: TypeId) -> bool {
+        let mut sized = parts(self.program, ty).filter(|&part| self.subobjects.size(part) > 0).peekable();
+        match sized.peek() {
+            Some(_) => sized.all(|part| self.holds_only_floats(part)),
+            None => matches!(self.kind(ty), TypeKind::Float { .. }),
+        }
     }
 
     /// C has no other members of size 0. They are left out, and the next member takes on their alignment.
@@ -296,6 +328,10 @@ impl Translator<'_> {
             let bytes = Type::Array(Box::new(integer_type(8, false)), self.subobjects.size(ty).to_string());
             members.push((Declaration::new(bytes, name.clone()), 0));
         }
+        if self.needs_stand_in(ty) {
+            let floats = Type::Array(Box::new(Type::named("float")), "SMELT_TAIL".into());
+            members.push((Declaration::new(floats, self.fresh_name("no_floats")), 0));
+        }
         if members.is_empty() {
             members.push((Declaration::new(Type::named("char"), self.fresh_name("unused")), 0));
         }
@@ -305,7 +341,7 @@ impl Translator<'_> {
         members.into_iter().map(|(member, alignment)| self.aligned(member, alignment)).collect()
     }
 
-    fn aligned(&mut self, declaration: Declaration, alignment: u64) -> Declaration {
+    pub fn aligned(&mut self, declaration: Declaration, alignment: u64) -> Declaration {
         self.types.uses_layout_macros |= alignment > 0;
         if alignment > 0 { declaration.with(format!("SMELT_ALIGNED({alignment})")) } else { declaration }
     }

@@ -136,7 +136,7 @@ impl Describer<'_> {
                 place.op_addr(address(data.symbol, 0));
                 place.op(gimli::DW_OP_GNU_push_tls_address);
             }),
-            // No other target has a relocation for it.
+            // Elsewhere there is no relocation for it, or as on AArch64, none that the usual linkers know.
             _ if global.thread_local => return,
             _ => expression(|place| place.op_addr(address(data.symbol, 0))),
         };

@@ -1,10 +1,11 @@
 //! Both sides of a call, as its `Plan` has them.
 
-use super::Lowering;
 use super::abi::{Passing, Piece, Plan};
 use super::builder::Builder;
 use super::memory::{Place, Storage};
+use super::{Lowering, Shape};
 use crate::hir::{self, BlockId, Call, End, Op, Type, Unary, ValueId};
+use crate::machine::Format;
 use crate::module::{Origin, Scope, SymbolKind};
 use smelt_tast::layout::Layout;
 use smelt_tast::support::Startup;
@@ -84,8 +85,11 @@ impl Builder<'_, '_> {
             });
             values.push(self.address(place));
         }
-        for (argument, passing) in arguments.iter().zip(&plan.parameters) {
+        for (index, (argument, passing)) in arguments.iter().zip(&plan.parameters).enumerate() {
             self.pass(argument, passing, &mut values);
+            if argument.ty == TypeId::CHAR8 && index < named && !is_own {
+                self.extend_as_char(&mut values);
+            }
         }
         values.extend(plan.float_registers.map(|count| self.constant(count.into(), Type::I32)));
         let results = self.emit_call(callee, &plan, values);
@@ -94,7 +98,9 @@ impl Builder<'_, '_> {
             (Passing::Pieces(pieces), Some(place)) => self.store_pieces(place, pieces, &mut results.into_iter()),
             _ if self.lowering.is_aggregate(result) => {}
             // C promises nothing of the bits above a narrow integer's.
-            _ if !is_own => return results.first().map(|&value| self.wrap(value, self.lowering.shape(result))),
+            _ if !is_own || self.is_answered_as_char(result) => {
+                return results.first().map(|&value| self.wrap(value, self.lowering.shape(result)));
+            }
             _ => return results.first().copied(),
         }
         None
@@ -128,6 +134,18 @@ impl Builder<'_, '_> {
                 values.push(self.address(place));
             }
         }
+    }
+
+    /// Extends the last value, a `Char8`, by the sign of C's `char`. Code from clang counts on that.
+    fn extend_as_char(&mut self, values: &mut [ValueId]) {
+        if let (Some(last), true) = (values.last_mut(), self.lowering.program.target.has_signed_char()) {
+            *last = self.wrap(*last, Shape { ty: Type::I32, bytes: 1, signed: true });
+        }
+    }
+
+    /// Only on macOS does a caller count on a result's extension too.
+    fn is_answered_as_char(&self, result: TypeId) -> bool {
+        result == TypeId::CHAR8 && self.lowering.module.machine.format == Format::MachO
     }
 
     fn store_pieces(&mut self, place: Place, pieces: &[Piece], values: &mut impl Iterator<Item = ValueId>) {
@@ -175,6 +193,9 @@ impl Builder<'_, '_> {
             self.effect(value);
         } else {
             self.pass(value, &plan.result, &mut results);
+            if self.is_answered_as_char(value.ty) {
+                self.extend_as_char(&mut results);
+            }
         }
         self.leave(End::Return(results));
     }

@@ -4,7 +4,7 @@ use super::{LARGEST_REACH, Lowering};
 use crate::machine::Format;
 use crate::module::{Data, Origin, Pointer, SymbolId, SymbolKind};
 use smelt_tast::layout::Layout;
-use smelt_tast::{Constant, GlobalId, Span, TypeId, fold};
+use smelt_tast::{Constant, GlobalId, Linkage, Span, TypeId, fold};
 
 const LARGEST_COFF_ALIGNMENT: u64 = 8192;
 
@@ -26,6 +26,9 @@ impl Lowering<'_> {
         let global = &self.program.globals[id];
         let mut layout = self.layout(global.ty, global.span);
         layout.alignment = layout.alignment.max(global.qualifiers.alignment.into());
+        if global.linkage == Linkage::Export && self.program.types.element(global.ty).is_some() {
+            layout.alignment = layout.alignment.max(self.program.target.array_alignment(layout.size));
+        }
         let value = global.value.as_ref().unwrap_or(&Constant::Zero);
         if !(global.thread_local && self.emulates_thread_locals()) {
             let read_only = global.qualifiers.constant && !global.thread_local;
