@@ -169,7 +169,8 @@ impl Compiler {
         env: Env,
         steps: &mut Vec<Expr>,
     ) -> Outcome<Expr> {
-        let ty = parameter.ty.map_or(Ok(value.ty), |ty| self.analyze_type(ty, env))?;
+        let declared = parameter.ty.map(|ty| self.analyze_variable_type(ty, env)).transpose()?;
+        let (ty, qualifiers) = declared.unwrap_or((value.ty, Qualifiers::default()));
         let original = if ty == value.ty { None } else { Some(self.hold(value.clone(), steps)) };
         let value = self.coerce(original.clone().unwrap_or(value), ty)?;
         if value.as_constant().is_some() {
@@ -178,6 +179,7 @@ impl Compiler {
             return Ok(original.unwrap_or(value));
         }
         let (local, span) = (self.new_local(self.name(parameter.name.symbol), ty, false), value.span);
+        self.frames.top_mut().function.locals[local].qualifiers = qualifiers;
         steps.push(Expr::declare(local, value));
         self.bind(env, parameter.name, self.local_binding(local))?;
         Ok(original.unwrap_or(Expr::local(local, ty, span)))

@@ -123,9 +123,11 @@ impl Compiler {
     fn counted_body(&mut self, header: &Header, ty: TypeId, label: LabelId, send: &Send) -> Outcome<(LocalId, Expr)> {
         let env = self.environments.inside(send.env);
         let parameter = header.parameters.first();
-        let declared = parameter.and_then(|it| it.ty).map_or(Ok(ty), |declared| self.analyze_type(declared, env))?;
+        let declared = parameter.and_then(|it| it.ty).map(|it| self.analyze_variable_type(it, env)).transpose()?;
+        let (declared, qualifiers) = declared.unwrap_or((ty, Qualifiers::default()));
         let name = parameter.map_or("turn".into(), |parameter| self.name(parameter.name.symbol));
         let variable = self.new_local(name.clone(), declared, false);
+        self.frames.top_mut().function.locals[variable].qualifiers = qualifiers;
         parameter.map_or(Ok(()), |parameter| self.bind(env, parameter.name, self.local_binding(variable)))?;
         if declared != ty && !is_dynamic(declared) {
             let counted = Expr::local(variable, ty, parameter.map_or(send.span, |parameter| parameter.name.span));
@@ -140,7 +142,7 @@ impl Compiler {
         });
         self.frames.top_mut().turns.pop();
         let (body, _) = body?;
-        if declared == ty && !self.frames.top().shared.contains(&variable) {
+        if declared == ty && qualifiers == Qualifiers::default() && !self.frames.top().shared.contains(&variable) {
             self.frames.top_mut().function.locals[variable].mutable = true;
             return Ok((variable, body));
         }

@@ -97,6 +97,12 @@ impl Compiler {
     pub(super) fn send_to_number(&mut self, receiver: Expr, send: &mut Send) -> Answer {
         let (ty, span, name) = (receiver.ty, send.span, send.name.clone());
         let is_integer = !self.is_float(ty);
+        if &*name == "f32"
+            && let Some(NodeKind::Literal(Literal::Float(value))) = send.receiver_node.map(|node| self.ast[node].kind)
+        {
+            let single = Constant::float(self.nearest_single(value, receiver.span));
+            return Ok(Ok(Expr::constant(single, TypeId::FLOAT32, span)));
+        }
         let represented = self.classes.info(ty).representation.filter(|_| &*name == "value");
         if let Some(target) = self.conversion_target(&name).or(represented) {
             return Ok(Ok(self.as_value(Expr { span, ..self.convert(receiver, target) })));

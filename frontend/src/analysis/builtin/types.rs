@@ -4,6 +4,9 @@ use crate::analysis::classes::MAX_VALUE_SIZE;
 use crate::analysis::prelude::*;
 use crate::analysis::script::constants::word;
 
+/// A type's name spells out all its parts, so this bounds both how deep they nest and how often they repeat.
+const MAX_NAME_LENGTH: usize = 10_000;
+
 impl Compiler {
     pub(super) fn send_to_type(&mut self, ty: TypeId, send: &mut Send) -> Outcome<Option<Expr>> {
         let (span, name) = (send.span, send.name.clone());
@@ -160,7 +163,15 @@ impl Compiler {
             }
             _ => return Ok(None),
         };
-        Ok(Some(self.program.types.intern(kind)))
+        self.compose_type(kind, span).map(Some)
+    }
+
+    fn compose_type(&mut self, kind: TypeKind, span: Span) -> Outcome<TypeId> {
+        let ty = self.program.types.intern(kind);
+        if self.program.types[ty].name.len() > MAX_NAME_LENGTH {
+            return self.fail(span, format!("this type is too complex: its name takes over {MAX_NAME_LENGTH} bytes"));
+        }
+        Ok(ty)
     }
 
     /// A new number type that is held as `model` is, and mixes with no other.
@@ -197,7 +208,7 @@ impl Compiler {
         if length == 0 {
             self.require_raw(element, span)?;
         }
-        let array = self.program.types.intern(TypeKind::Array { element, length });
+        let array = self.compose_type(TypeKind::Array { element, length }, span)?;
         self.require_modest_size(array, span)?;
         Ok(self.qualify(array, qualifiers))
     }
@@ -210,7 +221,7 @@ impl Compiler {
             parameters[..parameters.len() - usize::from(variadic)].iter().map(|&ty| self.analyze_type(ty, send.env));
         let (parameters, result) =
             (parameters.collect::<Outcome<_>>()?, self.analyze_type(send.arguments[0], send.env)?);
-        let ty = self.program.types.intern(TypeKind::Function(Signature { parameters, result, variadic }));
+        let ty = self.compose_type(TypeKind::Function(Signature { parameters, result, variadic }), send.span)?;
         Ok(self.type_value(ty, send.span))
     }
 

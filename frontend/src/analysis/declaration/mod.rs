@@ -173,7 +173,9 @@ impl Compiler {
             }
             Kind::Method => return self.declare_method(&declaration, env).map(|()| Expr::void(span)),
             Kind::Field => return self.declare_field(&declaration, env).map(|()| Expr::void(span)),
-            Kind::Function => self.read_header(&declaration).and_then(|header| self.define_function(name, header, env)),
+            Kind::Function => {
+                self.read_header(&declaration).and_then(|header| self.define_function(name, header, env, expected))
+            }
             _ if self.is_eager() => self.declare_type(&declaration, env),
             _ => self.declare_type_in_function(node, &declaration, env),
         };

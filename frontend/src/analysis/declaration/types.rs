@@ -185,7 +185,11 @@ impl Compiler {
     }
 
     pub(in crate::analysis) fn subclass_shape(&mut self, above: TypeId, span: Span) -> Outcome<TypeKind> {
+        const MAX_ANCESTORS: usize = 1_000;
         let types = &self.program.types;
+        if types.ancestry(above).count() > MAX_ANCESTORS {
+            return self.fail(span, format!("a class can have at most {MAX_ANCESTORS} types above it"));
+        }
         let reserved = [TypeId::INTEGER, TypeId::NIL, TypeId::FUNCTION, self.classes.type_class];
         let by_user = !self.program.sources.is_library(span);
         let is_open = types.is_subtype(above, TypeId::OBJECT)

@@ -103,8 +103,9 @@ impl Compiler {
     ) -> Outcome<Expr> {
         let Some(ty) = ty else { return Ok(Expr::constant(self.integer_object(value)?, TypeId::INTEGER, span)) };
         let Some((least, most)) = self.range_of(ty) else {
-            return match value.to_f64().filter(|float| float.is_finite()) {
-                Some(float) => self.float_literal(float, ty, span),
+            let nearest = if self.is_single(ty) { value.to_f32().map(f64::from) } else { value.to_f64() };
+            return match nearest.filter(|float| float.is_finite()) {
+                Some(float) => Ok(Expr::constant(Constant::float(float), ty, span)),
                 None => self.fail(span, format!("this literal does not fit in `{}`", self.type_name(ty))),
             };
         };
@@ -118,8 +119,19 @@ impl Compiler {
         }
     }
 
+    fn is_single(&self, ty: TypeId) -> bool {
+        self.representation(ty) == TypeId::FLOAT32
+    }
+
+    /// The `Float32` nearest to a literal. Its `value` is rounded already, and may have landed on a tie that its digits
+    /// are not, so those decide if it was written at `span`.
+    pub(in crate::analysis) fn nearest_single(&self, value: f64, span: Span) -> f64 {
+        let digits = self.source_at(span).replace('_', "");
+        digits.parse().ok().filter(|_| digits.parse() == Ok(value)).unwrap_or(value as f32).into()
+    }
+
     fn float_literal(&mut self, value: f64, ty: TypeId, span: Span) -> Outcome<Expr> {
-        let rounded = if self.representation(ty) == TypeId::FLOAT32 { f64::from(value as f32) } else { value };
+        let rounded = if self.is_single(ty) { self.nearest_single(value, span) } else { value };
         if !self.is_float(ty) {
             self.fail(span, format!("expected `{}`, but this literal is a float", self.type_name(ty)))
         } else if rounded.is_infinite() && value.is_finite() {

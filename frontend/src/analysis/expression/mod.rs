@@ -110,7 +110,8 @@ impl Compiler {
         match self.resolve_name(env, name)? {
             Binding::Syntax(code) => {
                 let what = format!("the expansion of `{}`", self.name(name.symbol));
-                self.within(name.span, what, |this| this.analyze(code, env, expected))
+                let value = self.within(name.span, what, |this| this.analyze(code, env, expected))?;
+                Ok(if self.program.sources.is_library(value.span) { Expr { span: name.span, ..value } } else { value })
             }
             Binding::Form(form) => self.form_as_value(form, node, env, expected),
             Binding::Value(value) if self.is_metabuilder(&value) => {

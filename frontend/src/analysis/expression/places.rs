@@ -71,6 +71,9 @@ impl Compiler {
                     let mut refs = arguments.iter().filter(|argument| self.referent(argument.ty).is_some());
                     refs.find_map(|argument| self.immutability(&self.dereference(argument.clone())))
                 }
+                (TypeKind::Ref(_), ExprKind::Apply { callee, .. }) => {
+                    self.loans.unwritable.get(&self.constant_object(callee)?).cloned()
+                }
                 _ => None,
             },
             ExprKind::Constant(_) => constant(self.source_name(value.span)),
@@ -79,14 +82,17 @@ impl Compiler {
         }
     }
 
+    pub(super) fn source_at(&self, span: Span) -> &str {
+        self.program.sources.files[span.file].text.get(span.start as usize..span.end as usize).unwrap_or("")
+    }
+
     /// The text at `span`, if that is one name.
     fn source_name(&self, span: Span) -> &str {
-        let text = self.program.sources.files[span.file].text.get(span.start as usize..span.end as usize);
         let is_name = |text: &&str| {
             !text.starts_with(char::is_numeric)
                 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte))
         };
-        text.filter(is_name).unwrap_or("")
+        Some(self.source_at(span)).filter(is_name).unwrap_or("")
     }
 
     pub(in crate::analysis) fn require_mutable(&mut self, place: &Expr) -> Outcome<()> {

@@ -3,9 +3,10 @@
 //! Invariants: nothing immutable is written through a ref, and no ref outlives its variable.
 
 use super::coercion::{failure, when};
+use crate::analysis::functions::FunctionInfo;
 use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
-use smelt_tast::{place_root, whole_of};
+use smelt_tast::{Local, place_root, whole_of};
 
 /// An immutable value or a temporary, passed by ref: right only if the callee turns out not to write through it.
 struct Loan {
@@ -17,6 +18,10 @@ struct Loan {
 #[derive(Default)]
 pub(in crate::analysis) struct Loans {
     open: Vec<Loan>,
+    /// For each type of ref, the function of the closures in which the top level keeps one.
+    keepers: FxHashMap<TypeId, FunctionId>,
+    /// Those of the closures whose place cannot be written, with the reason.
+    pub unwritable: FxHashMap<ObjectId, Diagnostic>,
 }
 
 impl Compiler {
@@ -170,6 +175,31 @@ impl Compiler {
             self.note_ref(local, targets, false);
         }
         held
+    }
+
+    /// In an eager frame, runs a call that answers a ref. No constant is a ref, so a closure keeps it, and the result is
+    /// a call of that.
+    pub(in crate::analysis) fn force_ref(&mut self, call: Expr) -> Outcome<Expr> {
+        let (ty, span) = (call.ty, call.span);
+        let refusal = self.immutability(&self.dereference(call.clone()));
+        let (function, local) = (self.keeper_of(ty), self.new_local("", ty, false));
+        let closure =
+            Expr::new(ExprKind::Closure { function, captures: vec![local] }, self.closure_type(function), span);
+        let closure = self.force_if_eager(after(vec![Expr::declare(local, call)], closure))?;
+        self.loans.unwritable.extend(self.constant_object(&closure).zip(refusal));
+        Ok(closure.wrap(|callee| ExprKind::Apply { callee, arguments: Vec::new(), checked: false }, ty))
+    }
+
+    fn keeper_of(&mut self, ty: TypeId) -> FunctionId {
+        if let Some(&keeper) = self.loans.keepers.get(&ty) {
+            return keeper;
+        }
+        let mut keeper = Function::new("kept ref", ty, Span::NONE);
+        let kept = keeper.locals.push(Local::new("kept", ty));
+        (keeper.captures, keeper.body) = (vec![kept], Some(Expr::local(kept, ty, Span::NONE)));
+        let keeper = self.add_function(keeper, FunctionInfo::done());
+        self.loans.keepers.insert(ty, keeper);
+        keeper
     }
 
     pub(in crate::analysis) fn note_ref(&mut self, local: LocalId, targets: Vec<LocalId>, read_only: bool) {

@@ -163,6 +163,9 @@ impl Compiler {
 
     pub(in crate::analysis) fn finish_call(&mut self, steps: Vec<Expr>, call: Expr) -> Outcome<Expr> {
         self.require_complete(call.ty, call.span)?;
+        // With steps, the ref may lead into their temporaries, and so is read at once.
+        let outlasts = self.is_eager() && steps.is_empty() && self.referent(call.ty).is_some();
+        let call = if outlasts { self.force_ref(call)? } else { call };
         self.step(after(steps, self.through_ref(call)))
     }
 

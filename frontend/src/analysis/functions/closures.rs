@@ -7,7 +7,7 @@ use crate::analysis::prelude::*;
 use std::rc::Rc;
 
 impl Compiler {
-    fn closure_type(&mut self, function: FunctionId) -> TypeId {
+    pub(in crate::analysis) fn closure_type(&mut self, function: FunctionId) -> TypeId {
         self.program.types.intern(TypeKind::Function(self.program.functions[function].signature()))
     }
 
@@ -89,10 +89,14 @@ impl Compiler {
         name: Option<Binder>,
         header: Header,
         env: Env,
+        expected: Expected,
     ) -> Outcome<Expr> {
         let (flags, span, body) = (header.flags, header.span, header.body);
         if body.is_none() && flags.any(Flags::TEMPLATE) {
             return self.fail(span, "this template has no body");
+        }
+        if header.variadic && flags.any(Flags::TEMPLATE) {
+            return self.fail(span, "a template cannot take `...`");
         }
         if body.is_none() && !flags.any(Flags::EXTERN_C) {
             return self.fail_with_help(
@@ -114,7 +118,7 @@ impl Compiler {
         };
         let Some(name) = name else { return self.closure_value(function) };
         if captures {
-            return self.define_local_closure(name, function, env);
+            return self.define_local_closure(name, function, env, expected);
         }
         let value = self.function_value(function, span);
         self.bind_declared(env, name, flags, Binding::Value(value.clone()))?;
@@ -137,18 +141,31 @@ impl Compiler {
         Ok(Binding::Value(self.function_value(function, Span::NONE)))
     }
 
-    fn define_local_closure(&mut self, name: Binder, function: FunctionId, env: Env) -> Outcome<Expr> {
+    fn define_local_closure(
+        &mut self,
+        name: Binder,
+        function: FunctionId,
+        env: Env,
+        expected: Expected,
+    ) -> Outcome<Expr> {
         let ty = self.closure_type(function);
         let local = self.new_local(self.name(name.symbol), ty, true);
         self.frames.top_mut().read_only.insert(local);
         self.bind(env, name, self.local_binding(local))?;
         let closure = self.closure_value(function)?;
-        if !self.frames.top().shared.contains(&local) {
+        let (variable, mut steps) = (Expr::local(local, ty, name.span), Vec::new());
+        let defined = if self.frames.top().shared.contains(&local) {
+            // It calls itself, so its variable must exist before it does.
+            steps.push(self.declare_loosely(local, self.zero(ty, name.span)));
+            Expr::assign(variable.clone(), closure, name.span)
+        } else {
             self.frames.top_mut().function.locals[local].mutable = false;
-            return Ok(self.declare_loosely(local, closure));
+            self.declare_loosely(local, closure)
+        };
+        if expected == Some(TypeId::VOID) {
+            return Ok(after(steps, defined));
         }
-        // It calls itself, so its variable must exist before it does.
-        let declared = self.declare_loosely(local, self.zero(ty, name.span));
-        Ok(after(vec![declared], Expr::assign(Expr::local(local, ty, name.span), closure, name.span)))
+        steps.push(defined);
+        Ok(after(steps, variable))
     }
 }

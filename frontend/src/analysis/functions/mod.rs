@@ -5,7 +5,7 @@ mod closures;
 pub(super) mod templates;
 
 use super::errors::Origin;
-use super::names::frame::FrameKind;
+use super::names::frame::{FrameKind, after};
 use super::prelude::*;
 use crate::syntax::comment_above;
 use smelt_tast::{Inlining, Linkage};
@@ -146,24 +146,30 @@ impl Compiler {
         for (position, parameter) in header.parameters.iter().enumerate() {
             let modelled = model.map_or(untyped, |model| model.parameters[position]);
             let is_rest = header.variadic && !flags.any(Flags::EXTERN_C) && position + 1 == header.parameters.len();
-            let ty = match parameter.ty {
+            let (ty, qualifiers) = match parameter.ty {
                 Some(ty) => self.signature_type(ty, &header.parameters[..position], env, &mut info)?,
-                None if is_rest => self.standard_type("Array")?,
-                None => modelled,
+                None if is_rest => (self.standard_type("Array")?, Qualifiers::default()),
+                None => (modelled, Qualifiers::default()),
             };
             if is_rest && ty != self.standard_type("Array")? {
                 return self.fail(parameter.name.span, "the parameter before `...` must be an `Array`");
             }
             info.indices.extend((ty == index).then_some(function.parameters.len()));
-            function.add_parameter(self.name(parameter.name.symbol), if ty == index { size } else { ty });
+            let local = function.add_parameter(self.name(parameter.name.symbol), if ty == index { size } else { ty });
+            if header.body.is_some() && self.referent(ty).is_none() {
+                function.locals[local].qualifiers = qualifiers;
+            }
         }
         function.result = match header.result {
             Some(ty) if matches!(receiver, Receiver::Instance(_)) && self.is_type_of_self(ty) => {
                 function.owner.unwrap_or(untyped)
             }
-            Some(ty) => self.signature_type(ty, &header.parameters, env, &mut info)?,
+            Some(ty) => self.signature_type(ty, &header.parameters, env, &mut info)?.0,
             None => model.map_or(untyped, |model| model.result),
         };
+        if header.variadic && info.dependencies.contains(&(header.parameters.len() - 1)) {
+            return self.fail(header.span, "a type cannot depend on the parameter before `...`");
+        }
         function.variadic = header.variadic;
         function.inlining = match flags {
             _ if flags.any(Flags::NEVER_INLINE) => Inlining::Never,
@@ -200,7 +206,7 @@ impl Compiler {
         earlier: &[Parameter],
         env: Env,
         info: &mut FunctionInfo,
-    ) -> Outcome<TypeId> {
+    ) -> Outcome<(TypeId, Qualifiers)> {
         let (mut pending, mut dependent) = (vec![ty], false);
         while let Some(node) = pending.pop().filter(|_| !earlier.is_empty()) {
             match self.ast[node].kind {
@@ -217,7 +223,7 @@ impl Compiler {
                 _ => pending.extend(self.ast.children(node)),
             }
         }
-        if dependent { Ok(TypeId::ANY) } else { self.analyze_type(ty, env) }
+        if dependent { Ok((TypeId::ANY, Qualifiers::default())) } else { self.analyze_variable_type(ty, env) }
     }
 
     /// The first type in a function's signature that C cannot pass or answer.
@@ -369,7 +375,9 @@ impl Compiler {
             self.require_complete(value.ty, span)?;
         }
         self.require_complete(result, span)?;
+        let mut steps = Vec::new();
         for (parameter, &local) in std::iter::zip(&header.parameters, written) {
+            let local = self.store_as_declared(local, &mut steps);
             self.bind(env, parameter.name, self.local_binding(local))?;
         }
         let body = match header.body {
@@ -379,8 +387,20 @@ impl Compiler {
                 super::expression::coercion::failure(Check::Other, message, Span::NONE)
             }
         };
-        let body = self.guard_captured_refs(body);
+        let body = self.guard_captured_refs(after(steps, body));
         self.finish_body(body)
+    }
+
+    /// The caller decides where a parameter lies, so one that is `aligned:` or `volatile` moves to a variable that is.
+    fn store_as_declared(&mut self, parameter: LocalId, steps: &mut Vec<Expr>) -> LocalId {
+        let Function { locals, span, .. } = &mut self.frames.top_mut().function;
+        if locals[parameter].qualifiers == Qualifiers::default() {
+            return parameter;
+        }
+        let variable = locals.push(locals[parameter].clone());
+        locals[parameter].qualifiers = Qualifiers::default();
+        steps.push(Expr::declare(variable, Expr::local(parameter, locals[parameter].ty, *span)));
+        variable
     }
 
     /// Completes the body of the top frame.

@@ -26,10 +26,11 @@ pub(in crate::analysis) struct Templates {
 impl Compiler {
     fn definition_for_call(&mut self, function: FunctionId, arguments: usize, span: Span) -> Outcome<Definition> {
         let definition = self.functions.info[function].definition.clone().expect("it was written");
-        let Header { name, parameters, .. } = &*definition.header;
-        if parameters.len() != arguments {
-            let wanted = count_of(parameters.len(), "argument");
-            return self.fail(span, format!("`{name}` takes {wanted}, but gets {arguments}"));
+        let Header { name, parameters, variadic, .. } = &*definition.header;
+        let fixed = parameters.len() - usize::from(*variadic);
+        if arguments < fixed || (arguments > fixed && !variadic) {
+            let (at_least, wanted) = (if *variadic { "at least " } else { "" }, count_of(fixed, "argument"));
+            return self.fail(span, format!("`{name}` takes {at_least}{wanted}, but gets {arguments}"));
         }
         Ok(definition)
     }
@@ -52,12 +53,14 @@ impl Compiler {
         Ok(self.sharpen(value))
     }
 
-    fn key_of(&self, value: &Expr) -> Option<(TypeId, Constant)> {
+    /// Text and large integers count by what they hold, and other objects by their identity.
+    fn key_of(&mut self, value: &Expr) -> Option<(TypeId, Constant)> {
         let constant = value.as_constant()?;
-        Some((
-            value.ty,
-            self.as_text(constant).map_or_else(|| constant.clone(), |it| Constant::Bytes(it.as_bytes().into())),
-        ))
+        let contents = match value.ty {
+            TypeId::INTEGER => self.constant_integer(value).map(|integer| integer.to_signed_bytes_le()),
+            _ => self.as_text(constant).map(String::into_bytes),
+        };
+        Some((value.ty, contents.map_or_else(|| constant.clone(), |bytes| Constant::Bytes(bytes.into()))))
     }
 
     pub(in crate::analysis) fn apply_template(
@@ -170,8 +173,9 @@ impl Compiler {
             constants.push(constant);
             self.bind(inner, parameter.name, Binding::Value(argument))?;
         }
-        let remaining = (0..nodes.len()).filter(|position| !dependencies.contains(position));
-        let (parameters, nodes): (Vec<_>, Vec<_>) = remaining.map(|at| (header.parameters[at], nodes[at])).unzip();
+        let remaining = |count: usize| (0..count).filter(|position| !dependencies.contains(position));
+        let parameters = remaining(header.parameters.len()).map(|at| header.parameters[at]).collect();
+        let nodes: Vec<NodeId> = remaining(nodes.len()).map(|at| nodes[at]).collect();
         let key = (function, constants);
         let instance = match self.templates.specialised.get(&key) {
             Some(&instance) => instance,

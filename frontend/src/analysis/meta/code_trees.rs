@@ -105,6 +105,13 @@ impl Compiler {
             {
                 return self.constant_node(Expr { span: written.span, ..value.clone() });
             }
+            // As a `Float64` it would round to another `Float32`.
+            (_, NodeKind::Literal(Literal::Float(double)))
+                if let Some(value) = constants.get(&node).filter(|value| value.ty == TypeId::FLOAT32)
+                    && value.as_constant() != Some(&Constant::float((double as f32).into())) =>
+            {
+                return self.constant_node(Expr { span: written.span, ..value.clone() });
+            }
             // A name keeps its meaning in any other tree.
             (_, NodeKind::Identifier(_) | NodeKind::Literal(Literal::Symbol(_))) => {
                 let scoped = self.add_scope_to(self.as_written(node), site.env, 0)?;

@@ -6,6 +6,9 @@ use crate::analysis::methods::{MethodId, Source};
 use crate::analysis::prelude::*;
 use crate::analysis::script::constants::boxed;
 
+/// A builder may finish by handing over to another.
+const MAX_FINISHES: usize = 1_000;
+
 impl Compiler {
     pub(super) fn environment_object(&mut self, env: Env, expected: Expected) -> Outcome<Constant> {
         let expected = expected.map_or(0, |ty| i64::from(ty.0) + 1);
@@ -204,9 +207,14 @@ impl Compiler {
             let is_public = boxed(TypeId::BOOLEAN, Constant::boolean(is_public));
             let mut state = this.perform(factory, "__builderFor:isPublic:", &[context, is_public], span)?;
             let mut steps = steps.iter().peekable();
+            let mut finishes = 0;
             while this.is_library_subtype(this.machine.type_of(&state), "MacroMetaBuilder") {
                 let fed = steps.peek().map(|step| this.feed_builder(state.clone(), step, span)).transpose()?.flatten();
                 steps.next_if(|_| fed.is_some());
+                finishes += usize::from(fed.is_none());
+                if finishes > MAX_FINISHES {
+                    return this.fail(span, "this does not end: `finishExpansion` keeps answering a metabuilder");
+                }
                 let node = fed.map_or_else(|| this.perform(state.clone(), "finishExpansion", &[], span), Ok)?;
                 this.node_of(&node, span)?;
                 state = this.perform(node, "__builderOrSelf", &[], span)?;

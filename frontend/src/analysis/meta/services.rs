@@ -1,7 +1,7 @@
 //! What running code can ask of the compiler. The library wraps each of these in a method.
 
 use super::Hook;
-use crate::analysis::expression::coercion::failure;
+use crate::analysis::expression::coercion::{failure, is_dynamic};
 use crate::analysis::methods::{Slot, Source, arity};
 use crate::analysis::prelude::*;
 use crate::analysis::script::constants::{boxed, word};
@@ -383,7 +383,24 @@ impl Compiler {
                 ),
             );
         }
+        if !flags.any(Flags::MACRO) && !self.can_pass_any(owner, signature.parameters[0]) {
+            let [owner, taken] = [owner, signature.parameters[0]].map(|ty| self.type_name(ty));
+            let message =
+                format!("a method of `{owner}` must take any `{owner}` first, but this closure takes `{taken}`");
+            return self.fail(at, message);
+        }
         self.define_method(owner, selector, flags, Source::Closure(closure), false)
+    }
+
+    /// Whether a parameter takes each value of a type, if only with a check when it runs.
+    fn can_pass_any(&self, ty: TypeId, parameter: TypeId) -> bool {
+        let (types, wanted) = (&self.program.types, self.referent(parameter).unwrap_or(parameter));
+        if wanted != parameter {
+            return ty == wanted || (types.is_aggregate(wanted) && types.is_subtype(ty, wanted));
+        }
+        types.is_subtype(ty, wanted)
+            || (is_dynamic(ty) && wanted != TypeId::NEVER)
+            || (ty == TypeId::NIL && types.is_managed(wanted))
     }
 }
 

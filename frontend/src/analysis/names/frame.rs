@@ -37,8 +37,6 @@ pub(in crate::analysis) struct Frame {
     pub read_only: FxHashSet<LocalId>,
     /// For each ref that was made here, the locals that it may point into. A captured ref stands for its own.
     pub ref_targets: FxHashMap<LocalId, Vec<LocalId>>,
-    /// Variables that a closure reaches through a ref, so they must last as long as the function.
-    pub outliving: FxHashSet<LocalId>,
     /// Variables whose `Let` may not enclose all their uses.
     pub loose: FxHashSet<LocalId>,
     pub lost_a_name: bool,
@@ -89,27 +87,29 @@ impl Frames {
     }
 
     /// The top frame's view of a local of a frame that it reaches.
-    fn capture(&mut self, owner: FrameId, mut local: LocalId) -> LocalId {
+    fn capture(&mut self, owner: FrameId, local: LocalId) -> LocalId {
         let first = self.stack.iter().rposition(|frame| frame.id == owner).expect("the frame is reachable");
-        for index in first + 1..self.stack.len() {
-            let [outer, inner] = self.stack.get_disjoint_mut([index - 1, index]).expect("the frames differ");
-            local = match inner.captured.iter().position(|&each| each == local) {
-                Some(position) => inner.function.captures[position],
-                None => {
-                    let copy = inner.function.locals.push(outer.function.locals[local].clone());
-                    outer.shared.insert(local);
-                    outer.outliving.extend(outer.ref_targets.get(&local).into_iter().flatten());
-                    inner.ref_targets.insert(copy, vec![copy]);
-                    inner.captured.push(local);
-                    inner.function.captures.push(copy);
-                    if outer.read_only.contains(&local) {
-                        inner.read_only.insert(copy);
-                    }
-                    copy
-                }
-            };
+        (first + 1..self.stack.len()).fold(local, |local, index| self.capture_from_below(index, local))
+    }
+
+    fn capture_from_below(&mut self, index: usize, local: LocalId) -> LocalId {
+        let [outer, inner] = self.stack.get_disjoint_mut([index - 1, index]).expect("the frames differ");
+        if let Some(position) = inner.captured.iter().position(|&each| each == local) {
+            return inner.function.captures[position];
         }
-        local
+        let copy = inner.function.locals.push(outer.function.locals[local].clone());
+        outer.shared.insert(local);
+        inner.ref_targets.insert(copy, vec![copy]);
+        inner.captured.push(local);
+        inner.function.captures.push(copy);
+        if outer.read_only.contains(&local) {
+            inner.read_only.insert(copy);
+        }
+        // The variables that a ref may lead into are shared too, so that they last as long as the closure.
+        for target in outer.ref_targets.get(&local).cloned().unwrap_or_default() {
+            self.capture_from_below(index, target);
+        }
+        copy
     }
 
     /// The top frame's view of a flag that is true while the function that owns its captured refs runs.
@@ -144,7 +144,6 @@ impl Compiler {
             read_only: FxHashSet::default(),
             ref_targets: FxHashMap::default(),
             loose: FxHashSet::default(),
-            outliving: FxHashSet::default(),
             lost_a_name: false,
             alive: None,
         });

@@ -40,7 +40,9 @@ impl Compiler {
 
     /// After a failed declaration, makes the uses of its name fail silently.
     pub(in crate::analysis) fn bind_broken(&mut self, env: Env, name: Binder, flags: Flags) {
-        let _already_bound = self.trial(|this| this.bind_declared(env, name, flags, Binding::Broken));
+        if !self.errors.is_hopeless() {
+            let _already_bound = self.trial(|this| this.bind_declared(env, name, flags, Binding::Broken));
+        }
     }
 
     pub(in crate::analysis) fn define_variable(
@@ -57,12 +59,21 @@ impl Compiler {
         defined.inspect_err(|_| self.bind_broken(env, variable.name, variable.flags))
     }
 
+    /// A variable's or a parameter's type, and how it is stored. Whether it can change is not the type's to say.
+    pub(in crate::analysis) fn analyze_variable_type(
+        &mut self,
+        node: NodeId,
+        env: Env,
+    ) -> Outcome<(TypeId, Qualifiers)> {
+        let (ty, qualifiers) = self.analyze_qualified_type(node, env)?;
+        Ok((ty, Qualifiers { constant: false, ..qualifiers }))
+    }
+
     fn initial_value(&mut self, variable: &Variable, env: Env) -> Outcome<(Expr, Qualifiers)> {
         let (span, mutable) = (variable.name.span, variable.flags.any(Flags::MUTABLE));
-        let declared = variable.ty.map(|ty| self.analyze_qualified_type(ty, env)).transpose()?;
+        let declared = variable.ty.map(|ty| self.analyze_variable_type(ty, env)).transpose()?;
         let (ty, mut qualifiers) = declared.map_or((None, Qualifiers::default()), |(ty, it)| (Some(ty), it));
-        qualifiers =
-            Qualifiers { constant: false, alignment: qualifiers.alignment.max(variable.alignment), ..qualifiers };
+        qualifiers.alignment = qualifiers.alignment.max(variable.alignment);
         let value = match (variable.value, ty) {
             (Some(value), Some(ty)) => self.analyze_as(value, env, ty)?,
             (Some(value), None) => self.analyze_value(value, env)?,
@@ -134,8 +145,7 @@ impl Compiler {
 
     /// A place that functions can name: one whose operands are constants.
     fn hold_global_place(&mut self, place: Expr) -> Outcome<Expr> {
-        let names_local = |part: &Expr| matches!(part.kind, ExprKind::Local(_) | ExprKind::Call { .. });
-        if place.any(&mut |part| names_local(part)) {
+        if place.any(&mut |part| matches!(part.kind, ExprKind::Local(_) | ExprKind::Apply { .. })) {
             return self.fail(place.span, "at the top level, a `ref` can name only a variable, a field or an element");
         }
         Ok(place)
@@ -209,8 +219,7 @@ impl Compiler {
 
     /// Declares the remaining loose variables at the start of the function.
     pub(in crate::analysis) fn hoist_loose_variables(&mut self, mut body: Expr) -> Expr {
-        let frame = self.frames.top_mut();
-        let loose: FxHashSet<LocalId> = frame.loose.drain().chain(frame.outliving.drain()).collect();
+        let loose = std::mem::take(&mut self.frames.top_mut().loose);
         if loose.is_empty() {
             return body;
         }

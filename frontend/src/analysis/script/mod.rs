@@ -36,7 +36,7 @@ impl Compiler {
     }
 
     fn force(&mut self, value: Expr) -> Outcome<Expr> {
-        // A ref has no constant form. It is part of the call or place that uses it.
+        // A ref has no constant form. It has no effect left, and is part of the call or place that uses it.
         if value.as_constant().is_some() || self.referent(value.ty).is_some() {
             return Ok(value);
         }
