@@ -383,7 +383,7 @@ impl Compiler {
                 ),
             );
         }
-        if !flags.any(Flags::MACRO) && !self.can_pass_any(owner, signature.parameters[0]) {
+        if !flags.any(Flags::MACRO) && !self.can_receive(signature.parameters[0], owner) {
             let [owner, taken] = [owner, signature.parameters[0]].map(|ty| self.type_name(ty));
             let message =
                 format!("a method of `{owner}` must take any `{owner}` first, but this closure takes `{taken}`");
@@ -392,15 +392,14 @@ impl Compiler {
         self.define_method(owner, selector, flags, Source::Closure(closure), false)
     }
 
-    /// Whether a parameter takes each value of a type, if only with a check when it runs.
-    fn can_pass_any(&self, ty: TypeId, parameter: TypeId) -> bool {
-        let (types, wanted) = (&self.program.types, self.referent(parameter).unwrap_or(parameter));
-        if wanted != parameter {
-            return ty == wanted || (types.is_aggregate(wanted) && types.is_subtype(ty, wanted));
+    /// Whether a parameter takes each value of a type as a receiver, if only with a check when it runs.
+    fn can_receive(&self, parameter: TypeId, ty: TypeId) -> bool {
+        let types = &self.program.types;
+        match self.referent(parameter) {
+            Some(referent) => types.is_aggregate(referent) && types.is_subtype(ty, referent),
+            None if is_dynamic(ty) => parameter != TypeId::NEVER,
+            None => types.is_subtype(ty, parameter) || (ty == TypeId::NIL && types.is_managed(parameter)),
         }
-        types.is_subtype(ty, wanted)
-            || (is_dynamic(ty) && wanted != TypeId::NEVER)
-            || (ty == TypeId::NIL && types.is_managed(wanted))
     }
 }
 
