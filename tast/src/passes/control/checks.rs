@@ -12,41 +12,40 @@ pub fn accesses(program: &mut Program) {
 }
 
 fn check_access(editor: &mut Editor, expr: &mut Expr) {
-    let mut before = Vec::new();
+    let (mut before, mut checks) = (Vec::new(), Vec::new());
     match &mut expr.kind {
-        // The checks of a place that is assigned come after the value.
         ExprKind::Assign { place, value } => {
-            let mut checks = Vec::new();
             check_access(editor, value);
-            check_place(editor, place, &mut before, Some(&mut checks));
+            check_place(editor, place, &mut before, &mut checks);
             if !checks.is_empty() {
                 hold(editor, value, &mut before);
-                before.append(&mut checks);
             }
         }
-        ExprKind::RefOf(place) | ExprKind::AddressOf(place) => check_place(editor, place, &mut before, None),
-        ExprKind::Field { .. } | ExprKind::Element { .. } => check_place(editor, expr, &mut before, None),
+        ExprKind::RefOf(place) | ExprKind::AddressOf(place) => check_place(editor, place, &mut before, &mut checks),
+        ExprKind::Field { .. } | ExprKind::Element { .. } => check_place(editor, expr, &mut before, &mut checks),
         ExprKind::Apply { callee, arguments, checked } => {
-            let checks = std::mem::take(checked) && editor.types().is_managed(callee.ty);
+            let is_checked = std::mem::take(checked) && editor.types().is_managed(callee.ty);
             for operand in std::iter::once(&mut **callee).chain(arguments) {
                 check_access(editor, operand);
-                if checks {
+                if is_checked {
                     hold(editor, operand, &mut before);
                 }
             }
-            before.extend(checks.then(|| nil_check(callee, expr.span)));
+            checks.extend(is_checked.then(|| nil_check(callee, expr.span)));
         }
         _ => expr.each_child_mut(|child| check_access(editor, child)),
     }
+    // The checks come after all the operands, and after the value that is assigned.
+    before.append(&mut checks);
     if !before.is_empty() {
         *expr = after(before, expr.take());
     }
 }
 
-/// Moves the place's operands to `before`, if it has checks, and puts those in `late` or `before`.
-fn check_place(editor: &mut Editor, place: &mut Expr, before: &mut Vec<Expr>, mut late: Option<&mut Vec<Expr>>) {
+/// Moves the place's operands to `before`, if it has checks, and lists those.
+fn check_place(editor: &mut Editor, place: &mut Expr, before: &mut Vec<Expr>, checks: &mut Vec<Expr>) {
     let holds = has_checks(editor, place);
-    visit_place(editor, place, holds, before, &mut late);
+    visit_place(editor, place, holds, before, checks);
 }
 
 fn has_checks(editor: &Editor, place: &Expr) -> bool {
@@ -60,13 +59,7 @@ fn has_checks(editor: &Editor, place: &Expr) -> bool {
     }
 }
 
-fn visit_place(
-    editor: &mut Editor,
-    place: &mut Expr,
-    holds: bool,
-    before: &mut Vec<Expr>,
-    late: &mut Option<&mut Vec<Expr>>,
-) {
+fn visit_place(editor: &mut Editor, place: &mut Expr, holds: bool, before: &mut Vec<Expr>, checks: &mut Vec<Expr>) {
     let operand = |editor: &mut Editor, operand: &mut Expr, before: &mut Vec<Expr>| {
         check_access(editor, operand);
         if holds {
@@ -81,9 +74,8 @@ fn visit_place(
         ExprKind::Element { base, index, checked } => (base, Some(index), std::mem::take(checked)),
         _ => return operand(editor, place, before),
     };
-    let mut checks = Vec::new();
     if editor.types().is_aggregate(base.ty) {
-        visit_place(editor, base, holds, before, late);
+        visit_place(editor, base, holds, before, checks);
     } else {
         operand(editor, base, before);
         checks.extend(checked.then(|| nil_check(base, span)));
@@ -92,7 +84,6 @@ fn visit_place(
         operand(editor, index, before);
         checks.extend(checked.then(|| bounds_check(editor.program, base, index, span)).flatten());
     }
-    late.as_deref_mut().unwrap_or(before).append(&mut checks);
 }
 
 /// Evaluates an operand now, so that it can be named twice.
