@@ -5,11 +5,11 @@
 
 use super::wire::Snapshot;
 use super::{Stencils, is_environment};
-use crate::fold::fold;
+use crate::fold::{self, fold};
 use crate::passes::edit::has_label;
 use crate::{
     Constant, Expr, ExprKind, Function, FunctionId, Global, Id, Inlining, Linkage, Local, LocalId, Program, Qualifiers,
-    Scalar, Span, Stage, Table, TypeId, TypeKind, Types,
+    Span, Stage, Table, TypeId, TypeKind, Types,
 };
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -290,12 +290,7 @@ impl Filler<'_, '_> {
             return Constant::Bytes(bytes.into());
         }
         let bits = self.job.number(bytes);
-        match types.scalar(ty) {
-            Some(Scalar::Float { bits: 32 }) => Constant::float(f32::from_bits(bits as u32).into()),
-            Some(Scalar::Float { .. }) => Constant::Float(bits),
-            Some(scalar) => Constant::Integer(scalar.wrap(bits as i64)),
-            None => pointer(bits),
-        }
+        types.scalar(ty).map_or(pointer(bits), |scalar| fold::constant(scalar, fold::from_memory(scalar, bits)))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::heap::{self, Boxing, Record};
 use crate::passes::data::build::{self, Draft, binary, cast, convert, integer, unary, with_number};
 use crate::passes::data::runtime::only;
 use crate::passes::data::{Lowering, voids};
-use crate::{Constant, Expr, Function, Scalar, Span, TypeId};
+use crate::{Constant, Expr, Function, Scalar, Span, TypeId, fold};
 
 fn has_tag(bits: &Expr, mask: u64, tag: u64) -> Expr {
     with_number(with_number(bits.clone(), And, mask), Equal, tag)
@@ -48,7 +48,7 @@ impl Lowering<'_> {
                 self.narrow_word(ty, unsigned.wrap(*value) as u64)
             }
             (Boxing::Narrow, Constant::Float(bits)) => {
-                self.narrow_word(ty, (f64::from_bits(*bits) as f32).to_bits().into())
+                self.narrow_word(ty, fold::to_memory(Scalar::Float { bits: 32 }, *bits))
             }
             (Boxing::Narrow, _) => self.narrow_word(ty, 0),
             (Boxing::Float, Constant::Float(bits)) => {
