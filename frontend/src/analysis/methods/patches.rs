@@ -87,7 +87,8 @@ impl Compiler {
             return Ok(Some(doorway));
         }
         let info = FunctionInfo { indices: indices.clone(), ..FunctionInfo::done() };
-        let doorway = self.add_function(self.forwarder_to(function), info);
+        // With the method's owner it would pass for the method, and `Integer`'s are computed without a call.
+        let doorway = self.add_function(Function { owner: None, ..self.forwarder_to(function) }, info);
         self.patches.doorways.insert((function, receiver), doorway);
         self.patches.unguarded.insert(doorway, (method, receiver));
         self.guard_method(doorway).map(|()| Some(doorway))
