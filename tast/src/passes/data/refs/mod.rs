@@ -281,9 +281,13 @@ impl Refs<'_, '_> {
         let callee = self.original(id);
         let takes_pointers =
             callee.linkage != Linkage::Internal || !self.hazards.lie_in(id) && !is_ref(self.types(), callee.result);
+        // A stencil may take this call's place.
+        let is_spliced = self.lowering.stencils.callers.values().any(|&(applier, _)| applier == id);
         let mut kinds = Vec::new();
         for index in self.ref_parameters(id) {
-            if takes_pointers {
+            if is_spliced {
+                self.convert(&mut arguments[index], Kind::General);
+            } else if takes_pointers {
                 self.convert(&mut arguments[index], Kind::Pointer);
             }
             kinds.push(self.kind_of(&arguments[index]));
