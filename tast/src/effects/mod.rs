@@ -82,6 +82,9 @@ impl Effects {
     }
 }
 
+/// The most functions that a pointer is compared with, to tell whether it is C's. A dispatch table would pay too much.
+const MOST_TOLD_APART: usize = 8;
+
 pub struct Analysis {
     pub graph: CallGraph,
     effects: Vec<Effects>,
@@ -89,6 +92,8 @@ pub struct Analysis {
     cyclic: Vec<bool>,
     lands: Table<FunctionId, bool>,
     exposures: Table<FunctionId, Table<LocalId, Exposure>>,
+    /// The user has declared an import or an export, through which a pointer to a function of C's can come in.
+    meets_c: bool,
 }
 
 impl Analysis {
@@ -104,7 +109,12 @@ impl Analysis {
             lands.push(function.lands || has_try);
         }
         let effects = vec![Effects::empty(); graph.nodes.count()];
-        let mut analysis = Analysis { effects, graph, under_try: Vec::new(), cyclic: Vec::new(), lands, exposures };
+        let functions = program.functions.rows().iter().map(|function| (function.linkage, function.span));
+        let meets_c = functions.chain(program.globals.rows().iter().map(|global| (global.linkage, global.span))).any(
+            |(linkage, span)| matches!(linkage, Linkage::Import | Linkage::Export) && !program.sources.is_library(span),
+        );
+        let mut analysis =
+            Analysis { effects, graph, under_try: Vec::new(), cyclic: Vec::new(), lands, exposures, meets_c };
         for (id, function) in program.functions.iter() {
             analysis.scan(program, id, function);
         }
@@ -155,34 +165,43 @@ impl Analysis {
         self.exposures[within].get(local).copied().unwrap_or_default()
     }
 
-    /// Whether `expr` itself calls C that may call back into code that can fail. A function pointer is taken for C's only
-    /// if it can be none of the program's own.
-    pub fn may_reenter(&self, program: &Program, expr: &Expr) -> bool {
+    /// If `expr` itself may call C that calls back into code that can fail: the program's own functions which can fail,
+    /// and which it may call instead, through a pointer.
+    pub fn reentry(&self, program: &Program, expr: &Expr) -> Option<Vec<FunctionId>> {
         if !self.effects[self.graph.nodes.foreign().0].contains(Effects::FAILS) {
-            return false;
+            return None;
         }
         match &expr.kind {
-            ExprKind::Call { function, .. } => program.functions[*function].linkage == Linkage::Import,
-            ExprKind::CallUndeclared { .. } | ExprKind::Verbatim { .. } => true,
-            ExprKind::Apply { callee, .. } => match &program.types[callee.ty].kind {
-                TypeKind::FunctionPointer(signature) => !self.has_pointer_like(program, signature),
-                _ => false,
-            },
-            _ => false,
+            ExprKind::Call { function, .. } => (program.functions[*function].linkage == Linkage::Import).then(Vec::new),
+            ExprKind::CallUndeclared { .. } | ExprKind::Verbatim { .. } => Some(Vec::new()),
+            ExprKind::Apply { callee, .. }
+                if let TypeKind::FunctionPointer(called) = &program.types[callee.ty].kind =>
+            {
+                let mut own = self.addressed_like(program, called);
+                let may_be_foreign = own.is_empty() || self.meets_c;
+                own.retain(|&function| self.function(function).contains(Effects::FAILS));
+                (may_be_foreign && own.len() <= MOST_TOLD_APART).then_some(own)
+            }
+            _ => None,
         }
     }
 
-    /// Whether the program takes the address of a function of its own that can be called with this signature.
-    fn has_pointer_like(&self, program: &Program, signature: &Signature) -> bool {
+    /// The program's own functions whose addresses it takes, and which can be called with this signature.
+    fn addressed_like(&self, program: &Program, signature: &Signature) -> Vec<FunctionId> {
         let is_pointer = |ty: TypeId| program.types[ty].supertype == Some(TypeId::ANY_POINTER);
         let is_alike = |one: TypeId, other: TypeId| one == other || is_pointer(one) && is_pointer(other);
-        let nodes = self.graph.nodes;
-        let addressed = self.graph.callees(nodes.pointers()).iter().filter_map(|edge| nodes.as_function(edge.to));
-        addressed.map(|id| &program.functions[id]).any(|Function { linkage, parameters, locals, .. }| {
+        let suits = |&id: &FunctionId| {
+            let Function { linkage, parameters, locals, .. } = &program.functions[id];
             *linkage != Linkage::Import
                 && parameters.len() == signature.parameters.len()
                 && parameters.iter().zip(&signature.parameters).all(|(&own, &ty)| is_alike(locals[own].ty, ty))
-        })
+        };
+        let nodes = self.graph.nodes;
+        let addressed = self.graph.callees(nodes.pointers()).iter().filter_map(|edge| nodes.as_function(edge.to));
+        let mut found: Vec<FunctionId> = addressed.filter(suits).collect();
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 
     fn scan(&mut self, program: &Program, id: FunctionId, function: &Function) {

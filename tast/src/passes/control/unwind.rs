@@ -9,7 +9,8 @@ use super::structure::{close, completes, nested, parts};
 use crate::effects::{Analysis, Effects};
 use crate::passes::edit::{self, Editor, edit_bodies, jump, new_global, read_global, text, when};
 use crate::{
-    Expr, ExprKind, Function, FunctionId, GlobalId, LabelId, Linkage, Primitive, Program, Span, Stage, TypeId, TypeKind,
+    Constant, Expr, ExprKind, Function, FunctionId, GlobalId, LabelId, Linkage, Primitive, Program, Span, Stage,
+    TypeId, TypeKind,
 };
 
 pub fn run(program: &mut Program) {
@@ -184,10 +185,12 @@ impl Unwinder<'_, '_> {
     }
 
     fn simple(&mut self, mut statement: Expr, out: &mut Vec<Expr>) {
-        let (span, program) = (statement.span, &*self.editor.program);
+        let span = statement.span;
         let is_return = matches!(statement.kind, ExprKind::Return(_));
-        let overwrites = is_return || matches!(statement.kind, ExprKind::Assign { .. });
+        let is_assignment = matches!(statement.kind, ExprKind::Assign { .. });
         let call = whole_value(&mut statement);
+        let restore = self.hide_handlers(call, span, out);
+        let program = &*self.editor.program;
         let returns = match call.kind {
             ExprKind::Call { function, .. } => program.functions[function].only_unwinds,
             ExprKind::Send { .. } | ExprKind::Apply { .. } => self.returning,
@@ -197,46 +200,48 @@ impl Unwinder<'_, '_> {
             call.ty = TypeId::VOID;
             return out.extend([statement, self.leave(span)]);
         }
-        if call.ty == TypeId::NEVER && !matches!(call.kind, ExprKind::Call { .. }) {
-            return out.push(statement);
-        }
-        if let Some(handlers) = program.handlers.filter(|_| self.analysis.may_reenter(program, call)) {
-            return self.without_handlers(handlers, statement, out);
-        }
         let is_call = matches!(call.kind, ExprKind::Call { .. } | ExprKind::Send { .. } | ExprKind::Apply { .. });
         let may_unwind = is_call
             && call.ty != TypeId::NEVER
             && self.is_guarded()
             && self.analysis.own(program, self.editor.id, call).contains(Effects::UNWINDS);
-        if !may_unwind || is_return && self.landing.is_none() {
-            return out.push(statement);
-        }
-        let test = when(self.flag(span), vec![self.leave(span)]);
+        let is_tested = may_unwind && (self.landing.is_some() || !is_return);
+        let test = is_tested.then(|| when(self.flag(span), vec![self.leave(span)]));
+        let sequel: Vec<Expr> = restore.into_iter().chain(test).collect();
         // A landing in this function must find its variables as they were.
-        if overwrites && self.landing.is_some() {
-            out.extend([self.editor.spill(call), test, statement]);
+        if is_return && !sequel.is_empty() || is_assignment && is_tested && self.landing.is_some() {
+            out.push(self.editor.spill(call));
+            out.extend(sequel);
+            out.push(statement);
         } else {
-            out.extend([statement, test]);
+            out.push(statement);
+            out.extend(sequel);
         }
     }
 
-    /// Each entry from C starts with no handlers.
-    fn without_handlers(&mut self, handlers: GlobalId, mut statement: Expr, out: &mut Vec<Expr>) {
-        let span = statement.span;
-        let is_return = matches!(statement.kind, ExprKind::Return(_));
-        let call = whole_value(&mut statement);
-        // No argument misses the handlers: one that could signal would stand alone, before this.
+    /// Each entry from C starts with no handlers. Answers the statement that brings them back after the call.
+    fn hide_handlers(&mut self, call: &mut Expr, span: Span, out: &mut Vec<Expr>) -> Option<Expr> {
+        let handlers = self.editor.program.handlers?;
+        let own = self.analysis.reentry(self.editor.program, call)?;
         let chain = read_global(self.editor.program, handlers, span);
-        let mut saved = chain.clone();
-        out.push(self.editor.spill(&mut saved));
-        out.push(Expr::assign(chain.clone(), edit::zero(self.editor.types(), chain.ty, span), span));
-        let restore = Expr::assign(chain, saved, span);
-        if is_return {
-            out.extend([self.editor.spill(call), restore, statement]);
-        } else if call.ty == TypeId::NEVER {
-            out.push(statement);
-        } else {
-            out.extend([statement, restore]);
+        let restore = (call.ty != TypeId::NEVER).then(|| {
+            let mut saved = chain.clone();
+            out.push(self.editor.spill(&mut saved));
+            Expr::assign(chain.clone(), saved, span)
+        });
+        // No argument misses the handlers: one that could signal would stand alone, before this.
+        let mut hide = Expr::assign(chain.clone(), edit::zero(self.editor.types(), chain.ty, span), span);
+        if let ExprKind::Apply { callee, .. } = &mut call.kind {
+            if !own.is_empty() && !self.editor.is_fixed(callee) {
+                out.push(self.editor.spill(callee));
+            }
+            let address = |function| Expr::constant(Constant::Function(function), callee.ty, span);
+            let differs = |function| edit::test(Primitive::NotEqual, (**callee).clone(), address(function));
+            if let Some(is_foreign) = own.into_iter().map(differs).reduce(edit::both) {
+                hide = when(is_foreign, vec![hide]);
+            }
         }
+        out.push(hide);
+        restore
     }
 }
