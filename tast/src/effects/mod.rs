@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const FAILS = 1 << 11;
         /// It may never end.
         const LOOPS = 1 << 12;
+        /// It may call C that calls back into code that can fail, outside any `Try` of its own.
+        const REENTERS = 1 << 13;
     }
 }
 
@@ -168,7 +170,7 @@ impl Analysis {
     /// If `expr` itself may call C that calls back into code that can fail: the program's own functions which can fail,
     /// and which it may call instead, through a pointer.
     pub fn reentry(&self, program: &Program, expr: &Expr) -> Option<Vec<FunctionId>> {
-        if !self.effects[self.graph.nodes.foreign().0].contains(Effects::FAILS) {
+        if !self.effects[self.graph.nodes.foreign().0].contains(Effects::REENTERS) {
             return None;
         }
         match &expr.kind {
@@ -222,7 +224,10 @@ impl Analysis {
     fn through(&self, edge: Edge, mut effects: Effects) -> Effects {
         let nodes = self.graph.nodes;
         if edge.caught || edge.from == nodes.foreign() {
-            effects -= Effects::UNWINDS;
+            effects -= Effects::UNWINDS | Effects::REENTERS;
+        }
+        if edge.from == nodes.foreign() && effects.contains(Effects::FAILS) {
+            effects |= Effects::REENTERS;
         }
         if edge.doomed {
             effects.doomed()

@@ -221,7 +221,8 @@ impl Unwinder<'_, '_> {
 
     /// Each entry from C starts with no handlers. Answers the statement that brings them back after the call.
     fn hide_handlers(&mut self, call: &mut Expr, span: Span, out: &mut Vec<Expr>) -> Option<Expr> {
-        let handlers = self.editor.program.handlers?;
+        // With no `Try` running there are none, and this may be a thread that must leave the chain alone.
+        let handlers = self.editor.program.handlers.filter(|_| self.is_guarded())?;
         let own = self.analysis.reentry(self.editor.program, call)?;
         let chain = read_global(self.editor.program, handlers, span);
         let restore = (call.ty != TypeId::NEVER).then(|| {

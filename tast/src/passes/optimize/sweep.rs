@@ -21,7 +21,7 @@ struct Sweep<'a, 'b> {
     usage: Usage,
     /// The `Escape`s that something leaves.
     left: FxHashSet<LabelId>,
-    /// How many nodes so far may unwind.
+    /// How many nodes so far need the `Try` around them: to land, or to show that there are handlers to hide from C.
     unwinders: usize,
 }
 
@@ -91,7 +91,7 @@ impl Sweep<'_, '_> {
             }
             _ => {
                 let effects = self.editor.own_effects(self.analysis, expr);
-                self.unwinders += usize::from(effects.contains(Effects::UNWINDS));
+                self.unwinders += usize::from(effects.intersects(Effects::UNWINDS | Effects::REENTERS));
                 expr.each_child_mut(|operand| self.value(operand));
             }
         }

@@ -247,7 +247,7 @@ impl Order<'_, '_> {
         effects.contains(Effects::COLLECTS)
             || self.guarded && effects.contains(Effects::UNWINDS)
             || self.sites.is_asked_by(program, expr)
-            || program.handlers.is_some() && self.analysis.reentry(program, expr).is_some()
+            || self.guarded && self.analysis.reentry(program, expr).is_some()
     }
 
     /// Emits the statements of `expr`, and answers the expression that is left, or `None` if control cannot get there.
