@@ -5,7 +5,10 @@
 
 use crate::effects::Analysis;
 use crate::passes::edit::{self, Editor, after, is_jump, read_global};
-use crate::{Expr, ExprKind, FunctionId, GlobalId, Local, LocalId, Program, Qualifiers, Span, TypeId, place_root};
+use crate::{
+    Constant, Expr, ExprKind, FunctionId, GlobalId, Local, LocalId, Program, Qualifiers, Span, TypeId, c_identifiers,
+    place_root,
+};
 
 pub struct Register {
     global: GlobalId,
@@ -27,10 +30,11 @@ pub fn registers(program: &Program, analysis: &Analysis, id: FunctionId) -> Vec<
     let mut registers = Vec::new();
     for (global, definition) in program.globals.iter().filter(|(_, global)| is_wanted(&global.name)) {
         let is_it = |expr: &Expr| matches!(expr.kind, ExprKind::Global(each) if each == global);
-        let (mut users, mut is_aliased) = (vec![graph.nodes.foreign()], false);
+        let (mut users, mut is_aliased) = (vec![graph.nodes.foreign()], is_in_initializer(program, global));
         for (id, body) in program.functions.iter().filter_map(|(id, each)| Some((id, each.body.as_ref()?))) {
             body.walk(&mut |part| match &part.kind {
                 ExprKind::AddressOf(place) => is_aliased |= is_it(place_root(&program.types, place)),
+                ExprKind::Verbatim { text, .. } => is_aliased |= takes_address(text, &definition.name),
                 _ => users.extend(is_it(part).then(|| graph.nodes.function(id))),
             });
         }
@@ -40,6 +44,21 @@ pub fn registers(program: &Program, analysis: &Analysis, id: FunctionId) -> Vec<
         }
     }
     registers
+}
+
+/// Whether some variable starts as the global's address.
+fn is_in_initializer(program: &Program, global: GlobalId) -> bool {
+    let mut found = false;
+    for value in program.globals.rows().iter().filter_map(|each| each.value.as_ref()) {
+        value.walk(&mut |part| found |= matches!(*part, Constant::Address(each, _) if each == global));
+    }
+    let mut definitions = program.c_file.iter().flat_map(|file| file.symbols.values()).flat_map(|it| &it.definition);
+    found || definitions.any(|text| takes_address(text, &program.globals[global].name))
+}
+
+fn takes_address(text: &str, variable: &str) -> bool {
+    let follows_ampersand = |at: usize| text[..at].trim_end_matches([' ', '(']).ends_with('&');
+    c_identifiers(text).into_iter().any(|(at, name)| name == variable && follows_ampersand(at))
 }
 
 pub fn run(editor: &mut Editor, analysis: &Analysis, registers: &[Register], body: &mut Expr) {
