@@ -95,6 +95,8 @@ impl Compiler {
                 );
             }
             Some(ty) if mutable || is_dynamic(ty) => value,
+            // In a function, a type does not depend on whether the value happens to be known.
+            _ if !mutable && is_dynamic(value.ty) && !self.is_eager() => self.sharpen_folded(value),
             _ if !mutable => self.sharpen(value),
             _ if value.ty == TypeId::NIL => self.coerce(value, TypeId::ANY)?,
             _ if self.classes.info(value.ty).instance.is_some() => self.coerce(value, self.classes.type_class)?,

@@ -31,8 +31,6 @@ pub(super) fn specialise(lowering: &mut Lowering) {
     }
     let mut address_taken = address_taken(program);
     address_taken.extend(lowering.stencils.functions());
-    // A splice puts a stencil in place of an applier, so the two take the same kinds.
-    address_taken.extend(lowering.stencils.callers.values().map(|&(applier, _)| applier));
     let ids: Vec<FunctionId> = program.functions.ids().collect();
     lowering.heap_refs = true;
     let mut refs = Refs {
