@@ -4,6 +4,9 @@
  * the image are marked like any others and never swept; one that has died is never reached again. */
 #include "smelt_gc.h"
 
+/* Elements are scanned this many at a time, so that the gray stack need not be as long as the longest array. */
+#define SLICE ((size_t)32)
+
 /* Swaps an object, or NULL, for the one that has waited longest, and marks that. To mark an object as soon as it is
  * found would stall on memory each time. */
 SMELT_INLINE void admit(SmeltCollector *gc, SmeltValue *found) {
@@ -23,7 +26,18 @@ SMELT_INLINE void mark(SmeltHeap *heap, char *slot) {
     admit(heap->collector, value);
 }
 
-/* The next object to scan, or NULL. */
+/* The rest waits on the gray stack: the object, and above it the next index as an odd number. */
+SMELT_INLINE void mark_slice(SmeltHeap *heap, SmeltValue *object, size_t start) {
+    size_t count = smelt_gc_length(smelt_gc_shape(heap, object), object) - start;
+    if (count > SLICE) {
+        count = SLICE;
+        smelt_gc_push(&heap->collector->gray, object);
+        smelt_gc_push(&heap->collector->gray, (SmeltValue *)(uintptr_t)((start + SLICE) * 2 + 1));
+    }
+    smelt_gc_visit_elements(heap, object, start, count, mark);
+}
+
+/* The next object or index to scan, or NULL. */
 SMELT_INLINE SmeltValue *next_gray(SmeltCollector *gc) {
     for (unsigned turn = 0; gc->gray.count == 0; turn++) {
         if (turn == SMELT_GC_LOOKAHEAD) return NULL;
@@ -52,12 +66,16 @@ SMELT_WEAK void smelt_gc_major(SmeltHeap *heap) {
     }
 
     for (SmeltValue *object; (object = next_gray(gc)) != NULL;) {
+        if (SMELT_UNLIKELY((uintptr_t)object % 2 == 1)) {
+            mark_slice(heap, smelt_gc_pop(&gc->gray), (uintptr_t)object / 2);
+            continue;
+        }
         const SmeltShape *shape = smelt_gc_shape(heap, object);
         smelt_gc_visit_fields(heap, object, shape, mark);
         if (shape->flags & SMELT_SHAPE_WEAK) {
             smelt_gc_push(&gc->weak, object);
         } else if (shape->element_runs) {
-            smelt_gc_visit_elements(heap, object, 0, smelt_gc_length(shape, object), mark);
+            mark_slice(heap, object, 0);
         }
     }
 

@@ -35,7 +35,7 @@ fn the_collector_agrees_with_its_model() {
             assert!(output.status.success(), "seed {seed}, stress {stress}: {errors}");
         }
     }
-    for scenario in ["chain", "stores", "pins"] {
+    for scenario in ["chain", "stores", "wide", "pins"] {
         let output = run(folder.path(), "0", &[scenario]);
         assert!(output.status.success(), "{scenario}: {}", String::from_utf8_lossy(&output.stderr));
     }

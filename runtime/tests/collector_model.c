@@ -271,6 +271,21 @@ static void many_stores(void) {
     for (size_t index = 0; index < 50000; index++) CHECK(*slot_of(frame.slots[1], index) == frame.slots[0]);
 }
 
+/* Marking may be what must make room, so it cannot ask for as much as the array takes. */
+static void wide_array(void) {
+    frame.slots[1] = smelt_heap_allocate(&heap, ARRAY, 100000);
+    for (size_t index = 0; index < 100000; index++) {
+        SmeltValue *pair = smelt_heap_allocate(&heap, PAIR, 0);
+        store(slot_of(frame.slots[1], index), pair);
+    }
+    smelt_gc_minor(&heap);
+    allowance = 4096;
+    smelt_heap_collect(&heap);
+    for (size_t index = 0; index < 100000; index++) {
+        CHECK(smelt_gc_header(*slot_of(frame.slots[1], index))->shape == PAIR);
+    }
+}
+
 /* More pins than a header can count. */
 static void nested_pins(void) {
     add_link();
@@ -303,6 +318,8 @@ int main(int count, char **arguments) {
         long_chain();
     } else if (strcmp(arguments[1], "stores") == 0) {
         many_stores();
+    } else if (strcmp(arguments[1], "wide") == 0) {
+        wide_array();
     } else if (strcmp(arguments[1], "pins") == 0) {
         nested_pins();
     } else if (strcmp(arguments[1], "no-barrier") == 0) {
