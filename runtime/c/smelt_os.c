@@ -32,9 +32,14 @@
 
 enum { STANDARD_STREAMS = 3 };
 
-/* Stream `STANDARD_STREAMS + i` is `files[i]`, which is NULL while that number is free. */
-static FILE **files;
-static int32_t file_count;
+typedef struct {
+    FILE *file; /* NULL while its number is free */
+    bool is_output;
+} Opened;
+
+/* Stream `STANDARD_STREAMS + i` is `opened[i]`. */
+static Opened *opened;
+static int32_t opened_count;
 static int last_error;
 /* Why standard output failed, which is told only as the program ends. */
 static int output_error = EIO;
@@ -68,30 +73,39 @@ static FILE *standard_file(int32_t stream) {
     return file;
 }
 
-static FILE *file_of(int32_t stream) {
-    if (stream >= 0 && stream < STANDARD_STREAMS) return standard_file(stream);
-    if (stream > 0 && stream - STANDARD_STREAMS < file_count && files[stream - STANDARD_STREAMS]) {
-        return files[stream - STANDARD_STREAMS];
-    }
+static FILE *bad_stream(void) {
     last_error = EBADF;
     return NULL;
 }
 
-/* The index of a free place in `files`, or -1. */
+static FILE *file_of(int32_t stream) {
+    if (stream < 0 || stream - STANDARD_STREAMS >= opened_count) return bad_stream();
+    FILE *file = stream < STANDARD_STREAMS ? standard_file(stream) : opened[stream - STANDARD_STREAMS].file;
+    return file ? file : bad_stream();
+}
+
+/* To flush an input is undefined, and some libraries then drop what they have read ahead. */
+static FILE *output_of(int32_t stream) {
+    FILE *file = file_of(stream);
+    bool is_output = file && (stream < STANDARD_STREAMS ? stream != 0 : opened[stream - STANDARD_STREAMS].is_output);
+    return is_output ? file : bad_stream();
+}
+
+/* The index of a free place in `opened`, or -1. */
 static int32_t free_place(void) {
-    FILE **grown;
-    for (int32_t i = 0; i < file_count; i++) {
-        if (!files[i]) return i;
+    Opened *grown;
+    for (int32_t i = 0; i < opened_count; i++) {
+        if (!opened[i].file) return i;
     }
-    grown = (FILE **)realloc(files, ((size_t)file_count + 1) * sizeof *files);
+    grown = (Opened *)realloc(opened, ((size_t)opened_count + 1) * sizeof *opened);
     if (!noting_error(grown != NULL)) return -1;
-    files = grown;
-    files[file_count] = NULL;
-    return file_count++;
+    opened = grown;
+    opened[opened_count].file = NULL;
+    return opened_count++;
 }
 
 SMELT_WEAK bool smelt_os_write(int32_t stream, const char *bytes, size_t count) {
-    FILE *file = file_of(stream);
+    FILE *file = output_of(stream);
     if (file == stderr) flush(stdout);
     return file && (count == 0 || noting_write_error(file, fwrite(bytes, 1, count, file) == count));
 }
@@ -113,15 +127,16 @@ SMELT_WEAK intptr_t smelt_os_read(int32_t stream, char *bytes, size_t count, boo
 }
 
 SMELT_WEAK bool smelt_os_flush(int32_t stream) {
-    FILE *file = file_of(stream);
+    FILE *file = output_of(stream);
     return file && flush(file);
 }
 
 SMELT_WEAK int32_t smelt_os_open(const char *path, int32_t mode) {
     int32_t place = free_place();
     if (place < 0) return -1;
-    files[place] = fopen(path, mode == 0 ? "rb" : mode == 1 ? "wb" : "ab");
-    return noting_error(files[place] != NULL) ? place + STANDARD_STREAMS : -1;
+    opened[place].file = fopen(path, mode == 0 ? "rb" : mode == 1 ? "wb" : "ab");
+    opened[place].is_output = mode != 0;
+    return noting_error(opened[place].file != NULL) ? place + STANDARD_STREAMS : -1;
 }
 
 SMELT_WEAK bool smelt_os_close(int32_t stream) {
@@ -129,7 +144,7 @@ SMELT_WEAK bool smelt_os_close(int32_t stream) {
     if (!file) return false;
     /* The standard streams stay open, since the report of a failure needs them. */
     if (stream < STANDARD_STREAMS) return stream == 0 || smelt_os_flush(stream);
-    files[stream - STANDARD_STREAMS] = NULL;
+    opened[stream - STANDARD_STREAMS].file = NULL;
     return noting_error(fclose(file) == 0);
 }
 
