@@ -73,3 +73,13 @@ fn a_flag_leaves_out_all_of_the_stack_guard() {
         assert_eq!(program.contains("SMELT_KEEP_FRAME"), is_guarded, "{program}");
     }
 }
+
+#[test]
+fn an_endless_loop_with_no_effects_stays() {
+    let source = "function main(a: Array) => Int32 := {
+        let odd mutable := a size asUInt32 | 1. while: odd ~= 0 do: (odd := odd + 2). 0 }.";
+    for compiler in ["clang", "g++"].into_iter().filter(|name| common::is_installed(name)) {
+        let outcome = shell(&built(source, &format!("--cc {compiler}")), "timeout 0.3 ./app");
+        assert_eq!(outcome.status, Some(124), "{compiler}: {outcome:?}");
+    }
+}

@@ -8,6 +8,11 @@
 
 #include "smelt.h"
 
+/* A loop may be endless, as in C99. clang has no pragma for this, but a flag: -fno-finite-loops. */
+#if SMELT_GNU && __GNUC__ >= 10 && defined(__cplusplus) && !defined(__clang__)
+#pragma GCC optimize("no-finite-loops")
+#endif
+
 /* The C serves one data model. If an array here has a negative size, its name says what this compiler does otherwise:
  * make the C again with the right `--target`. `smelt target --cc CMD` describes any compiler's. */
 #define SMELT_MADE_FOR(what, holds) typedef char smelt_made_for_a_target_with_##what[(holds) ? 1 : -1]

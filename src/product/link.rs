@@ -177,6 +177,8 @@ impl<'a> Workshop<'a> {
             (self.toolchain.is_cpp(), &["-x", "c++"]),
             // No Sysmel code reads `errno` after arithmetic, and without it `sqrt` is one instruction.
             (gcc_like, &["-ffp-contract=off", "-fno-math-errno"]),
+            // Otherwise it drops an endless loop that has no effects, as C11 allows.
+            (self.toolchain.is_clang(), &["-fno-finite-loops"]),
             (gcc_like, &["-ffunction-sections", "-fdata-sections"]),
             (gcc_like && self.code.freestanding, &["-ffreestanding", "-fno-stack-protector"]),
             (gcc_like && relocatable, &["-fPIC"]),

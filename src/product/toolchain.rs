@@ -93,6 +93,11 @@ impl Toolchain {
         self.is_named("gcc")
     }
 
+    /// Apple's goes by `cc`.
+    pub fn is_clang(&self) -> bool {
+        self.is_named("clang") || (cfg!(target_vendor = "apple") && self.programs.contains(&"/usr/bin/cc".into()))
+    }
+
     pub fn is_cpp(&self) -> bool {
         self.is_named("++")
     }
