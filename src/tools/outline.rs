@@ -80,7 +80,8 @@ impl Outline {
 
     fn add(&mut self, name: Name, kind: Kind, [name_span, span]: [Span; 2], parent: Option<usize>) -> usize {
         self.items.push(Item {
-            name,
+            // The protocol allows no symbol a blank name.
+            name: if name.trim().is_empty() { "(no name)".into() } else { name },
             kind,
             name_range: range(name_span),
             range: range(span),

@@ -31,7 +31,12 @@ impl Editor {
 
     fn launch(files: &[(&str, &str)]) -> Editor {
         let project = Project::with(files);
-        let mut server = project.command("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = project
+            .command("lsp --stdio --clientProcessId=1")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let answers = BufReader::new(server.stdout.take().unwrap());
         Editor { project, server, answers, shown: Default::default(), version: 0 }
     }
@@ -315,6 +320,13 @@ fn an_editor_gets_only_what_it_can_take() {
     assert_eq!(labels(&flat, "containerName"), ["", "Pair", "Pair"]);
     let [first, second] = [&mut able, &mut plain].map(|it| it.request("workspace/symbol", json!({"query": "Pair"})));
     assert_eq!([nested, flat, first, second].map(|symbols| symbols[0]["kind"].clone()), [23, 5, 23, 5]);
+}
+
+#[test]
+fn no_symbol_has_a_blank_name() {
+    let mut editor = Editor::start(&[]);
+    editor.show("A.class.st", "Class { #name : 'A', #instVars : [ ' ', 'b' ] }");
+    assert_eq!(labels(&editor.ask("documentSymbol", "")[0]["children"], "name"), ["(no name)", "b"]);
 }
 
 #[test]

@@ -25,6 +25,9 @@ pub struct Lsp {
     /// Some editors pass this, though there is no other way to talk
     #[arg(long, hide = true)]
     stdio: bool,
+    /// The protocol asks an editor to pass this, though the end of the input says as well that it has gone
+    #[arg(long = "clientProcessId", hide = true)]
+    client_process_id: Option<u32>,
 }
 
 enum Life<'a> {
