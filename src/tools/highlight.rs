@@ -1,10 +1,13 @@
 //! `smelt highlight`, and colour for the other tools.
 
+use crate::cli::MessageFormat;
 use crate::compile::inputs::{self, SYSMEL, TONEL};
 use crate::terminal::console;
-use crate::terminal::failure::Result;
+use crate::terminal::failure::{Failure, Result};
 use clap::Args;
 use quick_xml::escape::escape;
+use smelt_frontend::syntax;
+use smelt_tast::Sources;
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -53,7 +56,12 @@ pub fn run(options: &Highlight) -> Result {
     let (files, mut body) = (inputs::files_under(&options.inputs, &[SYSMEL, TONEL])?, String::new());
     for path in &files {
         let text = inputs::read_source(path).map_err(inputs::unreadable(path))?;
-        let rules = if options.tonel || inputs::has_extension(path, &[TONEL]) { &TONEL_RULES } else { &SYSMEL_RULES };
+        let (is_tonel, mut sources) = (options.tonel || inputs::has_extension(path, &[TONEL]), Sources::default());
+        // The time that a query takes grows with the square of the depth.
+        let file = sources.add(path.to_string_lossy().into(), text.as_str().into(), false);
+        syntax::check_limits(file, &text, is_tonel)
+            .map_err(|errors| Failure::shown(&errors, &sources, MessageFormat::Human))?;
+        let rules = if is_tonel { &TONEL_RULES } else { &SYSMEL_RULES };
         if options.html {
             if files.len() > 1 {
                 body += &format!("<h2>{}</h2>\n", escape(path.to_string_lossy()));

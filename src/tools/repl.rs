@@ -80,7 +80,7 @@ fn terminal_failure(error: ReadlineError) -> Failure {
 }
 
 fn read_input(editor: &mut Editor<Helper, FileHistory>) -> Result<Option<String>> {
-    let mut input = String::new();
+    let (mut input, mut typing) = (String::new(), syntax::Typing::default());
     loop {
         match editor.readline(if input.is_empty() { "> " } else { ". " }) {
             Ok(line) => input += &line,
@@ -88,7 +88,7 @@ fn read_input(editor: &mut Editor<Helper, FileHistory>) -> Result<Option<String>
             Err(ReadlineError::Eof) => return Ok(Some(input).filter(|unfinished| !unfinished.is_empty())),
             Err(error) => return Err(terminal_failure(error)),
         }
-        if !syntax::is_unfinished(split_command(&input).2) {
+        if !typing.goes_on(split_command(&input).2) {
             return Ok(Some(input));
         }
         input.push('\n');

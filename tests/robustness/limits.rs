@@ -36,6 +36,7 @@ fn nesting_and_chains() {
         refuses("a.sysmel", code, "", message);
         refuses("a.st", &format!("{CLASS}Case >> main [ ^ {code} ]"), "", message);
     }
+    refuses("a.sysmel", &"(".repeat(30_000_000), "", message);
     let (sum, inside) = (" + n".repeat(4_900), nested("(n - ", ")", 1_000));
     let program = format!(
         "function main() := {{ let n mutable := 1i32. printLine(n{sum}, {inside}, {}) }}",

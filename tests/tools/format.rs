@@ -48,3 +48,12 @@ fn a_file_keeps_its_mark_its_line_ends_and_its_permissions() {
     project.shell("test -x a.sysmel -a -L link.sysmel").prints("");
     common::run(&mut project.command("fmt -"), b"a+b").prints("a + b\n");
 }
+
+#[test]
+fn a_tree_that_is_deep_and_wide_takes_room_in_proportion() {
+    let text = format!("{}1{}{}\n", "f(".repeat(4_000), ", 1".repeat(10_000), ")".repeat(4_000));
+    let project = Project::with(&[("a.sysmel", &text)]);
+    project.smelt("fmt --check a.sysmel").prints("");
+    let tree = project.smelt("dump ast a.sysmel").stdout;
+    assert!(tree.len() < 100 * text.len() && tree.ends_with(" 4001: 1\n"), "{}", tree.len());
+}

@@ -24,3 +24,11 @@ fn a_page_escapes_source_and_names() {
         assert!(page.contains(part), "no {part} in {page}");
     }
 }
+
+#[test]
+fn what_nests_far_too_deep_is_refused() {
+    let closed = format!("{}{}", "{".repeat(20_000), "}".repeat(20_000));
+    for text in [closed, "(".repeat(20_000), "a := ".repeat(20_000), format!("1{}", " negated".repeat(20_000))] {
+        Project::with(&[("a.sysmel", &text)]).smelt("highlight --html a.sysmel").fails(1, "more than 5000 levels");
+    }
+}

@@ -28,3 +28,14 @@ fn a_string_or_a_comment_goes_on_after_any_character() {
     let values: Vec<_> = outcome.stdout.lines().filter_map(|line| line.split(' ').next()).collect();
     assert_eq!((values, &*outcome.stderr), (vec!["4", "3", "7"], ""));
 }
+
+#[test]
+fn an_open_bracket_goes_on_to_its_partner() {
+    let long = format!("{{ let n mutable := 0.\n{}n }}\n", "n := n + (\")\" size asInteger). ## }\n".repeat(3_000));
+    let deep = format!("{}1{}", "(\n".repeat(20_000), ")\n".repeat(20_000));
+    let typed = format!("{long}{{ 1 2.\nprintLine(0) }}\n{deep}#(\n+\n) size\n(1\n]\n3 +\n4\n");
+    let outcome = common::run(&mut Project::with(&[]).command("repl"), typed.as_bytes());
+    let values: Vec<_> = outcome.stdout.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(values, ["3000", "1", "7"]);
+    assert_eq!(outcome.stderr.matches("error: ").count(), 3, "{outcome:?}");
+}

@@ -3,11 +3,15 @@
 use super::print::literal_text;
 use super::{Ast, NodeId, NodeKind};
 
+/// Deeper lines state their depth, so that the text stays in proportion to the tree.
+const MAX_INDENT: usize = 60;
+
 pub fn tree_text(ast: &Ast, root: NodeId) -> String {
     let mut out = String::new();
     let mut pending = vec![(root, 0)];
     while let Some((node, depth)) = pending.pop() {
-        out.extend(std::iter::repeat_n("  ", depth));
+        out.extend(std::iter::repeat_n("  ", depth.min(MAX_INDENT)));
+        out.extend((depth > MAX_INDENT).then(|| format!("{depth}: ")));
         out += &label(ast, node);
         out += "\n";
         pending.extend(ast.children(node).into_iter().rev().map(|child| (child, depth + 1)));

@@ -37,7 +37,10 @@ pub fn repaired(text: &str, is_tonel: bool, kept: Option<usize>) -> Option<Parse
             Ok(parsed) => return Some(parsed),
             Err(errors) => errors,
         };
-        if !is_tonel && let Ok(parsed) = parse(&format!("{text}\n{}", closers(&text)), false) {
+        let (missing, before) = (if is_tonel { String::new() } else { closers(&text) }, text.clone());
+        if !missing.is_empty()
+            && let Ok(parsed) = parse(&format!("{text}\n{missing}"), false)
+        {
             return Some(parsed);
         }
         for error in errors {
@@ -52,6 +55,9 @@ pub fn repaired(text: &str, is_tonel: bool, kept: Option<usize>) -> Option<Parse
                 let blank = |byte: u8| if b"{}".contains(&byte) && !is_tonel { byte as char } else { ' ' };
                 text.replace_range(line.clone(), &text[line].bytes().map(blank).collect::<String>());
             }
+        }
+        if text == before {
+            break;
         }
     }
     None

@@ -1,5 +1,6 @@
 //! Tree-sitter's tree, walked without recursion since it may be of any depth.
 
+use smelt_tast::{FileId, Span};
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::sync::LazyLock;
@@ -148,6 +149,10 @@ pub struct Piece {
 impl Piece {
     pub fn text(self, file_text: &str) -> &str {
         &file_text[self.start as usize..self.end as usize]
+    }
+
+    pub fn span(self, file: FileId) -> Span {
+        Span { file, start: self.start, end: self.end }
     }
 }
 

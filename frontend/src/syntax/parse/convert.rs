@@ -330,6 +330,6 @@ impl Converter<'_> {
     }
 
     pub fn span(&self, piece: Piece) -> Span {
-        Span { file: self.file, start: piece.start, end: piece.end }
+        piece.span(self.file)
     }
 }

@@ -52,7 +52,7 @@ pub struct Token<'a> {
     pub text: &'a str,
 }
 
-fn tokens<'a>(text: &'a str, tree: &Tree) -> Vec<Token<'a>> {
+pub fn tokens<'a>(text: &'a str, tree: &Tree) -> Vec<Token<'a>> {
     let mut tokens = Vec::new();
     let mut parents = Vec::new();
     tree.walk(|step| match step {
@@ -68,12 +68,12 @@ fn tokens<'a>(text: &'a str, tree: &Tree) -> Vec<Token<'a>> {
 }
 
 impl Token<'_> {
-    fn fits(&self) -> bool {
+    pub fn fits(&self) -> bool {
         self.piece.kind != Kind::Unexpected
     }
 
     /// The bracket that closes this one.
-    fn closer(&self) -> Option<&'static str> {
+    pub fn closer(&self) -> Option<&'static str> {
         match self.text {
             "[" | "{" if self.parent == Kind::LiteralArray && self.fits() => None,
             "(" | "#(" => Some(")"),
@@ -348,6 +348,6 @@ impl Scene<'_> {
     }
 
     pub fn span(&self, token: &Token) -> Span {
-        Span { file: self.file, start: token.piece.start, end: token.piece.end }
+        token.piece.span(self.file)
     }
 }

@@ -10,8 +10,10 @@ mod literal;
 mod probe;
 mod smalltalk;
 mod smalltalk_errors;
+mod typing;
 
 pub use smalltalk::{Number, smalltalk_number};
+pub use typing::Typing;
 
 use super::{Ast, NodeId};
 use crate::Diagnostic;
@@ -52,20 +54,13 @@ pub fn parse(ast: &mut Ast, file: FileId, text: &str) -> Result<NodeId, Vec<Diag
     Err(tidied(found, text))
 }
 
-/// Whether more text could still make this one right.
-pub fn is_unfinished(text: &str) -> bool {
-    let Some(tree) = concrete::Tree::parse(Grammar::Sysmel, text, 0) else { return false };
-    let mut stray = None;
-    tree.walk(|step| match step {
-        concrete::Step::Leaf(piece) if piece.kind == concrete::Kind::Unexpected => _ = stray.get_or_insert(piece),
-        _ => {}
-    });
-    stray.map_or(tree.is_cut_short(), |piece| {
-        let token = errors::Token { piece, parent: concrete::Kind::Mark, text: piece.text(text) };
-        // A last backslash would escape the end of the line.
-        matches!(&text[piece.end as usize..], "" | "\\")
-            && token.unclosed(Grammar::Sysmel).is_some_and(|(_, closer)| closer != "'")
-    })
+/// Refuses a text that is far past the limits, and lets one with any other error pass.
+pub fn check_limits(file: FileId, text: &str, is_tonel: bool) -> Result<(), Vec<Diagnostic>> {
+    let grammar = if is_tonel { Grammar::Tonel } else { Grammar::Sysmel };
+    let is_all_worth_reading = worth_reading(grammar, file, text)?.len() == text.len();
+    let tree = is_all_worth_reading.then(|| concrete::Tree::parse(grammar, text, 0)).flatten();
+    let too_deep = probe::too_deep(text, &tree.ok_or_else(|| vec![unreadable(file)])?);
+    too_deep.map_or(Ok(()), |piece| Err(vec![convert::too_deep(grammar, piece.span(file))]))
 }
 
 /// Parses a Tonel file into a `Sequence`, which [`super::TonelFile`] reads.
@@ -98,9 +93,7 @@ fn worth_reading(grammar: Grammar, file: FileId, text: &str) -> Result<&str, Vec
     match probe::look(grammar, text) {
         probe::Start::Plausible => Ok(text),
         probe::Start::Broken(start) => Ok(start),
-        probe::Start::TooDeep(piece) => {
-            Err(vec![convert::too_deep(grammar, Span { file, start: piece.start, end: piece.end })])
-        }
+        probe::Start::TooDeep(piece) => Err(vec![convert::too_deep(grammar, piece.span(file))]),
     }
 }
 
