@@ -9,9 +9,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// What an ordinary run takes: the collector, unwinding, arithmetic, the system's services and the stack guard.
+/// What an ordinary run takes: the collector, unwinding, arithmetic, calls, the system's services and the stack guard.
 const NATIVE_SUBSET: &[&str] =
-    &["c/overflow", "heap/roots", "library/system", "smelt/edge_arithmetic", "smelt/unwinding"];
+    &["c/overflow", "c/rest_after_floats", "heap/roots", "library/system", "smelt/edge_arithmetic", "smelt/unwinding"];
 /// The C differs little between targets, and each costs a compilation of the runtime.
 const C_SUBSET: &[&str] = &["heap/boxes"];
 

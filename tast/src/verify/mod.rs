@@ -66,6 +66,7 @@ pub fn verify_change(program: &Program, before: &Function, after: &Function) -> 
 fn verify_function(program: &Program, function: &Function) -> Verdict {
     if program.stage == Stage::Lowered {
         require(function.captures.is_empty(), || "captures remain".into())?;
+        require(!function.variadic || function.body.is_none(), || "only an import may take C's `...`".into())?;
         function.parameters.iter().try_for_each(|&parameter| storable(program, function.locals[parameter].ty))?;
     }
     let Some(body) = &function.body else {

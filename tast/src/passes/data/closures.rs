@@ -319,6 +319,8 @@ impl Closures {
     fn receive_closure(&mut self, lowering: &mut Lowering, id: FunctionId) {
         let Program { functions, types, .. } = &mut *lowering.program;
         let function = &mut functions[id];
+        // Its callers have packed the rest into an `Array`, and C's `...` would pass floats in another way.
+        function.variadic &= function.body.is_none();
         let captures = std::mem::take(&mut function.captures);
         let Some(&class) = self.receivers.get(&id) else {
             // No closure is made of it, so it never runs.
@@ -328,7 +330,6 @@ impl Closures {
         let span = function.span;
         let closure = function.locals.push(Local::new("closure", TypeId::ANY));
         function.parameters.insert(0, closure);
-        function.variadic = false;
         if let (Some(body), false) = (&mut function.body, captures.is_empty()) {
             let environment = function.locals.push(Local::new("environment", class));
             let mut prologue =
