@@ -16,9 +16,10 @@ impl Writer<'_> {
             let middle = match this.choices.below(if this.has_exceptions { 5 } else { 3 }) {
                 0 => format!("printLine(({read}) - {{ {write} {value}. {read} }})"),
                 1 => format!("printLine(firstOf({read}, {{ {write} ({read}) + 1. void }}) * 3 + ({read}))"),
-                2 if this.affords(8) => format!(
-                    "{write} {value} & 3. 0i32 until: ({read}) do: {{:turn | {write} ({read}) - 1. print(turn)}}"
-                ),
+                // A constant, since an expression could replace the place's owner and leave the bound vast.
+                2 if this.affords(8) => {
+                    format!("{write} 3. 0i32 until: ({read}) do: {{:turn | {write} ({read}) - 1. print(turn)}}")
+                }
                 2 => format!("{write} {value}"),
                 _ => {
                     // A handler that names a variable moves it to the heap.
