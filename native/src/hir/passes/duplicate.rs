@@ -36,6 +36,10 @@ pub fn isolate<'a>(function: &mut Function, order: &[BlockId], runs: impl Iterat
         let imports = std::mem::replace(&mut function.blocks[block].body, body);
         function.each_use_mut(block, |value| *value = *import.locals.get(value).unwrap_or(value));
         function.blocks[block].body.splice(..0, imports);
+        // A later block that repeats one of this block's values may need these as its operands.
+        for value in &function.values.rows()[value_runs.len()..] {
+            value_runs.push(if value.op.is_constant() { 0 } else { block_runs[block] });
+        }
     }
     for &block in order.iter().filter(|&&block| block_runs[block] != 0) {
         let mut stores = Vec::new();
