@@ -59,7 +59,7 @@ impl Lowering<'_> {
         let mut draft = draft.inlining(if young { Inlining::Never } else { Inlining::IfWorthIt });
         let word = self.word();
         let length = self.locate_length(ty).map_or(integer(0, word), |_| draft.parameter("length", word));
-        let room = self.service(Service::Allocate, vec![self.shape_index(ty), length]);
+        let room = self.service(Service::Allocate, vec![self.class_index(ty), length]);
         let room = cast(room, self.object_pointer(ty));
         if values.is_empty() {
             return draft.answer(room);
@@ -78,7 +78,7 @@ impl Lowering<'_> {
 
     fn write_fast_constructor(&mut self, ty: TypeId, given: usize, size: u64) -> Function {
         let (mut draft, values) = self.begin_constructor(ty, given, "");
-        let (shape, size, pointer) = (self.shape_index(ty), integer(size, self.word()), self.object_pointer(ty));
+        let (shape, size, pointer) = (self.class_index(ty), integer(size, self.word()), self.object_pointer(ty));
         let slowly = if values.is_empty() {
             cast(self.service(Service::Allocate, vec![shape.clone(), integer(0, self.word())]), pointer)
         } else {
@@ -93,10 +93,6 @@ impl Lowering<'_> {
             draft.push(assign(place, value));
         }
         draft.answer(object)
-    }
-
-    fn shape_index(&self, ty: TypeId) -> Expr {
-        integer(self.classes.index(ty).into(), TypeId::UINT32)
     }
 
     fn nursery_lacks(&mut self, size: Expr) -> Expr {

@@ -151,7 +151,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn class_index(&self, ty: TypeId) -> Expr {
+    pub(super) fn class_index(&self, ty: TypeId) -> Expr {
         integer(self.classes.index(ty).into(), TypeId::UINT32)
     }
 
