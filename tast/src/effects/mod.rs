@@ -64,7 +64,10 @@ impl Effects {
     /// Whether code with these effects may be put off until `later` has run.
     pub fn commutes_with(self, later: Effects) -> bool {
         let clash = |one: Effects, other: Effects| {
-            one.disturbs().intersects(other | other.disturbs()) || one.contains(Effects::FAILS) && !other.is_removable()
+            one.disturbs().intersects(other | other.disturbs())
+                || one.contains(Effects::FAILS) && !other.is_removable()
+                // Output must not come from beyond an endless loop, or an overflow of the stack.
+                || one.contains(Effects::LOOPS) && other.intersects(Effects::WRITES)
         };
         // A failure may be all that keeps a later read from going astray.
         let guards = self.contains(Effects::FAILS) && later.intersects(Effects::READS);
