@@ -30,7 +30,7 @@ fn comments_strings_and_symbols() {
     project.shell(&format!("cc {STRICT} -c user.c a.s")).prints("");
     project.smelt("doc a.sysmel").prints("Wrote `doc/index.html`.\n");
     let pages = ["dump --html a.sysmel", "highlight --html a.sysmel"].map(|line| project.smelt(line).stdout);
-    for page in pages.into_iter().chain([String::from_utf8(project.read("doc/index.html")).unwrap()]) {
+    for page in pages.into_iter().chain([project.text("doc/index.html")]) {
         assert!(page.contains("&lt;script&gt;x") && !page.contains("<script>x"));
     }
 }
@@ -63,6 +63,20 @@ fn a_path_in_c_text_json_and_a_depfile() {
     if common::is_installed("make") {
         project.write("Makefile", "include rules\nout:\n\t@echo '$^'\n");
         project.shell("rm out && make -s out").prints(&format!("{spaced}\n"));
+    }
+}
+
+#[test]
+fn the_name_of_a_made_source_in_debug_information() {
+    let main = "public function main() := printLine(7)";
+    for name in ["", "a\0b", "a\\n\\\" ??/"] {
+        let source = format!(r#"SourceCode text: "{main}" directory: "" name: "{name}""#);
+        let project = Project::with(&[("a.sysmel", &format!("({source} language: nil) analyzeAndEvaluate."))]);
+        for backend in BACKENDS {
+            project.smelt(&format!("CFLAGS='{STRICT}' run a.sysmel -g --backend {backend}")).prints("7\n");
+        }
+        project.smelt("build a.sysmel --emit asm -g").prints("");
+        project.shell("cc -c a.s").prints("");
     }
 }
 

@@ -77,7 +77,9 @@ impl Compiler {
         if let Some(file) = self.file_with_text(&text) {
             return Some(file);
         }
-        let (text, name) = (self.as_text(&text)?, self.as_text(&name).unwrap_or_else(|| "<source>".into()));
+        // No path is empty or has a NUL, and debug information cannot hold one that does.
+        let name = self.as_text(&name).filter(|name| !name.is_empty() && !name.contains('\0'));
+        let (text, name) = (self.as_text(&text)?, name.unwrap_or_else(|| "<source>".into()));
         let file = self.program.sources.add(name.into(), text.into(), false);
         self.set_field(code, "__file", &Constant::Integer(file.0.into()));
         Some(file)
