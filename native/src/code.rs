@@ -6,6 +6,7 @@ use crate::hir::Variable;
 use crate::module::SymbolId;
 use serde::{Deserialize, Serialize};
 use smelt_tast::Span;
+use std::ops::Range;
 
 #[derive(Clone, Debug)]
 pub struct Code {
@@ -13,8 +14,8 @@ pub struct Code {
     /// They start at a multiple of `alignment`.
     pub bytes: Vec<u8>,
     pub alignment: u32,
-    /// How many of the last bytes are jump tables and constants.
-    pub data_size: u32,
+    /// The bytes that are no instructions, such as jump tables and constants, in ascending order.
+    pub data: Vec<Range<u32>>,
     pub relocations: Vec<Relocation>,
     /// Where the code for each place in the source starts, in ascending order. Empty without debug information.
     pub lines: Vec<(u32, Span)>,

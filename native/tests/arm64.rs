@@ -5,7 +5,7 @@ mod common;
 use common::{DATA, FUNCTION, METHOD, THREAD_LOCAL};
 use smelt_native::arm64::immediate::{build_constant, float_immediate, float_of, logical_immediate};
 use smelt_native::arm64::instruction::*;
-use smelt_native::assembly::{Item, Label};
+use smelt_native::assembly::{self, Assembly, Item, Label};
 use smelt_native::machine::{Format, Machine, Processor};
 use smelt_native::mir::Register;
 use std::collections::BTreeSet;
@@ -256,6 +256,14 @@ fn labels_in_each_form() {
     let label = Label(0);
     let either = || [references(label, false), references(label, true)].concat();
     check(|_| [either(), vec![Item::Align { bytes: 16, limit: 15 }, Item::Label(label)], either()].concat());
+}
+
+#[test]
+fn the_distance_inside_a_far_label_is_data() {
+    let far = Instruction::Label { load: None, to: Register::integer(1), label: Label(0), far: true };
+    let items = vec![Item::Instruction(far), Item::Label(Label(0)), Item::Word(1), Item::Word(2)];
+    let code = assembly::encode(&mut Assembly { symbol: METHOD, items, labels: 1, variables: Vec::new() });
+    assert_eq!(code.data, [8..12, 20..28]);
 }
 
 /// No assembler widens a branch, so each takes the text only if every branch that had to grow did.

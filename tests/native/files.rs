@@ -179,6 +179,22 @@ fn assembly_may_name_things_as_registers_are_named() {
 }
 
 #[test]
+fn aarch64_marks_data_among_code_as_an_assembler_does() {
+    let source = "public externC function third(x: Float64) => Float64 := x * 0.333.
+        public externC function next(n: Int32) => Int32 := n + 1.";
+    let project = Project::with(&[("a.sysmel", source)]);
+    if has(&["llvm-mc", "llvm-nm"]) {
+        project.smelt("build a.sysmel --emit asm --target aarch64-linux-gnu").prints("");
+        project.smelt("PATH=. build a.sysmel --backend native --emit obj --target aarch64-linux-gnu").prints("");
+        project.shell("llvm-mc -triple aarch64-linux-gnu -filetype obj a.s -o text.o").prints("");
+        let [direct, assembled] = ["a.o", "text.o"]
+            .map(|file| project.shell(&format!("llvm-nm -n --special-syms {file} | grep -o '.* t [$][dx]'")).stdout);
+        assert!(direct.contains("$d"), "{direct}");
+        assert_eq!(direct, assembled);
+    }
+}
+
+#[test]
 fn data_cannot_point_at_a_thread_local() {
     let source = "threadLocal count mutable => Int32 := 5.
         public externC global place mutable => Int32 pointer := count address.";

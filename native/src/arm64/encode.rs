@@ -38,7 +38,7 @@ impl assembly::Instruction for Instruction {
             Instruction::Label { load, to, label, far: true } => {
                 encoder.word(Instruction::Label { load: None, to: SCRATCH, label, far: false }.word(8));
                 encoder.word(jump(8));
-                encoder.word((distance - 8) as u32);
+                encoder.data_word((distance - 8) as u32);
                 far_label_ending(load, to).iter().for_each(|instruction| encoder.word(instruction.word(0)));
             }
             _ => {

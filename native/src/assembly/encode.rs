@@ -7,6 +7,7 @@ use crate::code::{Code, Relocation, RelocationKind};
 use crate::hir::analysis::filled;
 use crate::module::SymbolId;
 use smelt_tast::Table;
+use std::ops::Range;
 
 /// Widening one branch may put another out of reach. After so many rounds all are widened, which bounds the work.
 const ROUNDS: usize = 12;
@@ -15,6 +16,7 @@ const ROUNDS: usize = 12;
 pub struct Encoder {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    data: Vec<Range<u32>>,
 }
 
 impl Encoder {
@@ -25,6 +27,14 @@ impl Encoder {
 
     pub fn word(&mut self, word: u32) {
         self.bytes.extend_from_slice(&word.to_le_bytes());
+    }
+
+    /// A word that is no instruction.
+    pub fn data_word(&mut self, word: u32) {
+        let here = self.bytes.len() as u32;
+        let start = self.data.pop_if(|last| last.end == here).map_or(here, |last| last.start);
+        self.data.push(start..here + 4);
+        self.word(word);
     }
 }
 
@@ -39,7 +49,7 @@ struct Piece {
 
 /// Leaves each branch of the assembly in the form that it was given.
 pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
-    let mut settled = Encoder { bytes: Vec::with_capacity(5 * assembly.items.len()), relocations: Vec::new() };
+    let mut settled = Encoder { bytes: Vec::with_capacity(5 * assembly.items.len()), ..Encoder::default() };
     let (mut pieces, mut scratch) = (Vec::with_capacity(2 * assembly.labels as usize + 8), Encoder::default());
     for (index, item) in assembly.items.iter().enumerate() {
         let size = match item {
@@ -56,8 +66,8 @@ pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
     let labels = relax(assembly, &mut pieces, &mut scratch);
 
     let size = settled.bytes.len() + pieces.iter().map(|piece| piece.size as usize).sum::<usize>();
-    let mut encoder =
-        Encoder { bytes: Vec::with_capacity(size + 8), relocations: Vec::with_capacity(settled.relocations.len()) };
+    let mut encoder = Encoder { bytes: Vec::with_capacity(size + 8), ..Encoder::default() };
+    encoder.relocations.reserve(settled.relocations.len());
     let (mut lines, mut frame_steps, mut alignment) = (Vec::new(), Vec::new(), FUNCTION_ALIGNMENT);
     let (mut copied, mut relocations) = (0, settled.relocations.into_iter().peekable());
     let mut copy_up_to = |end: u32, encoder: &mut Encoder| {
@@ -85,19 +95,19 @@ pub fn encode<I: Instruction>(assembly: &mut Assembly<I>) -> Code {
                 alignment = alignment.max(bytes.into());
                 I::pad(size as usize, &mut encoder.bytes);
             }
-            Item::Word(word) => encoder.word(word),
-            Item::Distance { from, to } => encoder.word(labels[to].wrapping_sub(labels[from])),
+            Item::Word(word) => encoder.data_word(word),
+            Item::Distance { from, to } => encoder.data_word(labels[to].wrapping_sub(labels[from])),
         }
     }
     copy_up_to(settled.bytes.len() as u32, &mut encoder);
-    let (symbol, variables, Encoder { bytes, relocations }) = (assembly.symbol, assembly.variables.clone(), encoder);
-    let ending = assembly.items.iter().rev().take_while(|item| !matches!(item, Item::Instruction(_)));
-    let data_size = 4 * ending.filter(|item| matches!(item, Item::Word(_) | Item::Distance { .. })).count() as u32;
-    Code { symbol, bytes, alignment, data_size, relocations, lines, frame_steps, variables }
+    let (symbol, variables) = (assembly.symbol, assembly.variables.clone());
+    let Encoder { bytes, relocations, data } = encoder;
+    Code { symbol, bytes, alignment, data, relocations, lines, frame_steps, variables }
 }
 
 fn size_of<I: Instruction>(instruction: &I, scratch: &mut Encoder) -> u32 {
     scratch.bytes.clear();
+    scratch.data.clear();
     instruction.encode(0, scratch);
     scratch.bytes.len() as u32
 }

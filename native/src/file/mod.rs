@@ -155,9 +155,13 @@ impl<'a> Writer<'a> {
             if !is_in_code {
                 mark("$x", offset);
             }
-            is_in_code = code.data_size == 0;
-            if !is_in_code {
-                mark("$d", offset + size - u64::from(code.data_size));
+            is_in_code = true;
+            for data in &code.data {
+                mark("$d", offset + u64::from(data.start));
+                is_in_code = u64::from(data.end) < size;
+                if is_in_code {
+                    mark("$x", offset + u64::from(data.end));
+                }
             }
         }
     }
