@@ -22,9 +22,7 @@ impl Program {
         match &place.kind {
             ExprKind::Local(local) => of_local(*local),
             ExprKind::Global(global) => self.globals[*global].qualifiers,
-            ExprKind::Deref(pointer) if let TypeKind::Pointer { qualifiers, .. } = self.types[pointer.ty].kind => {
-                qualifiers
-            }
+            ExprKind::Deref(pointer) => self.pointee_qualifiers(pointer),
             ExprKind::Field { base, index, .. }
                 if let Some(field) = self.types.fields(base.ty).get(*index as usize) =>
             {
@@ -32,6 +30,13 @@ impl Program {
             }
             ExprKind::Constant(_) => Qualifiers { constant: true, ..outer },
             _ => outer,
+        }
+    }
+
+    pub fn pointee_qualifiers(&self, pointer: &Expr) -> Qualifiers {
+        match self.types[pointer.ty].kind {
+            TypeKind::Pointer { qualifiers, .. } => qualifiers,
+            _ => Qualifiers::default(),
         }
     }
 }

@@ -5,7 +5,7 @@
 use super::builder::Builder;
 use super::memory::{Place, Storage};
 use crate::hir::{End, ValueId};
-use smelt_tast::{Constant, Expr, ExprKind, Local, LocalId, Primitive, TypeId, TypeKind};
+use smelt_tast::{Constant, Expr, ExprKind, Local, LocalId, Primitive, TypeId};
 
 impl<'a> Builder<'_, 'a> {
     pub fn local(&self, id: LocalId) -> &'a Local {
@@ -107,34 +107,35 @@ impl<'a> Builder<'_, 'a> {
 
     /// What a pointer leads to.
     pub fn pointee(&mut self, pointer: &Expr) -> Place {
-        let kind = &self.lowering.program.types[pointer.ty].kind;
-        let volatile = matches!(kind, TypeKind::Pointer { qualifiers, .. } if qualifiers.volatile);
         let place = match &pointer.kind {
-            ExprKind::AddressOf(place) => self.place(place),
+            ExprKind::AddressOf(place) => self.locate(place),
             _ => Place::at(self.scalar(pointer)),
         };
-        Place { volatile, ..place }
+        Place { volatile: self.lowering.program.pointee_qualifiers(pointer).volatile, ..place }
     }
 
     /// A place, or else somewhere that holds the expression's value.
     pub fn place(&mut self, expr: &Expr) -> Place {
+        let place = self.locate(expr);
+        let qualifiers = self.lowering.program.qualifiers(expr, &|local| self.local(local).qualifiers);
+        Place { volatile: place.volatile || qualifiers.volatile, ..place }
+    }
+
+    fn locate(&mut self, expr: &Expr) -> Place {
         match &expr.kind {
-            &ExprKind::Local(local) if let storage @ Storage::Memory(..) = self.locals[local] => {
-                Place { volatile: self.local(local).qualifiers.volatile, ..self.place_of(storage) }
-            }
+            &ExprKind::Local(local) if let storage @ Storage::Memory(..) = self.locals[local] => self.place_of(storage),
             ExprKind::Global(global) => self.global(*global),
             ExprKind::Deref(pointer) => self.pointee(pointer),
             ExprKind::Field { base, index, .. } if base.ty != TypeId::NEVER => {
-                let (whole, index) = (self.place(base), *index as usize);
-                let volatile = whole.volatile || self.lowering.program.types.fields(base.ty)[index].qualifiers.volatile;
-                let offset = self.lowering.record(base.ty).offsets[index];
-                self.past(Place { volatile, ..whole }, offset as i64)
+                let whole = self.locate(base);
+                let offset = self.lowering.record(base.ty).offsets[*index as usize];
+                self.past(whole, offset as i64)
             }
             ExprKind::Element { base, index, .. } => {
-                let (whole, index, size) = (self.place(base), self.index(index), self.layout(expr.ty).size);
+                let (whole, index, size) = (self.locate(base), self.index(index), self.layout(expr.ty).size);
                 self.indexed(whole, index, size)
             }
-            ExprKind::Field { base, .. } => self.place(base),
+            ExprKind::Field { base, .. } => self.locate(base),
             ExprKind::Constant(value) => {
                 let symbol = self.lowering.constant_symbol(value, expr.ty, expr.span);
                 Place::at(self.symbol(symbol))

@@ -88,7 +88,7 @@ impl Builder<'_, '_> {
             true => self.emit(Op::ThreadLocal(symbol), Type::I64),
             false => self.symbol(symbol),
         };
-        Place { volatile: global.qualifiers.volatile, ..Place::at(address) }
+        Place::at(address)
     }
 
     pub fn past(&mut self, place: Place, bytes: i64) -> Place {

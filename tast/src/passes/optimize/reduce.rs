@@ -4,8 +4,7 @@ use super::simplify::{Simplifier, instead_of};
 use crate::fold::{self, fold};
 use crate::passes::edit::{as_local, coerce, has_label, is_nil, not, uncast};
 use crate::{
-    Constant, Expr, ExprKind, FunctionId, MessageId, ObjectBody, Primitive, Program, Scalar, Span, TypeId, TypeKind,
-    Types,
+    Constant, Expr, ExprKind, FunctionId, MessageId, ObjectBody, Primitive, Program, Scalar, Span, TypeId, Types,
 };
 use std::sync::Arc;
 
@@ -83,7 +82,7 @@ fn choice(simplifier: &Simplifier, expr: &mut Expr) -> Option<Expr> {
 }
 
 fn deref(program: &Program, source: &mut Expr, ty: TypeId) -> Option<Expr> {
-    let volatile = matches!(program.types[source.ty].kind, TypeKind::Pointer { qualifiers, .. } if qualifiers.volatile);
+    let volatile = program.pointee_qualifiers(source).volatile;
     match &mut source.kind {
         ExprKind::RefOf(place) | ExprKind::AddressOf(place) if place.ty == ty && !volatile => Some(place.take()),
         _ => None,
