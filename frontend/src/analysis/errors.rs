@@ -220,7 +220,7 @@ pub(crate) fn nearest(wanted: &str, known: Vec<Name>) -> Option<Name> {
     ranked.filter(|(distance, _)| *distance <= tolerance).min().map(|(_, name)| name)
 }
 
-pub(super) fn count_of(count: usize, noun: &str) -> String {
+pub(crate) fn count_of(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -31,7 +31,7 @@ mod names;
 mod script;
 mod tools;
 
-pub(crate) use errors::nearest;
+pub(crate) use errors::{count_of, nearest};
 
 pub use declaration::starts_declaration;
 pub use meta::UserPass;

@@ -1,6 +1,7 @@
 //! What only the library may use: primitives, inline elements and the compiler's services.
 
 use super::Answer;
+use crate::analysis::count_of;
 use crate::analysis::expression::coercion::failure;
 use crate::analysis::meta::Service;
 use crate::analysis::names::environment::Owner;
@@ -13,7 +14,8 @@ impl Compiler {
     pub(super) fn analyze_primitive(&mut self, primitive: Primitive, call: &Send) -> Outcome<Expr> {
         let info = primitive.info();
         if call.arguments.len() != info.parameters.len() {
-            return self.fail(call.span, format!("`{}` takes {} arguments", call.name, info.parameters.len()));
+            return self
+                .fail(call.span, format!("`{}` takes {}", call.name, count_of(info.parameters.len(), "argument")));
         }
         let mut arguments: Vec<Expr> = Vec::new();
         for (&node, &operand) in std::iter::zip(&call.arguments, info.parameters) {

@@ -1,6 +1,7 @@
 //! What running code can ask of the compiler. The library wraps each of these in a method.
 
 use super::Hook;
+use crate::analysis::count_of;
 use crate::analysis::expression::coercion::{failure, is_dynamic};
 use crate::analysis::methods::{Slot, Source, arity};
 use crate::analysis::prelude::*;
@@ -378,8 +379,9 @@ impl Compiler {
             return self.fail(
                 at,
                 format!(
-                    "a closure for `{}` must take {wanted} parameters: {leading} and each argument",
-                    self.name(selector.symbol)
+                    "a closure for `{}` must take {}: {leading} and each argument",
+                    self.name(selector.symbol),
+                    count_of(wanted, "parameter")
                 ),
             );
         }

@@ -5,6 +5,7 @@
 
 use super::Slot;
 use crate::analysis::builtin::Form;
+use crate::analysis::count_of;
 use crate::analysis::expression::coercion::is_dynamic;
 use crate::analysis::meta::Hook;
 use crate::analysis::names::frame::after;
@@ -150,8 +151,10 @@ impl Compiler {
         let send = self.new_send(selector.symbol, self.nodes(arguments), env, self.ast[node].span);
         // A macro can build any send.
         if super::arity(&send.name) != send.arguments.len() {
-            return self
-                .fail(send.span, format!("`{}` cannot be sent with {} arguments", send.name, send.arguments.len()));
+            return self.fail(
+                send.span,
+                format!("`{}` cannot be sent with {}", send.name, count_of(send.arguments.len(), "argument")),
+            );
         }
         Ok(Send { expected, selector_span: selector.span, node: Some(node), ..send })
     }

@@ -3,6 +3,7 @@
 use super::values::{Sort, Value};
 use super::{Translator, Want};
 use crate::Diagnostic;
+use crate::analysis::count_of;
 use crate::slang::declare::routines::{Entity, RoutineId, Summary};
 use crate::syntax::{Form, NodeId};
 use smelt_tast::{
@@ -175,7 +176,9 @@ impl Translator<'_> {
             {
                 self.call_routine(id, None, values, want, span)
             }
-            Some(_) => self.refuse(span, format!("`{selector}` cannot be called with {} arguments", values.len())),
+            Some(_) => {
+                self.refuse(span, format!("`{selector}` cannot be called with {}", count_of(values.len(), "argument")))
+            }
             None => self.call_named(selector, values, want, span, span),
         }
     }
@@ -216,7 +219,7 @@ impl Translator<'_> {
             }
             return self.refuse(
                 at,
-                format!("C's `{name}` takes {} arguments, and is given {}", parameters.len(), values.len()),
+                format!("C's `{name}` takes {}, and is given {}", count_of(parameters.len(), "argument"), values.len()),
             );
         }
         let is_known =
@@ -400,7 +403,12 @@ impl Translator<'_> {
         if values.len() < wanted || values.len() > wanted && !signature.variadic {
             return self.refuse(
                 span,
-                format!("a `{}` takes {wanted} arguments, and is given {}", self.spelling(callee.ty()), values.len()),
+                format!(
+                    "a `{}` takes {}, and is given {}",
+                    self.spelling(callee.ty()),
+                    count_of(wanted, "argument"),
+                    values.len()
+                ),
             );
         }
         let arguments = self.arguments(&signature.parameters, values);
