@@ -79,7 +79,8 @@ impl Case {
     /// Answers the path of the one C file.
     fn emit(&self, flags: &str, folder: &Path) -> Result<PathBuf, Failed> {
         succeeded(self.smelt(&format!("build --emit c {flags}"), Some(folder)))?;
-        Ok(fs::read_dir(folder)?.next().ok_or("no C was written")??.path())
+        let mut files = fs::read_dir(folder)?.map(|entry| entry.unwrap().path());
+        Ok(files.find(|path| path.extension() == Some("c".as_ref())).ok_or("no C was written")?)
     }
 
     fn check_text(&self, file: &str) -> Result<(), Failed> {
