@@ -110,6 +110,10 @@ impl Bench {
         Command::new(executable)
     }
 
+    fn build_native(&self, name: &str, inputs: &[&Path]) -> Command {
+        self.build(name, &[inputs, &["--backend=native".as_ref()]].concat())
+    }
+
     fn build_twin(&self, file: &Path, flags: &[String]) -> Command {
         let executable = self.scratch.path().join("twin");
         self.measure(Command::new("gcc").args(TWIN_FLAGS).args(flags).arg(file).args(["-lm", "-o"]).arg(&executable));

@@ -1,6 +1,6 @@
 //! Untyped programs against Node.
 
-use crate::{Bench, geometric_mean, smelt};
+use crate::{Bench, geometric_mean};
 use std::path::Path;
 use std::process::Command;
 
@@ -19,10 +19,9 @@ impl Bench {
 
     /// Prints a row, and answers the ratios of CPU time through C and natively.
     fn against_node(&self, program: &Path) -> (f64, f64) {
-        let (mut twin, executable) = (Command::new("node"), self.scratch.path().join("native"));
+        let mut twin = Command::new("node");
         twin.arg(program.with_extension("js"));
-        self.measure(smelt().args(["build", "--backend", "native", "-o"]).arg(&executable).arg(program));
-        let commands = [twin, self.build("untyped", &[program]), Command::new(executable)];
+        let commands = [twin, self.build("untyped", &[program]), self.build_native("native", &[program])];
         let [node, in_c, native] = self.race(commands).map(|run| run.seconds);
         let name = program.file_stem().unwrap().display();
         println!("| {name} | {node:.2} | {:.2} | {:.2} |", in_c / node, native / node);

@@ -1,8 +1,12 @@
 //! C's own forms, which no Sysmel source produces: built by hand, lowered, translated, then compiled and run.
 
+mod common;
+#[path = "common/project.rs"]
+mod project;
+
+use project::Project;
 use smelt_tast::hooks::Hooks;
 use smelt_tast::*;
-use std::process::Command;
 
 const AT: Span = Span::NONE;
 const INT: TypeId = TypeId::INT32;
@@ -56,18 +60,15 @@ fn check(status: i32, body: impl FnOnce(&mut Function, &mut Types) -> Vec<Expr>)
     let options = smelt_cast::Options { line_directives: false, stack_guard: false, main: true };
     let translation = smelt_cast::translate(&program, &options, Hooks::NONE).unwrap();
 
-    let folder = tempfile::tempdir().unwrap();
-    let text = &translation.files[0].text;
+    let (project, text) = (Project::with(&[]), &translation.files[0].text);
     let header = "#define LIMIT 5\n#define TWICE(x) ((x) * 2)\ntypedef long sqInt;\n";
-    std::fs::write(folder.path().join("program.c"), format!("{header}{text}")).unwrap();
+    project.write("program.c", format!("{header}{text}"));
     for name in translation.runtime {
-        std::fs::write(folder.path().join(name), smelt_runtime::c_file(name).unwrap().text).unwrap();
+        project.write(name, smelt_runtime::c_file(name).unwrap().text);
     }
-    for compiler in ["gcc", "clang", "tcc", "g++"].into_iter().filter(|compiler| which::which(compiler).is_ok()) {
-        let flags = ["-O2", "-Wall", "-Wextra", "-pedantic", "-Werror", "program.c", "-o", "program"];
-        let built = Command::new(compiler).args(flags).current_dir(&folder).output().unwrap();
-        assert!(built.status.success(), "{compiler}: {}\n{text}", String::from_utf8_lossy(&built.stderr));
-        assert_eq!(Command::new(folder.path().join("program")).status().unwrap().code(), Some(status), "{text}");
+    for compiler in ["gcc", "clang", "tcc", "g++"].into_iter().filter(|compiler| common::is_installed(compiler)) {
+        let outcome = project.shell(&format!("{compiler} -O2 -Wall -Wextra -pedantic -Werror program.c && ./a.out"));
+        assert_eq!(outcome.status, Some(status), "{compiler}: {}\n{text}", outcome.stderr);
     }
     text.clone()
 }

@@ -3,62 +3,56 @@
 #![cfg(target_os = "linux")]
 
 mod common;
+#[path = "common/project.rs"]
+mod project;
 
-use std::fs;
-use std::process::Command;
-use tempfile::TempDir;
+use project::Project;
 
 const DIVIDES: &str =
     "public externC function quotient(a: Int32, b: Int32) => Int32 := {\n    printLine(a).\n    a / b\n}.\n";
 const ENDLESS: &str = "function up(n: Int32) => Int32 := up(n + 1) + 1. public function main() => Int32 := up(0).";
 
 /// A folder in which `smelt build` has run on this source, with these flags.
-fn built(source: &str, flags: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("app.sysmel"), source).unwrap();
-    let outcome = common::run(common::smelt(folder.path()).args(["build", "app.sysmel"]).args(flags.split(' ')), b"");
-    assert_eq!(outcome.status, Some(0), "{outcome:?}");
-    folder
-}
-
-fn shell(folder: &TempDir, line: &str) -> common::Outcome {
-    common::run(Command::new("sh").args(["-c", line]).current_dir(folder), b"")
+fn built(source: &str, flags: &str) -> Project {
+    let project = Project::with(&[("app.sysmel", source)]);
+    project.smelt(&format!("build app.sysmel {flags}")).prints("");
+    project
 }
 
 #[test]
 fn c_may_replace_the_hook_for_failed_checks() {
-    let folder = built(DIVIDES, "--emit obj");
+    let project = built(DIVIDES, "--emit obj");
     let caller = r#"#include <stdio.h>
         #include <stdlib.h>
         int quotient(int, int);
         void smelt_fail(const char *position, const char *message) { printf("%s, %s\n", message, position); exit(3); }
         int main(void) { return quotient(7, 0); }"#;
-    fs::write(folder.path().join("caller.c"), caller).unwrap();
-    let outcome = shell(&folder, "cc caller.c app.o && ./a.out");
+    project.write("caller.c", caller);
+    let outcome = project.shell("cc caller.c app.o && ./a.out");
     assert_eq!(outcome.status, Some(3), "{outcome:?}");
     assert!(outcome.stdout.starts_with("7\ndivision by zero, app.sysmel:3:"), "{outcome:?}");
 }
 
 #[test]
 fn line_directives_give_each_statement_its_source_line() {
-    let folder = built(DIVIDES, "-g --emit c -o out");
+    let project = built(DIVIDES, "-g --emit c -o out");
     let marked = "sed -i 's/return div_i32(a, b);/return absent;/' out/program.c && cc -c out/program.c";
-    assert!(shell(&folder, marked).stderr.contains("app.sysmel:3:"));
+    assert!(project.shell(marked).stderr.contains("app.sysmel:3:"));
 }
 
 #[test]
 fn lost_output_has_its_own_reason() {
     let source =
         r#"public function main() => Void := { printLine(1i32). printError(2i32). File isReadable: "absent" }."#;
-    let outcome = shell(&built(source, "-O0"), "./app > /dev/full");
+    let outcome = built(source, "-O0").shell("./app > /dev/full");
     assert!(outcome.stderr.contains("cannot write to standard output: No space left"), "{outcome:?}");
 }
 
 #[test]
 fn lost_output_is_a_failure() {
     for ending in ["0", "exit(0)"] {
-        let folder = built(&format!("public function main() => Int32 := {{ printLine(1i32). {ending} }}."), "-O0");
-        let outcome = shell(&folder, "./app > /dev/full");
+        let project = built(&format!("public function main() => Int32 := {{ printLine(1i32). {ending} }}."), "-O0");
+        let outcome = project.shell("./app > /dev/full");
         assert_eq!(outcome.status, Some(1), "{outcome:?}");
         assert!(outcome.stderr.contains("cannot write to standard output"), "{outcome:?}");
     }
@@ -68,8 +62,8 @@ fn lost_output_is_a_failure() {
 fn a_flag_leaves_out_all_of_the_stack_guard() {
     for (flags, is_guarded) in [("--emit c -o out", true), ("--emit c -o out --no-stack-guard", false)] {
         let out = built(ENDLESS, flags);
-        let program = fs::read_to_string(out.path().join("out/program.c")).unwrap();
-        assert_eq!(out.path().join("out/smelt_stack.c").exists(), is_guarded);
+        let program = out.text("out/program.c");
+        assert_eq!(out.path("out/smelt_stack.c").exists(), is_guarded);
         assert_eq!(program.contains("SMELT_KEEP_FRAME"), is_guarded, "{program}");
     }
 }
@@ -79,7 +73,7 @@ fn an_endless_loop_with_no_effects_stays() {
     let source = "function main(a: Array) => Int32 := {
         let odd mutable := a size asUInt32 | 1. while: odd ~= 0 do: (odd := odd + 2). 0 }.";
     for compiler in ["clang", "g++"].into_iter().filter(|name| common::is_installed(name)) {
-        let outcome = shell(&built(source, &format!("--cc {compiler}")), "timeout 0.3 ./app");
+        let outcome = built(source, &format!("--cc {compiler}")).shell("timeout 0.3 ./app");
         assert_eq!(outcome.status, Some(124), "{compiler}: {outcome:?}");
     }
 }

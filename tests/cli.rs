@@ -10,7 +10,7 @@ use project::Project;
 use regex::Regex;
 use serde_json::{Value, json};
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::process::Stdio;
 use std::thread;
 
@@ -26,14 +26,8 @@ int main(void) { printf("%d %d\n", twice(21), digits(30)); return 0; }
 "#;
 
 impl Project {
-    /// A C compiler that logs its arguments.
-    fn add_logging_compiler(&self) {
-        self.write("logged-cc", "#!/bin/sh\necho \"$@\" >> cc.log\nexec cc \"$@\"\n");
-        fs::set_permissions(self.path("logged-cc"), fs::Permissions::from_mode(0o755)).unwrap();
-    }
-
     fn take_compilations(&self) -> Vec<String> {
-        let log = String::from_utf8(self.read("cc.log")).unwrap();
+        let log = self.text("cc.log");
         self.write("cc.log", "");
         log.lines().filter(|line| line.contains(" -c ")).map(String::from).collect()
     }
@@ -173,7 +167,7 @@ fn libraries_are_found_by_the_flags_of_c() {
 #[test]
 fn parallel_builds_share_a_cache_that_later_builds_use() {
     let project = Project::with(&[("main.sysmel", MANAGED)]);
-    project.add_logging_compiler();
+    project.write_script("logged-cc", r#"echo "$@" >> cc.log; exec cc "$@""#);
     let build = |rest: &str| {
         project.smelt(&format!("SMELT_CACHE_DIR=cache {rest} main.sysmel --backend c --cc ./logged-cc -O0"))
     };

@@ -1,21 +1,21 @@
 //! What the user's passes change in the code, where a program's output cannot show it.
 
 mod common;
+#[path = "common/project.rs"]
+mod project;
 
+use project::Project;
 use std::fs;
-use std::path::Path;
 
 fn dump(stage: &str, source: &str) -> String {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("main.sysmel"), source).unwrap();
-    let mut smelt = common::smelt(folder.path());
-    let outcome = common::run(smelt.args(["dump", stage, "--target", "x86_64-unknown-linux-gnu", "main.sysmel"]), b"");
+    let project = Project::with(&[("main.sysmel", source)]);
+    let outcome = project.smelt(&format!("dump {stage} --target x86_64-unknown-linux-gnu main.sysmel"));
     assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
     outcome.stdout
 }
 
 fn example(name: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/passes").join(name)).unwrap()
+    fs::read_to_string(format!("examples/passes/{name}")).unwrap()
 }
 
 #[test]
@@ -40,15 +40,10 @@ fn passes_over_mir_and_assembly_move_a_block_and_drop_padding() {
 
 #[test]
 fn an_image_builder_runs_the_passes() {
-    let folder = tempfile::tempdir().unwrap();
     let save = r#"ImageBuilder new addNativeEntryPoint: main; addProgramEntity: noteCall; addFlags: #("--emit" "exe"); saveTo: "counted"."#;
-    fs::write(
-        folder.path().join("build.sysmel"),
-        example("count_calls.sysmel").replace("public function main", "function main") + save,
-    )
-    .unwrap();
-    let built = common::run(common::smelt(folder.path()).args(["run", "build.sysmel"]), b"");
+    let source = example("count_calls.sysmel").replace("public function main", "function main") + save;
+    let project = Project::with(&[("build.sysmel", &source)]);
+    let built = project.smelt("run build.sysmel");
     assert_eq!(built.status, Some(0), "{}", built.stderr);
-    let ran = common::run(&mut std::process::Command::new(folder.path().join("counted")), b"");
-    assert_eq!(ran.stdout, "55 after 178 calls\n");
+    project.shell("./counted").prints("55 after 178 calls\n");
 }

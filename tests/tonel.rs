@@ -211,6 +211,6 @@ fn an_interpreter_gets_along_with_its_own_headers() {
     let project = Project::with(&[("sq.h", include_str!("tonel/headers/sq.h"))]);
     let outcome = project.smelt(&format!("build --class Core {} --emit c -o out", quoted("tests/tonel/headers")));
     outcome.fails(0, "warning: `depth` is an instance variable, so this pragma has no effect");
-    assert_eq!(String::from_utf8(project.read("out/Core.c")).unwrap().matches("Only once.").count(), 1);
+    assert_eq!(project.text("out/Core.c").matches("Only once.").count(), 1);
     project.shell("gcc -Wall -Wextra -I. out/Core.c && ./a.out").prints("eassert 1\ntrace 111\n31\n");
 }

@@ -27,8 +27,18 @@ impl Project {
         fs::write(self.path(name), bytes).unwrap();
     }
 
+    #[cfg(unix)]
+    pub fn write_script(&self, name: &str, commands: &str) {
+        self.write(name, format!("#!/bin/sh\n{commands}\n"));
+        fs::set_permissions(self.path(name), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     pub fn list(&self, folder: &str) -> Vec<String> {

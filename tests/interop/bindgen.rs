@@ -30,9 +30,7 @@ fn zlib() {
     let project = Project::with(&[("app.sysmel", include_str!("bindgen/zlib.sysmel"))]);
     project.smelt("bindgen zlib.h -o zlib.sysmel").fails(0, "cannot express");
     runs(&project, "app.sysmel -lz", "3610a686\ntrue true true\ntrue true true\n");
-    assert!(
-        String::from_utf8(project.read("zlib.sysmel")).unwrap().contains("## deflateInit: this macro has parameters")
-    );
+    assert!(project.text("zlib.sysmel").contains("## deflateInit: this macro has parameters"));
 }
 
 fn sqlite() {

@@ -173,7 +173,7 @@ fn depfile() {
     let project =
         Project::with(&[("app.sysmel", source), ("my parts/part.sysmel", ""), ("data#1.txt", ""), ("total.h", "")]);
     project.smelt("build --emit c -o out --depfile out.d app.sysmel").prints("");
-    let rules = String::from_utf8(project.read("out.d")).unwrap().replace(" \\\n  ", " ");
+    let rules = project.text("out.d").replace(" \\\n  ", " ");
     let first = r"out/program.c: app.sysmel data\#1.txt my\ parts/part.sysmel total.h";
     assert!(rules.starts_with(&format!("{first}\n\napp.sysmel:\n")), "{rules}");
 }
@@ -185,7 +185,7 @@ fn cmake() {
     let build = format!("{cache} cmake --build build > log && build/count");
     let output = "the: 4\nindex.sysmel:13:87: no such word: bird\n11 words, 5 distinct\n";
     project.shell(&format!("{configure} && {build}")).prints(output);
-    let edited = String::from_utf8(project.read("index.sysmel")).unwrap().replace("no such word", "unseen");
+    let edited = project.text("index.sysmel").replace("no such word", "unseen");
     project.write("index.sysmel", edited);
     project.shell(&build).prints(&output.replace("no such word", "unseen"));
 }

@@ -127,11 +127,11 @@ fn unknown_processors() {
 fn described() {
     let project = Project::with(&[("hello.sysmel", HELLO)]);
     project.smelt("target --cc 'm68k-linux-gnu-gcc -static' -o board.json").prints("");
-    project.smelt("target board.json").prints(&String::from_utf8(project.read("board.json")).unwrap());
+    project.smelt("target board.json").prints(&project.text("board.json"));
     let outcome = project.smelt("CC=false run hello.sysmel --target board.json --runner qemu-m68k");
     assert_eq!((outcome.status, &*outcome.stdout), (Some(3), "hello 4\n"), "{outcome:#?}");
     project.smelt("build hello.sysmel --target board.json --emit c --depfile rules").prints("");
-    assert!(String::from_utf8(project.read("rules")).unwrap().contains("board.json"));
+    assert!(project.text("rules").contains("board.json"));
 }
 
 fn faulty_descriptions() {

@@ -1,20 +1,11 @@
 //! A build that goes wrong leaves what was there, and says why.
 
 use crate::project::Project;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::thread;
 
 const MANAGED: &str = "function main() := printLine(OrderedCollection new add: 7; yourself).";
 const OUTPUT: &str = "OrderedCollection(7)\n";
 const SMELT: &str = env!("CARGO_BIN_EXE_smelt");
-
-impl Project {
-    fn add_script(&self, name: &str, text: &str) {
-        self.write(name, format!("#!/bin/sh\n{text}\n"));
-        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
-    }
-}
 
 #[test]
 fn a_full_disk() {
@@ -40,7 +31,7 @@ fn a_full_disk() {
 fn a_compiler_that_crashes_and_a_build_that_is_killed() {
     let project = Project::with(&[("a.sysmel", MANAGED), ("out", "earlier"), ("temporary/x", "")]);
     let half_written = "for last; do :; done; echo half > \"$last\"";
-    project.add_script("cc", &format!("{half_written}; kill -$SIGNAL ${{VICTIM:-$$}}"));
+    project.write_script("cc", &format!("{half_written}; kill -$SIGNAL ${{VICTIM:-$$}}"));
     let build = format!("TMPDIR=temporary SMELT_CACHE_DIR=cache exec '{SMELT}' build a.sysmel -O0 -o out --cc ./cc");
     project.shell(&format!("SIGNAL=SEGV {build}")).fails(1, "SIGSEGV");
     assert_eq!(project.list("temporary"), ["x"]);

@@ -10,7 +10,6 @@ mod project;
 use project::{Project, quoted};
 use regex::Regex;
 use std::env;
-use std::os::unix::fs::PermissionsExt;
 
 const SMELT: &str = env!("CARGO_BIN_EXE_smelt");
 
@@ -34,7 +33,7 @@ fn cases(usually: usize) -> usize {
 fn has(what: &str, probe: &str) -> bool {
     let is_there = Project::with(&[]).shell(probe).status == Some(0);
     if !is_there {
-        eprintln!("skipped a check with {what}, which does not work here");
+        common::skip(what, "does not work here");
     }
     is_there
 }
@@ -45,15 +44,10 @@ fn built(source: &str) -> Project {
     project
 }
 
-fn script(project: &Project, name: &str, text: &str) {
-    project.write(name, format!("#!/bin/sh\n{text}\n"));
-    std::fs::set_permissions(project.path(name), PermissionsExt::from_mode(0o755)).unwrap();
-}
-
 #[test]
 fn a_built_program_finds_one_compiler_of_its_own_build_or_says_why_not() {
     let project = built(TRIPLE);
-    script(&project, "bin/smelt", &format!("echo started >> log; exec {} \"$@\"", quoted(SMELT)));
+    project.write_script("bin/smelt", &format!("echo started >> log; exec {} \"$@\"", quoted(SMELT)));
     project.shell("env -u SMELT_COMPILER PATH=$PWD/bin ./a && cat log").prints("42\n42\nstarted\n");
     project.shell(&format!("PATH= SMELT_COMPILER={} ./a <&-", quoted(SMELT))).prints("42\n42\n");
 
@@ -62,7 +56,7 @@ fn a_built_program_finds_one_compiler_of_its_own_build_or_says_why_not() {
         assert_eq!((outcome.status, outcome.stdout.matches(text).count()), (Some(0), 2), "{outcome:#?}");
     };
     says_twice("env -u SMELT_COMPILER PATH=/nowhere ./a", "`smelt` cannot be started: No such file");
-    script(&project, "mute", "exit 2");
+    project.write_script("mute", "exit 2");
     says_twice("SMELT_COMPILER=./mute ./a", "`./mute` gave no answer");
 
     let mut program = project.read("a");
@@ -103,7 +97,7 @@ fn the_c_compiler_makes_the_same_code_and_leaves_no_file() {
         project.smelt(&format!("{settings} SMELT_GC_STRESS=1 run a.sysmel")).prints(expected);
     }
 
-    script(&project, "spy", "stat -c %a \"$TMPDIR\"/smelt-* > modes; exec cc \"$@\"");
+    project.write_script("spy", "stat -c %a \"$TMPDIR\"/smelt-* > modes; exec cc \"$@\"");
     project.smelt("build --backend native b.sysmel").prints("");
     let run = format!("{settings} SMELT_COMPILER={} ./b", quoted(SMELT));
     project.shell(&format!("CC=$PWD/spy {run} && cat modes")).prints("42\n42\n700\n");

@@ -9,7 +9,7 @@ fn one_style_keeps_the_tree_and_the_comments() {
     let check = project.smelt("fmt --check a.sysmel");
     assert!(check.status == Some(1) && check.stdout.contains("+    field y => Int32."), "{check:#?}");
     project.smelt("fmt .").prints("");
-    assert_golden("tidy.txt", &String::from_utf8(project.read("a.sysmel")).unwrap());
+    assert_golden("tidy.txt", &project.text("a.sysmel"));
     project.smelt("dump ast a.sysmel").prints(&tree);
     project.smelt("fmt --check a.sysmel").prints("");
 }

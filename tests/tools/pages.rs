@@ -21,7 +21,7 @@ public externC function scale(n: Int32, by: Int32) => Int32 := {
 fn the_reference_has_the_program_and_the_library() {
     let project = Project::with(&[("app/main.sysmel", SOURCE), ("app/tests/a.sysmel", "class Unlisted.")]);
     project.smelt("doc app").prints("Wrote `doc/index.html`.\n");
-    let page = String::from_utf8(project.read("doc/index.html")).unwrap();
+    let page = project.text("doc/index.html");
     assert!(page.contains("Counts <code>n</code> &lt;up&gt;."), "{page}");
     let text = Regex::new("<[^>]*>").unwrap().replace_all(&page, "").replace("&gt;", ">");
     for part in [

@@ -1,5 +1,5 @@
 use crate::project::Project;
-use crate::{assert_golden, fixture};
+use crate::{assert_golden, common, fixture};
 
 fn cases() -> Project {
     Project::with(&[("cases.sysmel", &std::fs::read_to_string(fixture("cases.sysmel")).unwrap())])
@@ -8,8 +8,7 @@ fn cases() -> Project {
 #[test]
 fn each_back_end_gives_the_same_report() {
     let project = cases();
-    for backend in ["native", "eval", "c --cc tcc"] {
-        let backend = if which::which("tcc").is_ok() { backend } else { backend.trim_end_matches(" --cc tcc") };
+    for backend in ["native", "eval", if common::is_installed("tcc") { "c --cc tcc" } else { "c" }] {
         let outcome = project.smelt(&format!("test cases.sysmel -O0 --max-depth 1000 --backend {backend}"));
         outcome.fails(1, "stack overflow");
         assert_golden("cases.txt", &outcome.stdout);
@@ -22,7 +21,7 @@ fn a_filter_chooses_and_junit_records() {
     let report = project.smelt("test . --backend eval --filter 'Inh|Skip'");
     assert!(report.status == Some(0) && report.stdout.ends_with("1 passed, 0 failed, 1 skipped\n"), "{report:#?}");
     assert_eq!(project.smelt("test . --backend eval --filter Differs --junit out.xml").status, Some(1));
-    let xml = String::from_utf8(project.read("out.xml")).unwrap();
+    let xml = project.text("out.xml");
     for part in [
         "tests=\"1\" failures=\"1\"",
         "classname=\"More\" name=\"testDiffers\"",
