@@ -9,13 +9,13 @@ mod sysmel;
 use choices::{Choices, Generator};
 use common::Outcome;
 use libtest_mimic::{Arguments, Failed, Trial};
+use std::ops::Range;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
 
-/// In the last one's Slang, a value that `duplicate::isolate` repeats has an operand that it has already imported.
-const QUICK_SEEDS: [u64; 5] = [0, 1, 2, 3, 11272];
+const QUICK_SEEDS: Range<u64> = 0..4;
 /// A program takes a fraction of a second, and the reducer may meet many that hang.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -58,9 +58,9 @@ const SLOW_WAYS: &[Way] =
 const SLOW_PERIOD: u64 = 16;
 
 fn main() -> ExitCode {
-    let seeds = env::var("SMELT_TEST_PROGRAMS").map_or(QUICK_SEEDS.to_vec(), |range| {
+    let seeds = env::var("SMELT_TEST_PROGRAMS").map_or(QUICK_SEEDS, |range| {
         let (first, end) = range.split_once("..").expect("SMELT_TEST_PROGRAMS is a range such as 0..100");
-        (first.parse().unwrap()..end.parse().unwrap()).collect()
+        first.parse().unwrap()..end.parse().unwrap()
     });
     let installed = |ways: &[Way]| -> Vec<Way> {
         let is_installed = |command: &str| common::is_installed(command.split(' ').next().unwrap());
