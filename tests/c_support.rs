@@ -34,6 +34,23 @@ fn c_may_replace_the_hook_for_failed_checks() {
 }
 
 #[test]
+fn tcc_is_refused_a_struct_that_it_would_misread() {
+    let source = |alignment: u32| {
+        format!(
+            "struct Line definition: {{ public field first => Int64. public field last => Int64 aligned: {alignment} }}.
+            neverInline function lastOf(line: Line) => Int64 := line last.
+            public function main() => Void := printLine(lastOf(Line new last: 7; yourself))."
+        )
+    };
+    built(&source(32), "-O0").shell("./app").prints("7\n");
+    if common::is_installed("tcc") {
+        built(&source(16), "-O0 --cc tcc").shell("./app").prints("7\n");
+        let refused = Project::with(&[("app.sysmel", &source(32))]).smelt("build app.sysmel -O0 --cc tcc");
+        assert!(refused.status == Some(1) && refused.stderr.contains("tcc cannot pass Line by value"), "{refused:?}");
+    }
+}
+
+#[test]
 fn line_directives_give_each_statement_its_source_line() {
     let project = built(DIVIDES, "-g --emit c -o out");
     let marked = "sed -i 's/return div_i32(a, b);/return absent;/' out/program.c && cc -c out/program.c";

@@ -179,6 +179,8 @@ impl<'a> Workshop<'a> {
             (gcc_like, &["-ffp-contract=off", "-fno-math-errno"]),
             // Otherwise it drops an endless loop that has no effects, as C11 allows.
             (self.toolchain.is_clang(), &["-fno-finite-loops"]),
+            // Its notes on how much older versions passed an aligned struct heed no pragma.
+            (self.toolchain.is_gcc(), &["-Wno-psabi"]),
             (gcc_like, &["-ffunction-sections", "-fdata-sections"]),
             (gcc_like && self.code.freestanding, &["-ffreestanding", "-fno-stack-protector"]),
             (gcc_like && relocatable, &["-fPIC"]),

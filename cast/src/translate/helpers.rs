@@ -141,6 +141,7 @@ impl Translator<'_> {
     }
 
     fn typed_helper(&mut self, stem: &str, template: &str, ty: TypeId, arguments: Vec<Expr>) -> Expr {
+        self.note_parameter(ty);
         let text = template.replace("$T", &self.simple_type(ty));
         self.helper(&format!("{stem}_{}", self.word(ty)), text, arguments)
     }
@@ -170,6 +171,7 @@ impl Translator<'_> {
 
     /// The same bytes as another type.
     pub fn reinterpret(&mut self, value: Expr, from: TypeId, to: TypeId) -> Expr {
+        self.note_parameter(from);
         let (source, target) = (self.simple_type(from), self.simple_type(to));
         let text = format!(
             "{target} $name({source} from) {{\n    {target} to;\n    \

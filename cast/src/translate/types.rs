@@ -25,6 +25,8 @@ pub struct Types {
     pub byte_members: FxHashMap<TypeId, Name>,
     pub typedefs: Vec<Item>,
     pub uses_layout_macros: bool,
+    /// A type that some function takes, and that tcc would pass wrongly.
+    pub over_aligned_parameter: Option<TypeId>,
 }
 
 impl Types {
@@ -153,9 +155,18 @@ impl Translator<'_> {
     }
 
     pub fn function_type(&mut self, signature: &Signature, name: impl Fn(usize) -> Name) -> Type {
+        signature.parameters.iter().for_each(|&ty| self.note_parameter(ty));
         let parameters = signature.parameters.iter().enumerate();
         let parameters = parameters.map(|(index, &ty)| Declaration::new(self.ty(ty), name(index))).collect();
         Type::Function { result: Box::new(self.ty(signature.result)), parameters, variadic: signature.variadic }
+    }
+
+    /// Above 16 bytes of alignment, tcc 0.9.27 looks for an argument where its own callers do not put it.
+    pub fn note_parameter(&mut self, ty: TypeId) {
+        let is_laid_out = self.c_file().is_none() && self.program.types.is_aggregate(ty);
+        if is_laid_out && self.program.target.processor() == "x86_64" && self.subobjects.layout(ty).alignment > 16 {
+            self.types.over_aligned_parameter.get_or_insert(ty);
+        }
     }
 
     /// A word for the type, to build names from.

@@ -234,6 +234,10 @@ impl Translator<'_> {
         let guards = needs.into_iter().filter(|need| need.2);
         let guards =
             guards.map(|(name, all, _)| format!("#ifndef {name}\n#error \"define {all} for this compiler\"\n#endif"));
-        [includes, assumptions].into_iter().chain(guards).map(Item::Text).collect()
+        let refusal = self.types.over_aligned_parameter.map(|ty| {
+            let reason = format!("tcc cannot pass {} by value, as it is aligned to more than 16 bytes", self.word(ty));
+            format!("#ifdef __TINYC__\n#error \"{reason}\"\n#endif")
+        });
+        [includes, assumptions].into_iter().chain(guards).chain(refusal).map(Item::Text).collect()
     }
 }
