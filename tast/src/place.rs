@@ -15,6 +15,11 @@ pub fn whole_of<'a>(types: &Types, part: &'a Expr) -> Option<&'a Expr> {
     }
 }
 
+pub fn lies_in_packed_struct(types: &Types, place: &Expr) -> bool {
+    let mut wholes = std::iter::successors(whole_of(types, place), |part| whole_of(types, part));
+    wholes.any(|whole| matches!(&types[whole.ty].kind, TypeKind::Struct(definition) if definition.packed))
+}
+
 impl Program {
     /// Those of the place's root, and `volatile` if any field on the way to it is.
     pub fn qualifiers(&self, place: &Expr, of_local: &dyn Fn(LocalId) -> Qualifiers) -> Qualifiers {

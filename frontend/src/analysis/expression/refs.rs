@@ -6,7 +6,7 @@ use super::coercion::{failure, when};
 use crate::analysis::functions::FunctionInfo;
 use crate::analysis::names::frame::after;
 use crate::analysis::prelude::*;
-use smelt_tast::{Local, place_root, whole_of};
+use smelt_tast::{Local, lies_in_packed_struct, place_root};
 
 /// An immutable value or a temporary, passed by ref: right only if the callee turns out not to write through it.
 struct Loan {
@@ -44,10 +44,7 @@ impl Compiler {
     }
 
     pub(in crate::analysis) fn may_be_misaligned(&self, place: &Expr) -> bool {
-        let is_packed = |whole: &Expr| matches!(&self.program.types[whole.ty].kind, TypeKind::Struct(it) if it.packed);
-        let mut wholes =
-            std::iter::successors(whole_of(&self.program.types, place), |part| whole_of(&self.program.types, part));
-        wholes.any(is_packed) && self.program.layouts().of(place.ty).alignment > 1
+        lies_in_packed_struct(&self.program.types, place) && self.program.layouts().of(place.ty).alignment > 1
     }
 
     pub(super) fn refuse_packed(&mut self, place: &Expr) -> Outcome<()> {

@@ -6,13 +6,15 @@
 //! one interferes with it, which keeps the C readable. `Try` and `Fail` remain, as statements.
 
 mod branches;
+mod copies;
 mod loops;
 
 use super::sites::Sites;
 use super::structure::{close, completes};
 use crate::effects::{Analysis, Effects, Exposure};
 use crate::passes::edit::{self, Editor, as_local, coerce, edit_bodies, is_place, jump, statements};
-use crate::{Expr, ExprKind, LabelId, LocalId, Program, Qualifiers, Span, TypeId, TypeKind};
+use crate::{Expr, ExprKind, LabelId, LocalId, Program, Qualifiers, Span, TypeId};
+use copies::Copies;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An expression is cut at this depth, since C compilers limit the nesting of brackets.
@@ -21,7 +23,7 @@ const DEEPEST: usize = 32;
 pub fn run(program: &mut Program) {
     let analysis = Analysis::of(program);
     let sites = Sites::of(program, &analysis);
-    let union_parts = union_parts(program);
+    let copies = Copies::of(program);
     edit_bodies(program, |editor, body| {
         let mut captured = FxHashSet::default();
         body.walk(&mut |part| {
@@ -39,7 +41,7 @@ pub fn run(program: &mut Program) {
             editor,
             analysis: &analysis,
             sites: &sites,
-            union_parts: &union_parts,
+            copies: &copies,
             captured,
             emitted: Effects::empty(),
             clock: 0,
@@ -67,7 +69,7 @@ struct Order<'a, 'b> {
     editor: &'a mut Editor<'b>,
     analysis: &'a Analysis,
     sites: &'a Sites,
-    union_parts: &'a FxHashSet<TypeId>,
+    copies: &'a Copies,
     /// The locals that closures name, whose mutability is therefore settled.
     captured: FxHashSet<LocalId>,
     /// A `Goto` of the author's may lead to what looks dead.
@@ -184,10 +186,8 @@ impl Order<'_, '_> {
     /// Emits a node that is no control form.
     fn deliver(&mut self, expr: Expr, destination: Destination, out: &mut Vec<Expr>) {
         let Some(mut value) = self.arrange(expr, out) else { return };
-        // A back end copies only between places that are the same or apart.
         if let ExprKind::Assign { place, value } = &mut value.kind
-            && self.union_parts.contains(&value.ty)
-            && [&**place, value].iter().all(|side| is_place(self.editor.types(), side) && as_local(side).is_none())
+            && self.copies.needs_temporary(self.editor.types(), place, value)
         {
             self.spill(value, out);
         }
@@ -368,22 +368,6 @@ impl Order<'_, '_> {
         let written = |local| self.last_write.get(&local).is_some_and(|&time| time > since);
         since != self.clock && operand.any(&mut |part| as_local(part).is_some_and(written))
     }
-}
-
-/// The structs and arrays that lie in some union, where two of a type may overlap in part. C's own meaning forbids a
-/// copy between those.
-fn union_parts(program: &Program) -> FxHashSet<TypeId> {
-    let types = &program.types;
-    let parts_of = |ty| types.fields(ty).iter().map(|field| field.ty).chain(types.element(ty));
-    let is_union = |&ty: &TypeId| matches!(&types[ty].kind, TypeKind::Struct(definition) if definition.union);
-    let mut pending: Vec<TypeId> = types.table.ids().filter(is_union).flat_map(parts_of).collect();
-    let mut found = FxHashSet::default();
-    while let Some(ty) = pending.pop().filter(|_| program.c_file.is_none()) {
-        if types.is_aggregate(ty) && found.insert(ty) {
-            pending.extend(parts_of(ty));
-        }
-    }
-    found
 }
 
 fn has_place_part(expr: &Expr) -> bool {
