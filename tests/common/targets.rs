@@ -87,10 +87,15 @@ const fn through_c(triple: &'static str, runner: &'static [&'static str], tools:
 }
 
 impl Target {
+    pub fn missing_tool(&self) -> Option<&'static str> {
+        self.tools.iter().copied().find(|tool| which::which(tool).is_err() && !Path::new(tool).is_dir())
+    }
+
     /// If a tool is missing, the test is ignored and its name says why.
+    #[allow(dead_code, reason = "a generated program is one test for several targets")]
     pub fn trial(&self, what: &str, check: impl FnOnce() -> Result<(), Failed> + Send + 'static) -> Trial {
         let name = format!("{} {} {what}", self.triple, self.backend);
-        match self.tools.iter().find(|tool| which::which(tool).is_err() && !Path::new(tool).is_dir()) {
+        match self.missing_tool() {
             Some(tool) => Trial::test(format!("{name}, as {tool} is not installed"), check).with_ignored_flag(true),
             None => Trial::test(name, check),
         }
