@@ -1,4 +1,4 @@
-//! Places, calls and conditionals.
+//! Values, calls, conditionals and assignments.
 //!
 //! Invariant: what `value` answers has, after C's promotions, the type that the TAST expression has. `converted` and
 //! `operand` may answer a narrower one with the same value, where C is sure to convert it.
@@ -6,9 +6,9 @@
 use super::Translator;
 use super::constants::{Typing, is_zero};
 use super::plain::pasted;
-use super::types::{char_pointer, qualify, void};
+use super::types::void;
 use crate::syntax::{self as c, Type};
-use smelt_tast::{Constant, Expr, ExprKind, Qualifiers, Scalar, TypeId, TypeKind};
+use smelt_tast::{Constant, Expr, ExprKind, Qualifiers, Scalar, TypeId};
 
 pub fn has_effects(expr: &Expr) -> bool {
     expr.any(&mut |part| match &part.kind {
@@ -197,78 +197,6 @@ impl Translator<'_> {
 
     fn is_enumerator(&self, expr: &Expr) -> bool {
         matches!(expr.as_constant(), Some(&Constant::Integer(value)) if self.types.enumerator(expr.ty, value).is_some())
-    }
-
-    pub fn place(&mut self, expr: &Expr) -> c::Expr {
-        match &expr.kind {
-            ExprKind::Local(local) => c::Expr::Atom(self.body.local(*local).name.clone()),
-            ExprKind::Global(global) => self.global(*global),
-            ExprKind::Deref(pointer) => match self.value(pointer) {
-                // What is taken away may be unsigned, and so have no negative.
-                moved @ c::Expr::Binary("-", ..) if self.c_file().is_some() => moved.prefix("*"),
-                pointer => pointer.target(),
-            },
-            ExprKind::Field { base, index, .. } => self.field(base, *index as usize, expr),
-            ExprKind::Element { base, index, .. } => {
-                let array = match &base.kind {
-                    _ if self.c_file().is_some() => self.place(base),
-                    ExprKind::Field { base: whole, index, .. } if self.tail(whole.ty) == Some(*index as usize) => {
-                        self.place(whole).member(self.program.types.fields(whole.ty)[*index as usize].name.clone())
-                    }
-                    _ if self.subobjects.size(base.ty) == 0 => {
-                        let element = qualify(self.ty(expr.ty), self.qualifiers(base));
-                        self.place(base).address().cast(element.pointer())
-                    }
-                    _ => {
-                        let array = self.place(base);
-                        self.items(array, base.ty)
-                    }
-                };
-                array.index(self.subscript(index))
-            }
-            _ => self.value(expr),
-        }
-    }
-
-    /// What C can subscript.
-    pub fn items(&self, array: c::Expr, ty: TypeId) -> c::Expr {
-        if self.is_wrapped(ty) { array.member("items") } else { array }
-    }
-
-    fn field(&mut self, base: &Expr, index: usize, expr: &Expr) -> c::Expr {
-        let field = &self.program.types.fields(base.ty)[index];
-        // Naming the type is what has it defined.
-        self.ty(base.ty);
-        let whole = self.place(base);
-        if self.c_file().is_some() {
-            return whole.member(field.name.clone());
-        }
-        let address = if self.subobjects.size(field.ty) == 0 {
-            let offset = c::Expr::number(self.subobjects.record(base.ty).offsets[index]);
-            whole.address().cast(char_pointer()).binary("+", offset)
-        } else if field.qualifiers.volatile && self.program.types.is_aggregate(field.ty) {
-            whole.member(field.name.clone()).address()
-        } else {
-            return whole.member(field.name.clone());
-        };
-        address.cast(qualify(self.ty(field.ty), self.qualifiers(expr)).pointer()).target()
-    }
-
-    /// The qualifiers that C sees on a place.
-    pub fn qualifiers(&self, place: &Expr) -> Qualifiers {
-        self.program.qualifiers(place, &|local| Qualifiers { constant: false, ..self.body.local(local).qualifiers })
-    }
-
-    /// C++ cannot copy one of these.
-    fn is_volatile_record(&self, place: &Expr) -> bool {
-        self.c_file().is_none() && self.program.types.is_aggregate(place.ty) && self.qualifiers(place).volatile
-    }
-
-    /// The address of a place of type `ty`, as a `pointer`.
-    pub fn address_as(&mut self, place: c::Expr, ty: TypeId, qualifiers: Qualifiers, pointer: TypeId) -> c::Expr {
-        let is_exact = matches!(*self.kind(pointer), TypeKind::Pointer { to, qualifiers: kept }
-            if to == ty && kept.constant >= qualifiers.constant && kept.volatile >= qualifiers.volatile);
-        if is_exact { place.address() } else { place.address().cast(self.ty(pointer)) }
     }
 
     fn assignment(&mut self, place: &Expr, value: &Expr) -> c::Expr {

@@ -9,6 +9,7 @@ mod expressions;
 mod header;
 mod helpers;
 mod operators;
+mod places;
 mod plain;
 mod plain_file;
 mod statements;
