@@ -51,6 +51,20 @@ fn tcc_is_refused_a_struct_that_it_would_misread() {
 }
 
 #[test]
+fn gcc_is_silent_on_a_volatile_copy_of_padding() {
+    let source = "struct Padded definition: { public field real => Float64. public field small => Int8 }.
+        struct Port definition: { public field first => Padded volatile. public field second => Padded }.
+        global count mutable := 0u64.
+        neverInline function next() => UInt64 := { count := count + 1. count }.
+        function padded(n: UInt64) => Padded := {
+            let it mutable := Padded new. it real: (n + next()) asFloat64. it small: (n + next()) asInt8. it
+        }.
+        neverInline function port(n: UInt64) => Port := { let it mutable := Port new. it first: padded(n + next()). it }.
+        public function main() => Void := printLine(port(next()) first small, padded(1) small, port(3) second small).";
+    built(source, "-O2 --emit c -o out").shell("cc -O3 -Wall -Werror out/*.c -lm && ./a.out").prints("770\n");
+}
+
+#[test]
 fn line_directives_give_each_statement_its_source_line() {
     let project = built(DIVIDES, "-g --emit c -o out");
     let marked = "sed -i 's/return div_i32(a, b);/return absent;/' out/program.c && cc -c out/program.c";

@@ -211,9 +211,10 @@ impl Translator<'_> {
         self.typed_helper("load_volatile", template, ty, vec![pointer])
     }
 
+    /// The source is volatile too, or gcc would warn that its padding has no value.
     pub fn store_volatile(&mut self, pointer: Expr, value: Expr, ty: TypeId) -> Expr {
         let template = "void $name(volatile void *place, $T value) {\n    \
-            for (size_t i = 0; i < sizeof value; i++) ((volatile char *)place)[i] = ((char *)&value)[i];\n}";
+            for (size_t i = 0; i < sizeof value; i++) ((volatile char *)place)[i] = ((volatile char *)&value)[i];\n}";
         self.typed_helper("store_volatile", template, ty, vec![pointer, value])
     }
 

@@ -23,6 +23,8 @@ fn assigned_local(place: &Expr) -> Option<LocalId> {
     match &place.kind {
         ExprKind::Local(local) => Some(*local),
         ExprKind::Field { base, .. } | ExprKind::Element { base, .. } => assigned_local(base),
+        // `*&x` is written `x`.
+        ExprKind::Deref(pointer) if let ExprKind::AddressOf(place) = &pointer.kind => assigned_local(place),
         _ => None,
     }
 }
