@@ -5,7 +5,7 @@
 
 use super::Translator;
 use super::types::integer_type;
-use crate::syntax::{Expr, Item, Type};
+use crate::syntax::{Declaration, Expr, Item, Type};
 use rustc_hash::FxHashMap;
 use smelt_tast::{Name, Primitive, TypeId};
 
@@ -131,13 +131,25 @@ fn for_integer(template: &str, bits: u8, signed: bool) -> String {
 }
 
 impl Translator<'_> {
-    fn helper(&mut self, stem: &str, text: String, arguments: Vec<Expr>) -> Expr {
+    /// Answers the name that the text declares, which is written once.
+    fn declared(&mut self, stem: &str, text: String) -> Name {
         if !self.helpers.named.contains_key(&text) {
             let name = self.fresh_name(stem);
-            self.helpers.items.push(Item::Text(format!("static inline {}", text.replace("$name", &name))));
+            self.helpers.items.push(Item::Text(text.replace("$name", &name)));
             self.helpers.named.insert(text.clone(), name);
         }
-        Expr::call(self.helpers.named[&text].clone(), arguments)
+        self.helpers.named[&text].clone()
+    }
+
+    fn helper(&mut self, stem: &str, text: String, arguments: Vec<Expr>) -> Expr {
+        Expr::call(self.declared(stem, format!("static inline {text}")), arguments)
+    }
+
+    /// A struct that may lie at any address, with a `ty` as its `value`.
+    pub fn unaligned_holder(&mut self, ty: TypeId) -> Type {
+        let member = Declaration::new(self.ty(ty), "value");
+        let text = format!("SMELT_EXTENSION typedef struct SMELT_PACKED SMELT_MAY_ALIAS {{ {member}; }} $name;");
+        Type::named(self.declared(&format!("unaligned_{}", self.word(ty)), text))
     }
 
     fn typed_helper(&mut self, stem: &str, template: &str, ty: TypeId, arguments: Vec<Expr>) -> Expr {

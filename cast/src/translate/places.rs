@@ -40,26 +40,34 @@ impl Translator<'_> {
                 pointer => pointer.target(),
             },
             ExprKind::Field { base, index, .. } => self.field(base, *index as usize, expr, marks_whole),
-            ExprKind::Element { base, index, .. } => {
-                let array = match &base.kind {
-                    _ if self.c_file().is_some() => self.place(base),
-                    ExprKind::Field { base: whole, index, .. } if self.tail(whole.ty) == Some(*index as usize) => {
-                        let tail = &self.program.types.fields(whole.ty)[*index as usize];
-                        self.reach(whole, marks_whole || tail.qualifiers.volatile).member(tail.name.clone())
-                    }
-                    _ if self.subobjects.size(base.ty) == 0 => {
-                        let element = qualify(self.ty(expr.ty), self.qualifiers(base));
-                        self.place(base).address().cast(element.pointer())
-                    }
-                    _ => {
-                        let array = self.reach(base, marks_whole);
-                        self.items(array, base.ty)
-                    }
-                };
-                array.index(self.subscript(index))
-            }
+            ExprKind::Element { base, index, .. } => self.element(base, index, expr, marks_whole),
             _ => self.value(expr),
         }
+    }
+
+    fn element(&mut self, base: &Expr, index: &Expr, expr: &Expr, marks_whole: bool) -> c::Expr {
+        let array = match &base.kind {
+            _ if self.c_file().is_some() => self.place(base),
+            ExprKind::Field { base: whole, index, .. } if self.tail(whole.ty) == Some(*index as usize) => {
+                let tail = &self.program.types.fields(whole.ty)[*index as usize];
+                self.reach(whole, marks_whole || tail.qualifiers.volatile).member(tail.name.clone())
+            }
+            _ if self.subobjects.size(base.ty) == 0 => {
+                let qualifiers = self.qualifiers(base);
+                let qualifiers = Qualifiers { volatile: qualifiers.volatile || marks_whole, ..qualifiers };
+                let start = self.place(base).address();
+                if lies_in_packed_struct(&self.program.types, base) && self.subobjects.size(expr.ty) > 0 {
+                    let holder = qualify(self.unaligned_holder(expr.ty), qualifiers);
+                    return start.cast(holder.pointer()).index(self.subscript(index)).member("value");
+                }
+                start.cast(qualify(self.ty(expr.ty), qualifiers).pointer())
+            }
+            _ => {
+                let array = self.reach(base, marks_whole);
+                self.items(array, base.ty)
+            }
+        };
+        array.index(self.subscript(index))
     }
 
     /// What C can subscript.
