@@ -45,15 +45,6 @@ impl Choices {
         self.pick(&list.split_whitespace().collect::<Vec<_>>())
     }
 
-    /// Starts a part. Only the reducer makes it answer false.
-    pub fn open(&mut self) -> (usize, bool) {
-        (self.position, self.choose(2, |_| 1) == 1)
-    }
-
-    pub fn close(&mut self, start: usize) {
-        self.parts.push(start..self.position);
-    }
-
     /// Each part with what could stand for it on the tape: nothing, or its largest inner part. The largest come first.
     fn edits(&self) -> Vec<(Range<usize>, Option<Range<usize>>)> {
         let mut parts: Vec<_> = self.parts.iter().filter(|part| part.len() > 1).cloned().collect();
@@ -66,6 +57,21 @@ impl Choices {
     fn edited(&self, (part, inner): (Range<usize>, Option<Range<usize>>)) -> Choices {
         let replacement = inner.map_or(&[0][..], |inner| &self.tape[inner]);
         Choices { tape: [&self.tape[..part.start], replacement, &self.tape[part.end..]].concat(), ..Choices::default() }
+    }
+}
+
+/// What writes a program from choices.
+pub trait Chooser {
+    fn choices(&mut self) -> &mut Choices;
+
+    /// Something that the reducer may replace by its simplest form.
+    fn part(&mut self, simplest: &str, write: impl FnOnce(&mut Self) -> String) -> String {
+        let start = self.choices().position;
+        let is_kept = self.choices().choose(2, |_| 1) == 1;
+        let text = if is_kept { write(self) } else { simplest.into() };
+        let choices = self.choices();
+        choices.parts.push(start..choices.position);
+        text
     }
 }
 

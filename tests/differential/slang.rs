@@ -1,6 +1,6 @@
 //! Writes Slang classes that end, and whose C has no undefined behaviour under the flags that Smelt gives it.
 
-use crate::choices::Choices;
+use crate::choices::{Choices, Chooser};
 use std::fmt::Write;
 
 const TYPES: &[&str] =
@@ -58,15 +58,13 @@ fn reads_variable(text: &str) -> bool {
         && !text.contains("cCoerceSimple:")
 }
 
-impl Writer<'_> {
-    /// Something that the reducer may replace by its simplest form.
-    fn part(&mut self, simplest: &str, write: impl FnOnce(&mut Self) -> String) -> String {
-        let (start, is_kept) = self.choices.open();
-        let text = if is_kept { write(self) } else { simplest.into() };
-        self.choices.close(start);
-        text
+impl Chooser for Writer<'_> {
+    fn choices(&mut self) -> &mut Choices {
+        self.choices
     }
+}
 
+impl Writer<'_> {
     fn method(&mut self, selector: &'static str) -> String {
         let arguments: Vec<String> = (0..self.choices.below(4)).map(|index| format!("a{index}")).collect();
         self.variables = ["count", "byte"].iter().chain(&LOCALS).map(|name| name.to_string()).collect();

@@ -6,7 +6,7 @@
 mod places;
 mod shapes;
 
-use crate::choices::Choices;
+use crate::choices::{Choices, Chooser};
 use places::Place;
 use shapes::{Records, Shape};
 use std::fmt::Write;
@@ -53,15 +53,13 @@ pub fn program(choices: &mut Choices) -> String {
     text + &writer.main()
 }
 
-impl Writer<'_> {
-    /// Something that the reducer may replace by its simplest form.
-    fn part(&mut self, simplest: &str, write: impl FnOnce(&mut Self) -> String) -> String {
-        let (start, is_kept) = self.choices.open();
-        let text = if is_kept { write(self) } else { simplest.into() };
-        self.choices.close(start);
-        text
+impl Chooser for Writer<'_> {
+    fn choices(&mut self) -> &mut Choices {
+        self.choices
     }
+}
 
+impl Writer<'_> {
     fn fresh_name(&mut self) -> String {
         self.names_made += 1;
         format!("v{}", self.names_made)

@@ -2,10 +2,11 @@
 
 use super::types::{self, INT32, INT64, Type, UINT8};
 use super::{Function, Writer};
+use crate::choices::Chooser;
 
 impl Writer<'_> {
     pub fn expression(&mut self, of: Type, depth: usize) -> String {
-        self.part(format!("({})", of.simplest()), |this| {
+        self.part(&format!("({})", of.simplest()), |this| {
             let compound = depth.checked_sub(1).and_then(|depth| match this.choices.below(10) {
                 0 | 1 => None,
                 2 | 3 => this.of_any_type(of, depth),

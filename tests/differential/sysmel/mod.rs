@@ -9,7 +9,7 @@ mod statements;
 mod sweeps;
 mod types;
 
-use crate::choices::Choices;
+use crate::choices::{Choices, Chooser};
 use std::fmt::Write;
 use types::Type;
 
@@ -105,23 +105,21 @@ pub fn program(choices: &mut Choices) -> String {
     }
     text += &writer.edge_table();
     for _ in 0..3 {
-        text += &writer.part(String::new(), Writer::function);
+        text += &writer.part("", Writer::function);
         if writer.types.contains(&Type::Any) {
-            text += &writer.part(String::new(), Writer::methods);
+            text += &writer.part("", Writer::methods);
         }
     }
     text + &writer.main()
 }
 
-impl Writer<'_> {
-    /// Something that the reducer may replace by its simplest form.
-    fn part(&mut self, simplest: String, write: impl FnOnce(&mut Self) -> String) -> String {
-        let (start, is_kept) = self.choices.open();
-        let text = if is_kept { write(self) } else { simplest };
-        self.choices.close(start);
-        text
+impl Chooser for Writer<'_> {
+    fn choices(&mut self) -> &mut Choices {
+        self.choices
     }
+}
 
+impl Writer<'_> {
     /// Whatever `write` adds to the context is forgotten afterwards.
     fn within(&mut self, write: impl FnOnce(&mut Self) -> String) -> String {
         let outer = self.context.clone();
@@ -219,13 +217,13 @@ impl Writer<'_> {
         let mut text = String::from("public function main() => Void := {\n");
         for function in [self.functions.clone(), self.functions.clone()].concat() {
             self.cost = 0;
-            text += &self.part(String::new(), |this| {
+            text += &self.part("", |this| {
                 let call = this.call(&function, 2);
                 this.guarded(&format!("let it := {call}. printLine({})", function.result.shown("it")))
             });
         }
         for _ in 0..2 {
-            text += &self.part(String::new(), Self::sweep);
+            text += &self.part("", Self::sweep);
         }
         for global in &self.context.variables {
             let shown = format!("printLine({})", global.of.shown(&global.name));

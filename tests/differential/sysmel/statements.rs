@@ -2,6 +2,7 @@
 
 use super::Writer;
 use super::types::{self, INT32, Type, UINT8};
+use crate::choices::Chooser;
 
 const MOST_NESTING: usize = 4;
 
@@ -16,9 +17,9 @@ impl Writer<'_> {
             } else {
                 statements - this.choices.below(statements.div_ceil(2))
             };
-            let mut lines: Vec<String> = (0..count).map(|_| this.part(String::new(), Self::statement)).collect();
+            let mut lines: Vec<String> = (0..count).map(|_| this.part("", Self::statement)).collect();
             for index in known..this.context.variables.len() {
-                lines.push(this.part(String::new(), |this| {
+                lines.push(this.part("", |this| {
                     let variable = this.context.variables[index].clone();
                     if this.choices.one_in(2) { this.show(variable.of, &variable.name) } else { String::new() }
                 }));

@@ -4,6 +4,7 @@
 
 use super::Writer;
 use super::types::{FIXED, INT64, Type};
+use crate::choices::Chooser;
 use std::fmt::Write;
 
 const EDGES: usize = 12;
@@ -33,7 +34,7 @@ impl Writer<'_> {
              let a := edges[i] as{cut} as{of}. let b := edges[i + j % {EDGES}] as{cut} as{of}.\n"
         );
         for _ in 0..6 {
-            text += &self.part(String::new(), |this| {
+            text += &self.part("", |this| {
                 let formula = this.formula(3);
                 let folded = if is_unbounded { format!("({formula} % 1000000007)") } else { formula };
                 format!("        sum := sum * 31 + {folded} asUInt64.\n")
@@ -43,7 +44,7 @@ impl Writer<'_> {
     }
 
     fn formula(&mut self, depth: usize) -> String {
-        self.part("a".into(), |this| {
+        self.part("a", |this| {
             let Some(depth) = depth.checked_sub(1).filter(|_| !this.choices.one_in(4)) else {
                 return this.choices.word("a b").into();
             };
