@@ -140,7 +140,7 @@ impl Writer<'_> {
             text += &self.part("", |this| format!("    printLine({}).\n", result.digest(&this.call(index, 1))));
         }
         for root in &self.roots {
-            writeln!(text, "    printLine({}).", root.shape.digest(&root.text)).unwrap();
+            writeln!(text, "    {}.", root.printed()).unwrap();
         }
         text + "}.\n"
     }
@@ -150,8 +150,8 @@ impl Writer<'_> {
         let known = self.roots.len();
         self.depth += 1;
         let mut lines: Vec<String> = (0..statements).map(|_| self.part("", Self::statement)).collect();
-        for root in self.roots[known..].to_vec() {
-            lines.push(self.part("", |_| format!("printLine({})", root.shape.digest(&root.text))));
+        for index in known..self.roots.len() {
+            lines.push(self.part("", |this| this.roots[index].printed()));
         }
         lines.push(last(self));
         lines.retain(|line| !line.is_empty());

@@ -28,6 +28,11 @@ impl Place {
         Place { is_raw: false, ..Place::variable(name, shape) }
     }
 
+    /// A statement that shows its value.
+    pub fn printed(&self) -> String {
+        format!("printLine({})", self.shape.digest(&self.text))
+    }
+
     fn field(&self, Field { name, shape, is_volatile, .. }: &Field, owner: Kind) -> Place {
         let (text, store) = (format!("({} {name})", self.text), format!("{} {name}:", self.text));
         let is_packed = owner == Kind::Packed || self.is_packed;
