@@ -94,8 +94,12 @@ impl Way {
     pub fn is_rightly_refused(&self, failure: &str) -> bool {
         let refusals: &[&str] = match self.builder {
             Builder::C("tcc") => &["as it is aligned to more than 16 bytes"],
-            // With 32 bits, `sqInt` and `sqLong` are not one type.
-            Builder::Foreign(_) => &["only a program on a POSIX system can compile code", "conflicting return types"],
+            Builder::Foreign(_) => &[
+                "only a program on a POSIX system can compile code",
+                "Windows has no block so strictly aligned",
+                // With 32 bits, `sqInt` and `sqLong` are not one type.
+                "conflicting return types",
+            ],
             _ => &[],
         };
         refusals.iter().any(|refusal| failure.contains(refusal))
